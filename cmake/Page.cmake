@@ -1,0 +1,21 @@
+# Joins the parts of the HTML report, and the plotting library from its package, into one template.
+
+function(cuguard_embed_page)
+  set(folder ${PROJECT_SOURCE_DIR}/src/report/page)
+  set(parts page.html page.css dom.js findings.js timeline.js flame.js tables.js)
+  set(script "\"use strict\";\n")
+  foreach(part IN LISTS parts)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${part})
+    file(READ ${folder}/${part} text_of_${part})
+    if(part MATCHES "\\.js$")
+      string(APPEND script "${text_of_${part}}")
+    endif()
+  endforeach()
+  file(READ ${CUGUARD_DYGRAPHS} plotting)
+  string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" plotting "${plotting}")
+
+  string(REPLACE "{{style}}" "${text_of_page.css}" page "${text_of_page.html}")
+  string(REPLACE "{{script}}" "${script}" page "${page}")
+  string(REPLACE "{{plotting}}" "${plotting}" page "${page}")
+  cuguard_embed(page "${page}")
+endfunction()

@@ -1,0 +1,25 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp call/*.cpp device/*.cpp hooks/*.cpp intercept/*.cpp)
+set(tables driver runtime cudnn ${CUGUARD_LIBRARY_APIS})
+list(TRANSFORM tables REPLACE ".+" "tables/\\0.cpp")
+
+add_library(cuguard_preload SHARED ${sources} ${tables} intercept/entry.S)
+cuguard_set_output(cuguard_preload cuguard ${CUGUARD_LIB_DIR})
+cuguard_set_warnings(cuguard_preload)
+target_include_directories(cuguard_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(cuguard_preload PRIVATE CUGUARD_ZYDIS_SONAME="${CUGUARD_ZYDIS_SONAME}")
+target_compile_options(cuguard_preload PRIVATE $<$<COMPILE_LANGUAGE:CXX>:
+  -fvisibility=hidden -ftls-model=initial-exec -Wno-deprecated-declarations>)
+target_link_libraries(cuguard_preload PRIVATE cuguard_runtime cuguard_cuda_headers)
+
+# The C++ library is linked in and hidden: the program may need a newer one than this machine's.
+target_link_options(cuguard_preload PRIVATE -static-libstdc++
+  LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined,-Bsymbolic,-z,now,-z,nodelete
+  LINKER:--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(cuguard_preload PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# What programs are linked against: the library's soname and none of its symbols. A linker that
+# saw cudaMalloc here would drop libcudart.
+file(CONFIGURE OUTPUT ${CUGUARD_GENERATED_DIR}/link_stub.c CONTENT "typedef int nothing;\n")
+add_library(cuguard_link_stub SHARED ${CUGUARD_GENERATED_DIR}/link_stub.c)
+cuguard_set_output(cuguard_link_stub cuguard ${CUGUARD_PRIVATE_DIR}/link)

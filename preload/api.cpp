@@ -1,0 +1,153 @@
+// The library's side of include/cuguard/cuguard.h.
+
+#include <cuguard/cuguard.h>
+
+#include "call/call.hpp"
+#include "core/text.hpp"
+#include "device/process_memory.hpp"
+#include "ledger/reader.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/plain_report.hpp"
+#include "runtime/reporter.hpp"
+
+namespace cuguard::preload {
+namespace {
+
+using runtime::Session;
+
+// Asking must not start a session: a process that makes no CUDA call has nothing to report.
+track::Sites::Usage usage() {
+  Session* session = Session::if_started();
+  return session != nullptr ? session->tracker->sites.usage() : track::Sites::Usage{};
+}
+
+cuguard_checkpoint_t checkpoint() {
+  Session* session = Session::if_started();
+  if (session == nullptr) return {0, 0, 1};
+  const std::uint64_t serial = session->tracker->sites.last_serial();
+  return {serial, usage().allocations, session->ledger.start_new_findings()};
+}
+
+cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
+  cuguard_growth_t growth{0, 0, usage().allocations - start.allocations};
+  if (Session* session = Session::if_started()) {
+    session->tracker->sites.for_each_since(start.serial, [&](const track::Item& item) {
+      ++growth.resources;
+      growth.bytes += item.size;
+    });
+  }
+  return growth;
+}
+
+void claim_leaks_since(cuguard_checkpoint_t start) {
+  Session* session = Session::if_started();
+  if (session == nullptr || !session->options.leak_check) return;
+  const std::vector<Finding> leaks = session->tracker->sites.claim_leaks(start.serial);
+  for (const Finding& leak : leaks) session->ledger.add_finding(leak);
+}
+
+// Kind, file, line and text of each finding, each ended by a null character.
+std::string explain(Session& session, FindingId first) {
+  const std::string& path = session.ledger.path();
+  if (const auto answer = path.empty() ? std::nullopt : runtime::ask_reporter({"explain", path, concat(first)})) {
+    constexpr std::string_view kEnd = "end";
+    if (answer->ends_with(kEnd)) return answer->substr(0, answer->size() - kEnd.size());
+  }
+  const ledger::Ledger ledger = ledger::parse(session.ledger.contents(), path);
+  const std::string_view end("\0", 1);
+  std::string fields;
+  for (std::size_t id = std::max<FindingId>(first, 1); id <= ledger.findings.size(); ++id) {
+    const ledger::FindingRecord& finding = ledger.findings[id - 1];
+    if (finding.severity != Severity::error || finding.is_expected != 0) continue;
+    fields += concat(name_of(finding.kind), end, end, "0", end, runtime::plain_finding(ledger, finding), end);
+  }
+  return fields;
+}
+
+std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t handler, void* data) {
+  Session* session = Session::if_started();
+  if (session == nullptr || !session->ledger.has_findings_since(start.first_finding)) return 0;
+  const std::string answer = explain(*session, start.first_finding);
+  const auto fields = split(answer, std::string_view("\0", 1));
+  constexpr std::size_t kFields = 4;
+  for (std::size_t i = 0; handler != nullptr && i + kFields <= fields.size(); i += kFields) {
+    const auto line = static_cast<int>(parse_number(fields[i + 2]).value_or(0));
+    const cuguard_finding_t finding{fields[i].data(), fields[i + 1].data(), line, fields[i + 3].data()};
+    handler(&finding, data);
+  }
+  return fields.size() / kFields;
+}
+
+std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
+  const std::optional<Kind> kind = kind_named(kind_name != nullptr ? kind_name : "");
+  if (!kind) runtime::say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
+  Session* session = Session::if_started();
+  return kind && session != nullptr ? session->ledger.expect_findings_since(start.first_finding, *kind) : 0;
+}
+
+std::uint64_t exchange_window_peak(std::uint64_t bytes) {
+  Session* session = Session::if_started();
+  if (session == nullptr) return 0;
+  const auto tracker = session->tracker.lock();
+  track::Sites::Usage& now = tracker->sites.usage();
+  return std::exchange(now.window_peak_bytes, std::max(bytes, now.live_bytes));
+}
+
+void name(const void* address, const char* label) {
+  Session* session = Session::if_started();
+  if (session == nullptr || label == nullptr) return;
+  const auto tracker = session->tracker.lock();
+  track::Item* block = tracker->find(Address(address));
+  if (block != nullptr && block->is_live()) tracker->sites.rename(*block, label);
+}
+
+stack::ReturnSlot return_slot(const void* frame_address) {
+  return static_cast<const std::uintptr_t*>(frame_address) - 1;
+}
+
+[[gnu::noinline]] void pool_alloc(const void* address, std::size_t size) {
+  if (address == nullptr || size == 0) return;
+  Session& session = Session::get();
+  const SiteKey site{&resources::pool_memory,
+                     "cuguard_pool_alloc",
+                     session.stacks.capture(return_slot(__builtin_dwarf_cfa())),
+                     0,
+                     annotations.ignoring != 0 ? Holder::ignored : Holder::program,
+                     {},
+                     annotations.outliving_test != 0};
+  cuda_pages.add(Address(address), size);
+  session.tracker->pooled.add({Address(address), size}, site);
+}
+
+[[gnu::noinline]] void pool_free(const void* address) {
+  if (address == nullptr) return;
+  Session& session = Session::get();
+  const track::Event event{"cuguard_pool_free", session.stacks.capture(return_slot(__builtin_dwarf_cfa()))};
+  track::Release release = session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
+  if (!release.finding || annotations.ignoring != 0) return;
+  release.finding->stack = event.stack;
+  session.report(*release.finding);
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] constinit const cuguard_api_t cuguard_api_table{
+    .size = sizeof(cuguard_api_t),
+    .checkpoint = checkpoint,
+    .growth_since = growth_since,
+    .claim_leaks_since = claim_leaks_since,
+    .errors_since = errors_since,
+    .expect_since = expect_since,
+    .current_bytes = [] { return usage().live_bytes; },
+    .peak_bytes = [] { return usage().peak_bytes; },
+    .exchange_window_peak = exchange_window_peak,
+    .name = name,
+    .ignore = [](int change) { annotations.ignoring = std::max(annotations.ignoring + change, 0); },
+    .keep_until_exit = [](int change) { annotations.outliving_test = std::max(annotations.outliving_test + change, 0); },
+    .fail_allocation = [](std::uint64_t n) { Session::get().fail_allocation(n); },
+    .pool_alloc = pool_alloc,
+    .pool_free = pool_free,
+    .set_exemption = Session::set_exemption,
+};
+
+}  // namespace cuguard::preload

@@ -1,0 +1,35 @@
+// The steps that every intercepted call goes through.
+
+#include "call/call.hpp"
+#include "call/outcome.hpp"
+#include "hooks/objects.hpp"
+
+namespace cuguard::preload {
+namespace {
+
+Status run(Call& call) {
+  if (call.is_outermost() && !call.is_vendors() && !check_object_arguments(call)) {
+    return call.refuse();
+  }
+  const Handler handler = call.function().handler;
+  const Status status = handler != nullptr ? handler(call) : call.forward();
+  if (status == 0) note_borrowed_objects(call);
+  return status;
+}
+
+}  // namespace
+
+extern "C" Status cuguard_dispatch(const Binding* binding, Frame* frame) {
+  Call call(*binding, *frame);
+  // A runtime looks the driver up while the program loads, which is no use of CUDA yet.
+  if (call.function().name == "cuGetProcAddress") return call.function().handler(call);
+  // The driver, or something preloaded in front of it, calling itself.
+  if (call.parent() != nullptr && call.parent()->layer() == Layer::driver) return call.forward();
+
+  if (call.is_outermost()) call.session().ledger.count_call();
+  const Status status = run(call);
+  if (status != 0) judge_failure(call, status);
+  return status;
+}
+
+}  // namespace cuguard::preload

@@ -1,0 +1,172 @@
+#include "intercept/redirect.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/bytes.hpp"
+#include "runtime/environment.hpp"
+
+namespace cuguard::preload {
+namespace {
+
+constexpr std::size_t kJumpBytes = 5;
+constexpr std::size_t kIslandBytes = 64;
+constexpr std::uintptr_t kPage = 4096;
+
+std::optional<std::int32_t> displacement(const std::uint8_t* from, const std::uint8_t* to) {
+  const auto distance = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(to) -
+                                                  reinterpret_cast<std::uintptr_t>(from));
+  if (distance < INT32_MIN || distance > INT32_MAX) return std::nullopt;
+  return static_cast<std::int32_t>(distance);
+}
+
+// Below the module if possible: above a program is where its heap grows.
+std::uint8_t* map_near(std::uintptr_t begin, std::uintptr_t end, std::size_t size) {
+  constexpr std::uintptr_t kStep = std::uintptr_t{1} << 20;
+  for (const bool below : {true, false}) {
+    for (std::uintptr_t gap = kStep; gap < 1536 * kStep; gap += gap / 8 + kStep) {
+      if (below && gap + size > begin) break;
+      auto* wanted = reinterpret_cast<void*>(round_up(below ? begin - gap - size : end + gap, kPage));
+      void* mapped = mmap(wanted, size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+      if (mapped == wanted) return static_cast<std::uint8_t*>(mapped);
+      if (mapped != MAP_FAILED) munmap(mapped, size);
+    }
+  }
+  return nullptr;
+}
+
+bool is_branch(const ZydisDecodedInstruction& instruction) {
+  return instruction.raw.imm[0].is_relative != 0;
+}
+
+bool is_rip_relative(const ZydisDecodedInstruction& instruction) {
+  return (instruction.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && instruction.raw.modrm.mod == 0 &&
+         instruction.raw.modrm.rm == 5;
+}
+
+// Whether anything in the function jumps to one of its first `length` bytes.
+bool branches_into_start(const Decoder& decoder, std::span<const std::uint8_t> function,
+                         std::size_t length) {
+  for (std::size_t at = 0; at < function.size();) {
+    const auto instruction = decoder.decode(function.subspan(at));
+    if (!instruction) return true;
+    at += instruction->length;
+    if (is_branch(*instruction) && at + instruction->raw.imm[0].value.s < length) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Decoder> Decoder::open() {
+  void* library = runtime::open_private_library(CUGUARD_ZYDIS_SONAME);
+  if (library == nullptr) return std::nullopt;
+  const auto initialize =
+      reinterpret_cast<decltype(&ZydisDecoderInit)>(runtime::real_dlsym(library, "ZydisDecoderInit"));
+  Decoder decoder;
+  decoder.decode_ = reinterpret_cast<decltype(&ZydisDecoderDecodeInstruction)>(
+      runtime::real_dlsym(library, "ZydisDecoderDecodeInstruction"));
+  if (initialize == nullptr || decoder.decode_ == nullptr) return std::nullopt;
+  initialize(&decoder.decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  return decoder;
+}
+
+std::optional<ZydisDecodedInstruction> Decoder::decode(std::span<const std::uint8_t> code) const {
+  ZydisDecodedInstruction instruction;
+  if (ZYAN_FAILED(decode_(&decoder_, nullptr, code.data(), code.size(), &instruction))) {
+    return std::nullopt;
+  }
+  return instruction;
+}
+
+Redirector::Redirector(const Decoder& decoder, std::uintptr_t begin, std::uintptr_t end,
+                       std::size_t most)
+    : decoder_(decoder),
+      size_(round_up(most * kIslandBytes, kPage)),
+      islands_(map_near(begin, end, size_)),
+      next_(islands_) {}
+
+void Redirector::emit(std::span<const std::uint8_t> bytes) {
+  next_ = std::copy(bytes.begin(), bytes.end(), next_);
+}
+
+void Redirector::emit_address(const void* address) {
+  emit({reinterpret_cast<const std::uint8_t*>(&address), sizeof address});
+}
+
+void Redirector::emit_jump(const void* target) {
+  emit(std::to_array<std::uint8_t>({0xff, 0x25, 0, 0, 0, 0}));  // jmp *0(%rip)
+  emit_address(target);
+}
+
+bool Redirector::has_room(std::span<const std::uint8_t> function) const {
+  return islands_ != nullptr && next_ + kIslandBytes <= islands_ + size_ &&
+         function.size() >= kJumpBytes && displacement(function.data(), next_ + kIslandBytes) &&
+         displacement(function.data() + kJumpBytes, next_);
+}
+
+// Copies the instructions that the jump will overwrite, followed by a jump to the rest.
+std::uint8_t* Redirector::relocate_start(std::span<const std::uint8_t> function) {
+  std::uint8_t* copy = next_;
+  std::size_t length = 0;
+  while (length < kJumpBytes) {
+    const auto instruction = decoder_.decode(function.subspan(length));
+    if (!instruction || instruction->mnemonic == ZYDIS_MNEMONIC_CALL) return nullptr;
+    const std::uint8_t* after = function.data() + length + instruction->length;
+    if (is_branch(*instruction)) {
+      if (instruction->mnemonic != ZYDIS_MNEMONIC_JMP) return nullptr;
+      emit_jump(after + instruction->raw.imm[0].value.s);
+      return branches_into_start(decoder_, function, kJumpBytes) ? nullptr : copy;
+    }
+    std::uint8_t* moved = next_;
+    emit(function.subspan(length, instruction->length));
+    if (is_rip_relative(*instruction)) {
+      const auto adjusted = displacement(next_, after + instruction->raw.disp.value);
+      if (!adjusted) return nullptr;
+      std::memcpy(moved + instruction->raw.disp.offset, &*adjusted, sizeof *adjusted);
+    }
+    length += instruction->length;
+  }
+  emit_jump(function.data() + length);
+  return branches_into_start(decoder_, function, length) ? nullptr : copy;
+}
+
+bool Redirector::replace(std::span<std::uint8_t> function, void* target) {
+  if (!has_room(function)) return false;
+  patches_.push_back({function.data(), next_});
+  emit_jump(target);
+  return true;
+}
+
+bool Redirector::intercept(std::span<std::uint8_t> function, Binding& binding) {
+  if (!has_room(function)) return false;
+  if (binding.real == nullptr) binding.real = relocate_start(function);
+  if (binding.real == nullptr) return false;
+  patches_.push_back({function.data(), next_});
+  emit(std::to_array<std::uint8_t>({0x49, 0xbb}));  // movabs $binding, %r11
+  emit_address(&binding);
+  emit_jump(reinterpret_cast<const void*>(&cuguard_enter));
+  return true;
+}
+
+bool Redirector::commit() {
+  if (patches_.empty() || mprotect(islands_, size_, PROT_READ | PROT_EXEC) != 0) return false;
+  const auto [lowest, highest] = std::minmax_element(
+      patches_.begin(), patches_.end(), [](const Patch& a, const Patch& b) { return a.entry < b.entry; });
+  std::uint8_t* first = lowest->entry - reinterpret_cast<std::uintptr_t>(lowest->entry) % kPage;
+  const std::size_t length = highest->entry + kJumpBytes - first;
+  // The pages stay executable: the module's _init, which called us, may be among them.
+  if (mprotect(first, length, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
+  for (const Patch& patch : patches_) {
+    const std::int32_t distance = displacement(patch.entry + kJumpBytes, patch.island).value_or(0);
+    patch.entry[0] = 0xe9;  // jmp rel32
+    std::memcpy(patch.entry + 1, &distance, sizeof distance);
+  }
+  mprotect(first, length, PROT_READ | PROT_EXEC);
+  return true;
+}
+
+}  // namespace cuguard::preload

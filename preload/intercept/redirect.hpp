@@ -1,0 +1,60 @@
+// Rewrites the first instructions of functions so that they jump elsewhere.
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "intercept/entry.hpp"
+
+namespace cuguard::preload {
+
+// Zydis, opened privately: most processes never need it.
+class Decoder {
+ public:
+  static std::optional<Decoder> open();
+  [[nodiscard]] std::optional<ZydisDecodedInstruction> decode(std::span<const std::uint8_t> code) const;
+
+ private:
+  ZydisDecoder decoder_{};
+  decltype(&ZydisDecoderDecodeInstruction) decode_ = nullptr;
+};
+
+// Changes code in one module that nothing runs yet. Redirections take effect in commit().
+class Redirector {
+ public:
+  // The module spans [begin, end). Room is made for `most` redirections.
+  Redirector(const Decoder& decoder, std::uintptr_t begin, std::uintptr_t end, std::size_t most);
+
+  // Calls of `function` go to `target` instead. These return false if that cannot be done safely.
+  bool replace(std::span<std::uint8_t> function, void* target);
+
+  // Calls of `function` enter cuguard with `binding`. If that has no real function, it is given
+  // one that does what `function` did. The binding must live for ever.
+  bool intercept(std::span<std::uint8_t> function, Binding& binding);
+
+  bool commit();
+
+ private:
+  struct Patch {
+    std::uint8_t* entry;
+    const std::uint8_t* island;
+  };
+
+  [[nodiscard]] bool has_room(std::span<const std::uint8_t> function) const;
+  std::uint8_t* relocate_start(std::span<const std::uint8_t> function);
+  void emit(std::span<const std::uint8_t> bytes);
+  void emit_address(const void* address);
+  void emit_jump(const void* target);
+
+  const Decoder& decoder_;
+  std::size_t size_;
+  std::uint8_t* islands_;  // Code within a 32-bit jump of the module. Null if there is no room.
+  std::uint8_t* next_;
+  std::vector<Patch> patches_;
+};
+
+}  // namespace cuguard::preload

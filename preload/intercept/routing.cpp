@@ -1,0 +1,120 @@
+#include "intercept/routing.hpp"
+
+#include <dlfcn.h>
+
+#include "core/text.hpp"
+#include "core/vendor.hpp"
+#include "runtime/environment.hpp"
+
+namespace cuguard::preload {
+
+// A node in a function's list, which only grows and so can be read without a lock.
+struct Route {
+  const stack::Module* caller;
+  const stack::Module* provider;
+  void* real;
+  const Route* next;
+};
+
+constinit std::array<Binding, kThunks> cuguard_thunk_bindings{};
+
+namespace {
+
+bool is_nvidias(const void* address) {
+  const stack::Module* module = stack::module_at(address);
+  return module != nullptr && (module->is_vendor || is_cuda_runtime_module(module->path) ||
+                               is_cuda_driver_module(module->path));
+}
+
+void* open_simulator() {
+  const runtime::Environment& own = runtime::environment();
+  if (!own.options.simulate) return nullptr;
+  void* handle = dlopen(own.installation.simulator().c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  dlerror();
+  return handle;
+}
+
+// No guarded static: its guard would be held while waiting for the loader.
+void* simulator() {
+  static constinit std::atomic<void*> handle = nullptr;
+  if (handle == nullptr) handle = open_simulator();
+  return handle;
+}
+
+}  // namespace
+
+const stack::Module& own_module() {
+  return *stack::module_at(reinterpret_cast<std::uintptr_t>(&own_module));
+}
+
+bool is_simulating() { return simulator() != nullptr; }
+
+void* find_simulated(const char* symbol) {
+  return is_simulating() ? runtime::real_dlsym(simulator(), symbol) : nullptr;
+}
+
+void* find_in_module(const stack::Module& module, const char* symbol) {
+  void* handle = dlopen(module.is_program ? nullptr : module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) {
+    dlerror();
+    return nullptr;
+  }
+  void* address = runtime::real_dlsym(handle, symbol);
+  dlclose(handle);
+  return own_module().contains(reinterpret_cast<std::uintptr_t>(address)) ? nullptr : address;
+}
+
+void* find_real(const char* symbol, const stack::Module* caller) {
+  if (void* simulated = find_simulated(symbol)) return simulated;
+  // Another preloaded library keeps its turn. Between two of NVIDIA's, the caller's own wins:
+  // two CUDA versions can share a process.
+  void* next = runtime::real_dlsym(RTLD_NEXT, symbol);
+  if (next != nullptr && !is_nvidias(next)) return next;
+  const bool has_own = caller != nullptr && !caller->is_program;
+  if (void* own = has_own ? find_in_module(*caller, symbol) : nullptr) return own;
+  if (next != nullptr) return next;
+  // A tail call, or a call through a pointer, hides the module that has the dependency.
+  for (const stack::Module* module : stack::loaded_modules()) {
+    if (!is_nvidias(reinterpret_cast<const void*>(module->begin))) continue;
+    if (void* any = find_in_module(*module, symbol)) return any;
+  }
+  return nullptr;
+}
+
+void* route(Function& function, const stack::Module* caller) {
+  const Route* first = function.routes.load(std::memory_order_acquire);
+  for (const Route* known = first; known != nullptr; known = known->next) {
+    if (known->caller == caller && known->provider->is_loaded) return known->real;
+  }
+  void* real = find_real(function.symbol, caller);
+  const stack::Module* provider = real != nullptr ? stack::module_at(real) : nullptr;
+  if (provider == nullptr) return real;
+  auto* added = new Route{caller, provider, real, first};
+  while (!function.routes.compare_exchange_weak(added->next, added)) {
+  }
+  return real;
+}
+
+void* thunk_for(const Binding& binding) {
+  // A slot is claimed through `taken`, and may be reused by others once it is `ready`. Two threads
+  // that race may each take one for the same binding, which is harmless.
+  static constinit std::atomic<std::size_t> taken = 0;
+  static constinit std::array<std::atomic<bool>, kThunks> ready{};
+  const auto thunk = [](std::size_t index) {
+    return reinterpret_cast<char*>(&cuguard_thunks) + index * kThunkBytes;
+  };
+  for (std::size_t i = 0; i < std::min(taken.load(), kThunks); ++i) {
+    const Binding& known = cuguard_thunk_bindings[i];
+    if (ready[i] && known.real == binding.real && known.function == binding.function &&
+        known.per_thread_stream == binding.per_thread_stream) {
+      return thunk(i);
+    }
+  }
+  const std::size_t index = taken++;
+  if (index >= kThunks) return binding.real;
+  cuguard_thunk_bindings[index] = binding;
+  ready[index] = true;
+  return thunk(index);
+}
+
+}  // namespace cuguard::preload

@@ -1,0 +1,107 @@
+#include "intercept/static_runtime.hpp"
+
+#include <map>
+
+#include "core/elf_file.hpp"
+#include "core/text.hpp"
+#include "core/vendor.hpp"
+#include "intercept/redirect.hpp"
+#include "intercept/registry.hpp"
+#include "intercept/routing.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/session.hpp"
+
+namespace cuguard::preload {
+namespace {
+
+using Entries = std::map<std::string, std::span<std::uint8_t>, std::less<>>;
+
+// Never freed: redirected code points at its bindings.
+struct StaticRuntimeCopy {
+  Entries entries;
+  std::vector<Binding> bindings;
+  const StaticRuntimeCopy* next = nullptr;
+};
+
+constinit std::atomic<const StaticRuntimeCopy*> copies = nullptr;
+
+Entries find_entries(const ElfView& elf, const stack::Module& module) {
+  Entries entries;
+  elf.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
+    const bool is_entry = name.starts_with("cuda") || name.starts_with("__cuda");
+    const std::uintptr_t address = module.bias + symbol.st_value;
+    if (is_entry && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+        module.contains(address) && module.contains(address + symbol.st_size)) {
+      entries.emplace(name, std::span(reinterpret_cast<std::uint8_t*>(address), symbol.st_size));
+    }
+  });
+  return entries;
+}
+
+// Returns why the runtime's calls will not all be seen, or nothing.
+std::string redirect(const ElfView& elf, const stack::Module& module) {
+  const std::optional<Decoder> decoder = Decoder::open();
+  if (!decoder) return "the Zydis library is missing";
+  auto* copy = new StaticRuntimeCopy{find_entries(elf, module), {}, copies};
+  copy->bindings.reserve(copy->entries.size());
+  while (!copies.compare_exchange_weak(copy->next, copy)) {
+  }
+
+  Redirector redirector(*decoder, module.begin, module.end, copy->entries.size());
+  std::string problem;
+  for (const auto& [name, code] : copy->entries) {
+    void* simulated = find_simulated(name.c_str());
+    if (Function* function = find_function(name)) {
+      Binding& binding = copy->bindings.emplace_back(Binding{function, simulated, is_per_thread_symbol(name)});
+      if (!redirector.intercept(code, binding)) problem = name + " could not be redirected";
+    } else if (simulated != nullptr) {
+      redirector.replace(code, simulated);
+    }
+  }
+  return redirector.commit() ? problem : "its code could not be changed";
+}
+
+void examine(const stack::Module& module) {
+  if (module.is_vendor || is_cuda_runtime_module(module.path) || is_cuda_driver_module(module.path)) {
+    return;
+  }
+  const MappedFile file(module.is_program ? "/proc/self/exe" : module.path);
+  const ElfView elf(file.bytes());
+  const StaticRuntime linkage = find_static_runtime(elf);
+  if (linkage == StaticRuntime::absent) return;
+
+  std::string problem = "it is stripped";
+  if (build_id_in(elf.section(".note.gnu.build-id")) != module.build_id) {
+    problem = "its file was replaced after it was loaded";
+  } else if (linkage == StaticRuntime::with_symbols) {
+    problem = redirect(elf, module);
+  }
+  if (problem.empty()) return;
+  if (is_simulating() && module.is_program) {
+    runtime::stop(concat("cannot simulate ", module.path, ": its CUDA runtime is linked statically and ",
+                         problem, "; keep its symbols, or build it with -cudart shared"));
+  }
+  runtime::Session::note_driver_only_view(module.path, problem);
+}
+
+}  // namespace
+
+void redirect_static_runtimes() {
+  // The process is about to restart with the simulated device loaded.
+  if (runtime::environment().options.simulate && !is_simulating()) return;
+  for (const stack::Module* module : stack::loaded_modules()) {
+    if (!module->is_examined.exchange(true)) examine(*module);
+  }
+}
+
+void* find_in_same_static_runtime(const Binding& binding, const char* symbol) {
+  for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
+    const Binding* first = copy->bindings.data();
+    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.capacity())) continue;
+    const auto entry = copy->entries.find(symbol);
+    return entry != copy->entries.end() ? entry->second.data() : nullptr;
+  }
+  return nullptr;
+}
+
+}  // namespace cuguard::preload

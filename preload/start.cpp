@@ -1,0 +1,56 @@
+// Where the library wakes up.
+
+#include <dlfcn.h>
+
+#include <cerrno>
+
+#include "core/vendor.hpp"
+#include "hooks/libc.hpp"
+#include "intercept/routing.hpp"
+#include "intercept/static_runtime.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/life.hpp"
+
+namespace cuguard::preload {
+namespace {
+
+// False if the program was linked with cuguard after one of the libraries that it intercepts.
+bool hooks_come_first() {
+  for (const char* symbol : {"cuInit", "cudaMalloc", "cudnnCreate", "cublasCreate_v2", "dlclose"}) {
+    const stack::Module* first = stack::module_at(runtime::real_dlsym(RTLD_DEFAULT, symbol));
+    if (first == nullptr || first == &own_module()) continue;
+    const std::string& path = first->path;
+    if (first->is_vendor || is_cuda_runtime_module(path) || is_cuda_driver_module(path) ||
+        path.ends_with("/libc.so.6")) {
+      return false;
+    }
+  }
+  return true;
+}
+
+[[gnu::constructor]] void start() {
+  const int saved_errno = errno;
+  runtime::begin_process(hooks_come_first());
+  redirect_static_runtimes();
+  errno = saved_errno;
+}
+
+}  // namespace
+
+// Every module's _init calls __gmon_start__, if something exports it, before the module's
+// constructors run: early enough to redirect a runtime that those are about to use. Our own
+// constructors may not have run by then, which is why the library has no global that needs one.
+[[gnu::visibility("default")]] void before_constructors() asm("__gmon_start__");
+
+void before_constructors() {
+  static constinit thread_local bool is_inside = false;
+  if (is_inside) return;
+  is_inside = true;
+  const int saved_errno = errno;
+  find_next_libc_functions();
+  redirect_static_runtimes();
+  errno = saved_errno;
+  is_inside = false;
+}
+
+}  // namespace cuguard::preload

@@ -1,0 +1,30 @@
+# In the checked process.
+cuguard_add_layer(core)
+cuguard_add_layer(track USES cuguard_core)
+cuguard_add_layer(stack USES cuguard_core Threads::Threads)
+cuguard_add_layer(ledger USES cuguard_core)
+cuguard_add_layer(runtime USES cuguard_track cuguard_stack cuguard_ledger ${CMAKE_DL_LIBS})
+
+# In bin/cuguard.
+cuguard_add_layer(symbolize USES cuguard_core nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf})
+cuguard_add_layer(report USES cuguard_ledger cuguard_symbolize fmt::fmt-header-only)
+cuguard_add_layer(cli USES cuguard_report cuguard_cuda_headers ${CMAKE_DL_LIBS})
+target_compile_definitions(cuguard_report PUBLIC CUGUARD_VERSION="${PROJECT_VERSION}")
+target_include_directories(cuguard_report SYSTEM PRIVATE ${CUGUARD_GENERATED_DIR})
+
+include(Page)
+cuguard_embed_page()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/owners.txt)
+file(READ report/owners.txt owners)
+cuguard_embed(owners "${owners}")
+
+add_executable(cuguard_launcher cli/main.cpp)
+cuguard_set_output(cuguard_launcher cuguard ${CUGUARD_BIN_DIR})
+cuguard_set_warnings(cuguard_launcher)
+target_link_libraries(cuguard_launcher PRIVATE cuguard_cli)
+# An RPATH, unlike a RUNPATH, also serves the private libraries' own dependencies.
+set_target_properties(cuguard_launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/cuguard")
+target_link_options(cuguard_launcher PRIVATE -static-libstdc++ LINKER:--disable-new-dtags,--gc-sections)
+
+add_subdirectory(sim)
+add_dependencies(cuguard_launcher cuguard_preload cuguard_sim)

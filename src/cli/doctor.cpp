@@ -1,0 +1,165 @@
+// cuguard doctor: what would help or hinder checking here, and what to do about it.
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/outputs.hpp"
+#include "cli/commands.hpp"
+#include "core/elf_file.hpp"
+#include "core/error.hpp"
+#include "core/installation.hpp"
+#include "core/process.hpp"
+#include "report/phrases.hpp"
+#include "symbolize/binary.hpp"
+
+namespace cuguard::cli {
+namespace {
+
+class Checklist {
+ public:
+  static void ok(std::string_view subject, std::string_view state) { line("ok", subject, state); }
+
+  static void advise(std::string_view subject, std::string_view state, std::string_view remedy) {
+    line("note", subject, concat(state, "; ", remedy));
+  }
+
+  void fail(std::string_view subject, std::string_view state, std::string_view remedy) {
+    has_problem_ = true;
+    line("problem", subject, concat(state, "; ", remedy));
+  }
+
+  [[nodiscard]] bool has_problem() const { return has_problem_; }
+
+ private:
+  static void line(std::string_view verdict, std::string_view subject, std::string_view text) {
+    print(fmt::format("{:<8} {:<18} {}\n", verdict, concat(subject, ":"), report::printable(text)));
+  }
+
+  bool has_problem_ = false;
+};
+
+void examine_installation(Checklist& list) {
+  const Installation installation(own_program_path());
+  for (const auto& [subject, path] : {std::pair{"library", installation.library()}, {"simulated device", installation.simulator()}}) {
+    if (access(path.c_str(), R_OK) == 0) {
+      Checklist::ok(subject, path);
+    } else {
+      list.fail(subject, path + " is missing", "reinstall cuguard");
+    }
+  }
+  if (access(temporary_folder().c_str(), W_OK | X_OK) == 0) {
+    Checklist::ok("temporary folder", temporary_folder());
+  } else {
+    list.fail("temporary folder", temporary_folder() + " cannot be written", "set TMPDIR, or use --save");
+  }
+}
+
+template <class Type>
+Type* find_in(void* library, const char* symbol) {
+  return reinterpret_cast<Type*>(dlsym(library, symbol));
+}
+
+void examine_gpus() {
+  constexpr std::string_view kRemedy = "--simulate checks a program's host side without one";
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  int version = 0;
+  if (driver == nullptr || find_in<decltype(cuDriverGetVersion)>(driver, "cuDriverGetVersion")(&version) != CUDA_SUCCESS) {
+    Checklist::advise("driver", "no NVIDIA driver was found, and so no GPU", kRemedy);
+    return;
+  }
+  const std::string name = concat("CUDA ", version / 1000, ".", version % 1000 / 10);
+  if (version >= 12050) {
+    Checklist::ok("driver", name);
+  } else {
+    Checklist::advise("driver", name, "kernel parameters and red zones need a driver for CUDA 12.5 or later");
+  }
+  int count = 0;
+  if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS) find_in<decltype(cuDeviceGetCount)>(driver, "cuDeviceGetCount")(&count);
+  if (count == 0) Checklist::advise("GPU", "the driver finds none", kRemedy);
+  for (int device = 0; device < count; ++device) {
+    std::array<char, 256> model{};
+    int reads_pageable = 0;
+    find_in<decltype(cuDeviceGetName)>(driver, "cuDeviceGetName")(model.data(), model.size(), device);
+    find_in<decltype(cuDeviceGetAttribute)>(driver, "cuDeviceGetAttribute")(&reads_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
+    Checklist::ok(concat("GPU ", device), concat(model.data(), reads_pageable != 0 ? "; it reads pageable memory, so host pointers are only notes" : ""));
+  }
+}
+
+std::string locate_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  if (access(name.c_str(), F_OK) == 0) return name;
+  for (const std::string_view folder : split(path != nullptr && !contains(name, "/") ? path : "", ":")) {
+    if (access(concat(folder, "/", name).c_str(), X_OK) == 0) return concat(folder, "/", name);
+  }
+  throw Error("cannot find the program ", name);
+}
+
+void examine_runtime(const ElfView& elf) {
+  const StaticRuntime linkage = find_static_runtime(elf);
+  const std::string_view needed = elf.section(".dynstr");
+  if (linkage == StaticRuntime::with_symbols) {
+    Checklist::ok("CUDA runtime", "static, with its symbols: every call is seen");
+  } else if (linkage == StaticRuntime::stripped) {
+    Checklist::advise("CUDA runtime", "static and stripped: only driver calls are seen, and --simulate cannot run it",
+                      "keep the symbols, or build with -cudart shared");
+  } else if (contains(needed, "libcudart.so")) {
+    Checklist::ok("CUDA runtime", "shared: every call is seen");
+  } else {
+    Checklist::ok("CUDA runtime", contains(needed, "libcuda.so") ? "none; it calls the driver API"
+                                                                 : "none of its own; CUDA libraries that it loads are checked");
+  }
+}
+
+void examine_program(const std::string& path, Checklist& list) {
+  const MappedFile file(path);
+  const ElfView elf(file.bytes());
+  if (file.bytes().starts_with("#!")) {
+    Checklist::ok("program", path + " is a script; the programs that it starts are checked");
+    return;
+  }
+  if (!elf.is_valid()) throw Error(path, " is not a 64-bit program that can be read");
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
+    list.fail("program", path + " is set-user-id or set-group-id, so nothing can be preloaded", "check a plain copy");
+  } else if (!elf.has_section(".dynamic")) {
+    list.fail("program", path + " is fully static, so nothing can be preloaded", "link it without -static");
+  } else {
+    Checklist::ok("program", path);
+  }
+  examine_runtime(elf);
+  if (elf.has_section(".symtab")) {
+    Checklist::ok("symbols", "present");
+  } else {
+    Checklist::advise("symbols", "stripped, so frames may have no names", "do not strip the build that you check");
+  }
+  const auto binary = symbolize::Binary::open(path, symbolize::Binary::identity_of(path));
+  if (binary && binary->has_debug_info()) {
+    Checklist::ok("debug information", "present");
+  } else {
+    Checklist::advise("debug information", "none, so frames have no files and lines", "build with -g");
+  }
+  if (contains(elf.section(".dynstr"), "__asan_init")) {
+    Checklist::advise("AddressSanitizer", "built with it",
+                      "the launcher allows for that; with LD_PRELOAD, set ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0");
+  } else {
+    Checklist::ok("AddressSanitizer", "not used");
+  }
+}
+
+}  // namespace
+
+int examine_machine(const Options& /*options*/, const Words& programs) {
+  Checklist list;
+  Checklist::ok("cuguard", CUGUARD_VERSION);
+  examine_installation(list);
+  examine_gpus();
+  for (const std::string& program : programs) examine_program(locate_program(program), list);
+  return list.has_problem() ? 1 : 0;
+}
+
+}  // namespace cuguard::cli

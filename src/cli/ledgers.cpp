@@ -1,0 +1,100 @@
+#include "cli/ledgers.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/process.hpp"
+
+namespace cuguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::map<int, int> parents_of_all_processes() {
+  std::map<int, int> parents;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    const auto pid = static_cast<int>(parse_number(entry.path().filename().string()).value_or(0));
+    if (const auto status = pid != 0 ? status_of_process(pid) : std::nullopt) parents[pid] = status->parent;
+  }
+  return parents;
+}
+
+// A process has its ledger mapped for as long as it lives.
+void add_mapped_ledgers(int pid, std::set<std::string>& paths) {
+  const std::string maps = read_file(concat("/proc/", pid, "/maps")).value_or("");
+  for (const std::string_view line : split(maps, "\n")) {
+    const std::size_t path = line.find('/');
+    if (path != std::string_view::npos && line.ends_with(ledger::kExtension)) paths.emplace(line.substr(path));
+  }
+}
+
+Words ledgers_of_family(int ancestor) {
+  const std::map<int, int> parents = parents_of_all_processes();
+  std::set<std::string> paths;
+  for (const auto& [pid, parent] : parents) {
+    int member = pid;
+    while (member != ancestor && parents.contains(member)) member = parents.at(member);
+    if (member == ancestor) add_mapped_ledgers(pid, paths);
+  }
+  return {paths.begin(), paths.end()};
+}
+
+}  // namespace
+
+Words ledgers_in(const std::string& folder, std::string_view prefix) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) throw Error("cannot read ", folder, ": ", error.message());
+  Words paths;
+  for (const fs::directory_entry& entry : entries) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && name.ends_with(ledger::kExtension)) paths.push_back(entry.path());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+Words find_ledgers(const std::string& target) {
+  std::error_code ignored;
+  if (fs::is_directory(target, ignored)) return ledgers_in(target);
+  if (fs::exists(target, ignored)) return {target};
+  const auto pid = parse_number(target);
+  if (!pid) throw Error("cannot read ", target, ": no such folder or file");
+  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid))) throw Error("no process has the id ", target);
+  return ledgers_of_family(static_cast<int>(*pid));
+}
+
+Words require_ledgers(const Words& targets) {
+  std::set<std::string> paths;
+  for (const std::string& target : targets) {
+    const Words found = find_ledgers(target);
+    if (found.empty()) throw Error(target, " has no ledger: it is no run under cuguard, or one that has made no CUDA call");
+    for (const std::string& path : found) paths.insert(fs::path(path).lexically_normal());
+  }
+  return {paths.begin(), paths.end()};
+}
+
+Words running_ledgers() { return ledgers_of_family(0); }
+
+report::Report build_report(const Words& paths, report::StackStore& store, report::Builder::Settings settings) {
+  report::Builder builder(store, settings);
+  const auto is_rerun = [](const std::string& path) { return contains(file_name_of(path), kRerunMark); };
+  for (const std::string& path : paths) {
+    if (!is_rerun(path)) builder.add(ledger::read(path));
+  }
+  for (const std::string& path : paths) {
+    if (is_rerun(path)) builder.add_rerun(ledger::read(path));
+  }
+  return std::move(builder).finish();
+}
+
+void save_names(const Words& paths, report::StackStore& store) {
+  for (const std::string& path : paths) {
+    const ledger::Ledger ledger = ledger::read(path);
+    report::LedgerStacks(ledger, store).save_names(path);
+  }
+}
+
+}  // namespace cuguard::cli

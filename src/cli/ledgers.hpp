@@ -1,0 +1,31 @@
+// Finding the ledgers of a run.
+#pragma once
+
+#include "cli/commands.hpp"
+#include "report/builder.hpp"
+
+namespace cuguard::cli {
+
+// The ledgers in a folder whose names start with `prefix`, in order.
+Words ledgers_in(const std::string& folder, std::string_view prefix = "");
+
+// `target` is a folder, a ledger, or the id of a process, whose descendants count too. Throws
+// Error if it is none of them. The result may be empty.
+Words find_ledgers(const std::string& target);
+
+// The same for several, and it is an Error too if one has no ledger.
+Words require_ledgers(const Words& targets);
+
+// The ledgers of all this user's checked processes that are running on this machine.
+Words running_ledgers();
+
+// Ledgers of reruns with a forced failure have this in their names.
+inline constexpr std::string_view kRerunMark = "-rerun";
+
+// These throw Error.
+report::Report build_report(const Words& paths, report::StackStore& store, report::Builder::Settings settings);
+
+// Makes ledgers readable without their binaries and sources.
+void save_names(const Words& paths, report::StackStore& store);
+
+}  // namespace cuguard::cli

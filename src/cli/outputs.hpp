@@ -1,0 +1,56 @@
+// Everything that happens to a finished report: suppressions, files, text and the verdict.
+#pragma once
+
+#include "core/options.hpp"
+#include "report/builder.hpp"
+#include "report/suppressions.hpp"
+
+namespace cuguard::cli {
+
+// To stdout. Throws Error.
+void print(std::string_view text);
+
+// One line on stderr that starts with "cuguard: ".
+void complain(std::string_view text);
+
+// Writes a report file, or stdout for "-". Throws Error.
+void write_output(const std::string& path, std::string_view text);
+
+class Outputs {
+ public:
+  // Reads the suppression files. Throws Error.
+  explicit Outputs(const Options& options);
+
+  // Throws Error if a report file could not be written. Leaves the files as they are.
+  void check_paths() const;
+
+  [[nodiscard]] report::Builder::Settings builder_settings() const {
+    return {!options_.html.empty(), options_.leak_check};
+  }
+
+  [[nodiscard]] Severity failing_severity() const {
+    return options_.fail_on_warning ? Severity::warning : Severity::error;
+  }
+
+  void suppress(report::Report& report) const { apply_suppressions(suppressions_, report); }
+
+  struct Outcome {
+    bool fails = false;
+    bool is_written = true;  // If not, the cause has been printed.
+  };
+
+  // `pid` is for %p in paths. Without a log file, the text goes to `text_descriptor`.
+  Outcome deliver(report::Report report, int pid, int text_descriptor) const;
+
+ private:
+  [[nodiscard]] std::string suppression_file_for(const report::Report& all, const report::Report& rest) const;
+  [[nodiscard]] std::string text_of(const report::Report& report, int descriptor) const;
+
+  const Options& options_;
+  std::vector<report::Suppression> suppressions_;
+};
+
+// The exit status for an outcome, where no program's own status comes first.
+int status_of(const Outputs::Outcome& outcome, const Options& options);
+
+}  // namespace cuguard::cli

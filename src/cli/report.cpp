@@ -1,0 +1,59 @@
+// cuguard report, snapshot and diff: the commands that read runs once.
+
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/ledgers.hpp"
+#include "cli/outputs.hpp"
+#include "cli/run_folder.hpp"
+#include "core/error.hpp"
+#include "report/growth.hpp"
+
+namespace cuguard::cli {
+
+int report_runs(const Options& options, const Words& targets) {
+  if (targets.empty()) throw Error("no run was given; usage: cuguard report [OPTIONS] RUN...");
+  const Outputs outputs(options);
+  outputs.check_paths();
+  report::StackStore store;
+  report::Report report = build_report(require_ledgers(targets), store, outputs.builder_settings());
+  const int pid = report.processes.empty() ? getpid() : report.processes[0].header.pid;
+  return status_of(outputs.deliver(std::move(report), pid, STDOUT_FILENO), options);
+}
+
+int snapshot_run(const Options& /*options*/, const Words& operands) {
+  if (operands.size() != 2) throw Error("usage: cuguard snapshot RUN DIR");
+  const Words sources = require_ledgers({operands[0]});
+  const std::string& folder = operands[1];
+  prepare_save_folder(folder);
+  if (!ledgers_in(folder).empty()) throw Error(folder, " holds a run already; give a new folder");
+
+  report::StackStore store;
+  for (const std::string& source : sources) {
+    const std::string copy = concat(folder, "/", file_name_of(source));
+    ledger::write_snapshot(source, copy);
+    // The source may have names saved beside it.
+    ledger::Ledger ledger = ledger::read(copy);
+    ledger.path = source;
+    report::LedgerStacks(ledger, store).save_names(copy);
+  }
+  print(concat("kept ", counted(sources.size(), "process"), " in ", folder, "\n"));
+  return 0;
+}
+
+int diff_runs(const Options& options, const Words& targets) {
+  if (targets.size() != 2) throw Error("usage: cuguard diff [OPTIONS] RUN RUN");
+  // Each has a store of its own: the same build may have had other sources beside it.
+  std::array<report::StackStore, 2> stores;
+  const report::Report before = build_report(require_ledgers({targets[0]}), stores[0], {true});
+  const report::Report after = build_report(require_ledgers({targets[1]}), stores[1], {true});
+  std::vector<report::Change> changes = report::compare_sites(before.sites, after.sites);
+  std::erase_if(changes, [](const report::Change& change) { return change.is_none(); });
+
+  if (!options.json.empty()) write_output(options.json, render_changes_as_json(changes, after, std::nullopt));
+  if (options.json != "-") print(changes.empty() ? "no site has grown or shrunk\n" : render_changes(changes, options.top));
+  return 0;
+}
+
+}  // namespace cuguard::cli

@@ -1,0 +1,125 @@
+// cuguard [options] -- PROGRAM
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "cli/child.hpp"
+#include "cli/ledgers.hpp"
+#include "cli/outputs.hpp"
+#include "cli/run_folder.hpp"
+#include "core/installation.hpp"
+#include "core/process.hpp"
+#include "ledger/writer.hpp"
+
+namespace cuguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Ending run_once(Options options, const Words& command, RunFolder& folder, const std::string& part,
+                std::optional<std::chrono::seconds> time_limit = std::nullopt) {
+  options.run = folder.start_part(part);
+  for (std::string& path : options.suppressions) path = fs::absolute(path);
+  setenv(kOptionsVariable, process_options_text(options).c_str(), 1);
+  const Ending ending = run_child(command, time_limit);
+
+  for (const std::string& path : folder.ledgers(part)) {
+    const ledger::Header header = ledger::read(path).header;
+    if (header.pid != ending.pid && !options.follow_children) {
+      fs::remove(path);
+    } else if (header.pid == ending.pid && header.ending == ledger::Ending::none) {
+      ledger::write_ending(path, ending.signal != 0 ? ledger::Ending::signaled : ledger::Ending::abrupt, ending.signal);
+    }
+  }
+  return ending;
+}
+
+// The stacks at which the program itself allocates, in the order of their first use.
+std::vector<std::uint64_t> allocation_sites(const Words& paths) {
+  std::vector<std::uint64_t> fingerprints;
+  std::set<std::uint64_t> seen;
+  for (const std::string& path : paths) {
+    const ledger::Ledger ledger = ledger::read(path);
+    for (const ledger::Site& site : ledger.sites) {
+      const bool can_fail = site.total_bytes != 0 && site.holder == Holder::program && site.stack != 0 &&
+                            site.space != Space::registered && site.space != Space::virtual_memory &&
+                            (site.space != Space::none || site.is_memory == 0);
+      const std::uint64_t fingerprint = ledger.stacks[site.stack].fingerprint;
+      if (can_fail && seen.insert(fingerprint).second) fingerprints.push_back(fingerprint);
+    }
+  }
+  return fingerprints;
+}
+
+// Returns a notice if the reruns were cut short.
+std::string fail_each_allocation(Options options, const Words& command, RunFolder& folder,
+                                 std::chrono::steady_clock::duration plain_run) {
+  // An error path can hang.
+  const auto time_limit = std::chrono::ceil<std::chrono::seconds>(10 * plain_run) + std::chrono::seconds(10);
+  const std::vector<std::uint64_t> sites = allocation_sites(folder.ledgers());
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    options.fail_site = sites[i];
+    if (run_once(options, command, folder, fmt::format("{}{:06}", kRerunMark, i), time_limit).was_told_to_stop) {
+      return concat("it was interrupted after ", i, " of ", counted(sites.size(), "allocation site"));
+    }
+  }
+  return {};
+}
+
+Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunFolder& folder, int pid, const std::string& gap) {
+  report::StackStore store;
+  const Words paths = folder.ledgers();
+  report::Report report = build_report(paths, store, outputs.builder_settings());
+  if (!gap.empty()) report.gap = gap;
+  if (!folder.is_intact()) report.gap = "a process could not keep its ledger";
+  const auto has_failure = [](const report::Process& process) { return process.header.failed_at != 0; };
+  if (options.fail_allocation != 0 && std::none_of(report.processes.begin(), report.processes.end(), has_failure)) {
+    report.notices.push_back(concat("no allocation was made to fail: the program made fewer than ", options.fail_allocation));
+  }
+
+  Outputs::Outcome outcome = outputs.deliver(std::move(report), pid, STDERR_FILENO);
+  if (!outcome.is_written && options.save.empty() && !paths.empty()) {
+    folder.keep();
+    complain(concat("the run is kept; read it with: cuguard report ", folder.path()));
+  }
+  if (!options.save.empty()) {
+    // An empty ledger says that there was a run, and that it made no CUDA call.
+    if (paths.empty() && folder.is_intact()) {
+      ledger::Writer({concat(folder.start_part("-idle"), ledger::kExtension), 1 << 20}, 0).end(ledger::Ending::exited);
+    }
+    save_names(paths, store);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+int run_program(const Options& options, const Words& command) {
+  if (command.empty()) throw Error("no program was given; usage: cuguard [OPTIONS] -- PROGRAM [ARGUMENTS] (see --help)");
+  const Outputs outputs(options);
+  Ending ending;
+  int status = kUsageStatus;
+  {
+    RunFolder folder(options.save);
+    outputs.check_paths();
+    Installation(own_program_path()).preload_into_environment(options.simulate);
+    try {
+      const auto start = std::chrono::steady_clock::now();
+      ending = run_once(options, command, folder, "");
+      const bool reruns = options.fail_each_allocation && !ending.was_told_to_stop;
+      const std::string gap = reruns ? fail_each_allocation(options, command, folder, std::chrono::steady_clock::now() - start) : "";
+      status = status_of(report_run(options, outputs, folder, ending.pid, gap), options);
+    } catch (const StartError& error) {
+      complain(error.what());
+      return error.status;
+    } catch (const Error& error) {
+      complain(error.what());
+    }
+  }
+  if (ending.signal != 0) die_of(ending.signal);
+  return ending.status != 0 ? ending.status : status;
+}
+
+}  // namespace cuguard::cli

@@ -1,0 +1,51 @@
+#include "core/installation.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "core/error.hpp"
+
+namespace cuguard {
+namespace {
+
+std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
+void prepend(const char* variable, const std::string& entry) {
+  const char* old = std::getenv(variable);
+  const bool empty = old == nullptr || *old == '\0';
+  setenv(variable, (empty ? entry : concat(entry, ":", old)).c_str(), 1);
+}
+
+void preload(const std::string& library) {
+  if (access(library.c_str(), R_OK) != 0) {
+    throw Error("cannot read ", library, ": ", describe_errno(), "; reinstall cuguard");
+  }
+  if (library.find_first_of(":;") != std::string::npos) {
+    throw Error("cannot preload ", library, ": move cuguard to a path without ':' or ';'");
+  }
+  // The loader splits LD_PRELOAD at spaces, but not LD_LIBRARY_PATH.
+  const bool has_space = contains(library, " ");
+  if (has_space) prepend("LD_LIBRARY_PATH", parent_of(library));
+  prepend("LD_PRELOAD", has_space ? std::string(file_name_of(library)) : library);
+}
+
+}  // namespace
+
+Installation::Installation(const std::string& file) {
+  std::array<char, PATH_MAX> resolved{};
+  const bool found = realpath(file.c_str(), resolved.data()) != nullptr;
+  root_ = parent_of(parent_of(found ? resolved.data() : file));
+}
+
+void Installation::preload_into_environment(bool simulate) const {
+  if (simulate) preload(simulator());
+  preload(library());
+  // AddressSanitizer wants to be loaded first, so that it serves malloc. It still does: cuguard
+  // only passes free on. And CUDA needs the address range that ASan would protect.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0:protect_shadow_gap=0");
+}
+
+}  // namespace cuguard

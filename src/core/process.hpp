@@ -1,0 +1,32 @@
+// Facts about processes on this machine.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuguard {
+
+struct ProcessStatus {
+  int parent = 0;
+  std::uint64_t start_ticks = 0;  // Tells a process from a later one with the same id.
+};
+
+// Nothing for a process that has ended, even if it has not been waited for.
+std::optional<ProcessStatus> status_of_process(int pid);
+
+std::string own_program_path();
+std::vector<std::string> own_arguments();
+std::string host_name();
+
+// This process's rank in a job started by torchrun, mpirun or srun; otherwise -1.
+int rank_in_job();
+
+// TMPDIR, or /tmp.
+std::string temporary_folder();
+
+// A null-terminated list for exec and spawn, valid as long as `words` is.
+std::vector<char*> to_argv(const std::vector<std::string>& words);
+
+}  // namespace cuguard

@@ -1,0 +1,109 @@
+// The types of thing that a program creates and has to release.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cuguard {
+
+// Where a resource's bytes are counted. Stored in ledgers: append, never reorder.
+enum class Space : std::uint8_t {
+  none,  // Holds no memory of its own: a stream, a descriptor, a view of other memory.
+  device,
+  stream_ordered,
+  managed,
+  array,
+  virtual_memory,
+  pinned,
+  registered,
+};
+inline constexpr std::size_t kSpaceCount = 8;
+
+constexpr bool is_on_device(Space space) {
+  return space != Space::none && space != Space::pinned && space != Space::registered;
+}
+
+// Neighbouring mappings, and neighbouring registered ranges, may be used as one buffer.
+constexpr bool may_span_blocks(Space space) {
+  return space == Space::virtual_memory || space == Space::registered;
+}
+
+std::string_view name_of(Space space);
+
+// Who can touch a block.
+enum class Reach : std::uint8_t { device, shared };
+
+// Release functions that may stand in for each other share a Releaser.
+enum class Releaser : std::uint8_t {
+  destroy,
+  device_free,
+  host_free,
+  unregister,
+  ipc_close,
+  unmap,
+  pool_free,
+  libc,
+};
+
+struct Resource {
+  std::string_view name;
+  std::string_view release;
+  std::string_view driver_release = {};
+  Space space = Space::none;
+  Releaser releaser = Releaser::destroy;
+  Reach reach = Reach::device;
+  bool dies_with_context = false;
+  bool is_library_handle = false;
+  bool is_numbered = false;  // Its handles are small integers, which other types use too.
+  bool is_plain_data = false;  // Destroying it frees host memory and does nothing else.
+
+  // The release function in the vocabulary of `api`, the call that created the resource.
+  [[nodiscard]] std::string_view release_for(std::string_view api) const;
+};
+
+// Who answers for a resource. Stored in ledgers: append, never reorder.
+enum class Holder : std::uint8_t {
+  program,
+  handle,   // A library made it while it created a handle, and frees it with the handle.
+  library,  // A library made it for itself.
+  ignored,  // The program asked for it not to be judged.
+};
+
+namespace resources {
+
+constexpr Resource memory(std::string_view name, std::string_view release,
+                          std::string_view driver_release, Space space, Releaser releaser,
+                          Reach reach, bool dies_with_context) {
+  return {name, release, driver_release, space, releaser, reach, dies_with_context};
+}
+
+// clang-format off
+inline constexpr Resource device_memory = memory("device memory", "cudaFree", "cuMemFree",
+    Space::device, Releaser::device_free, Reach::device, true);
+inline constexpr Resource stream_ordered_memory = memory("stream-ordered memory", "cudaFreeAsync",
+    "cuMemFreeAsync", Space::stream_ordered, Releaser::device_free, Reach::device, false);
+inline constexpr Resource host_pool_memory = memory("stream-ordered host memory", "cudaFreeAsync",
+    "cuMemFreeAsync", Space::pinned, Releaser::device_free, Reach::shared, false);
+inline constexpr Resource managed_memory = memory("managed memory", "cudaFree", "cuMemFree",
+    Space::managed, Releaser::device_free, Reach::shared, true);
+inline constexpr Resource pinned_memory = memory("pinned memory", "cudaFreeHost", "cuMemFreeHost",
+    Space::pinned, Releaser::host_free, Reach::shared, true);
+inline constexpr Resource registered_memory = memory("registered memory", "cudaHostUnregister",
+    "cuMemHostUnregister", Space::registered, Releaser::unregister, Reach::shared, true);
+inline constexpr Resource ipc_memory = memory("imported IPC memory", "cudaIpcCloseMemHandle",
+    "cuIpcCloseMemHandle", Space::none, Releaser::ipc_close, Reach::device, true);
+inline constexpr Resource imported_pool_memory = memory("imported pool memory", "cudaFreeAsync",
+    "cuMemFreeAsync", Space::none, Releaser::device_free, Reach::device, false);
+inline constexpr Resource mapping = memory("mapped virtual memory", "cuMemUnmap", "",
+    Space::virtual_memory, Releaser::unmap, Reach::shared, false);
+inline constexpr Resource pool_memory = memory("pool memory", "its pool's free function", "",
+    Space::none, Releaser::pool_free, Reach::shared, false);
+// clang-format on
+
+}  // namespace resources
+
+// "cudaMemcpy" for "cudaMemcpy_ptds", "cuMemAlloc" for "cuMemAlloc_v2": the name that users write.
+std::string_view spoken_name(std::string_view symbol);
+
+}  // namespace cuguard

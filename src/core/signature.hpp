@@ -1,0 +1,26 @@
+// Takes C++ function names apart.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cuguard {
+
+// The symbol itself if it is not a mangled name.
+std::string demangle(const std::string& symbol);
+
+struct Signature {
+  std::string name;  // Qualified, without the return type.
+  std::vector<std::string> parameters;
+};
+
+// Reads a demangled name. One without a parameter list, as of an extern "C" function, is all name.
+Signature parse_signature(std::string_view text);
+
+// "scale<...>" for "scale<float, 4>", unless the arguments are short.
+std::string without_template_arguments(std::string_view name, std::size_t longest = 24);
+
+bool is_data_pointer(std::string_view type);
+
+}  // namespace cuguard

@@ -1,0 +1,65 @@
+#include "core/vendor.hpp"
+
+#include <array>
+
+#include "core/text.hpp"
+
+namespace cuguard {
+namespace {
+
+struct Vendor {
+  std::string_view stem;
+  std::string_view name;
+};
+
+constexpr auto kVendors = std::to_array<Vendor>({
+    {"cudnn", "cuDNN"},
+    {"cublas", "cuBLAS"},
+    {"nvblas", "cuBLAS"},
+    {"cufft", "cuFFT"},
+    {"curand", "cuRAND"},
+    {"cusparse", "cuSPARSE"},
+    {"cusolver", "cuSOLVER"},
+    {"cutensor", "cuTENSOR"},
+    {"cudss", "cuDSS"},
+    {"cufile", "cuFile"},
+    {"cupti", "CUPTI"},
+    {"nccl", "NCCL"},
+    {"nppc", "NPP"},
+    {"nppi", "NPP"},
+    {"npps", "NPP"},
+    {"nvjpeg", "nvJPEG"},
+    {"nvshmem", "NVSHMEM"},
+    {"nvinfer", "TensorRT"},
+    {"nvcuvid", "NVDEC"},
+    {"nvoptix", "OptiX"},
+    {"nvperf", "CUPTI"},
+});
+
+}  // namespace
+
+std::string_view vendor_of_function(std::string_view name) {
+  for (const Vendor& vendor : kVendors) {
+    if (name.starts_with(vendor.stem)) return vendor.name;
+  }
+  return {};
+}
+
+std::string_view vendor_of_module(std::string_view path) {
+  const std::string_view file = file_name_of(path);
+  // NVIDIA's libraries are loaded under a versioned name; a user's "libcudnn_layers.so" is not.
+  const bool versioned = contains(file, ".so.");
+  return file.starts_with("lib") && versioned ? vendor_of_function(file.substr(3)) : "";
+}
+
+bool is_cuda_runtime_module(std::string_view path) {
+  const std::string_view file = file_name_of(path);
+  return file.starts_with("libcudart.so") || file.starts_with("libcudart-");
+}
+
+bool is_cuda_driver_module(std::string_view path) {
+  const std::string_view file = file_name_of(path);
+  return file.starts_with("libcuda.so") || file == "libcuguard_sim.so";
+}
+
+}  // namespace cuguard

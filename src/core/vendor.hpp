@@ -1,0 +1,20 @@
+// Which shared libraries are NVIDIA's.
+#pragma once
+
+#include <string_view>
+
+namespace cuguard {
+
+// "cuDNN" for ".../libcudnn_ops.so.9"; empty for a library that is not a vendor's, and for the
+// CUDA runtime and driver, which act for whoever called them.
+std::string_view vendor_of_module(std::string_view path);
+
+// "cuDNN" for "cudnnCreate".
+std::string_view vendor_of_function(std::string_view name);
+
+bool is_cuda_runtime_module(std::string_view path);
+
+// The real driver, or the simulated one.
+bool is_cuda_driver_module(std::string_view path);
+
+}  // namespace cuguard

@@ -1,0 +1,189 @@
+#include "ledger/reader.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/process.hpp"
+
+namespace cuguard::ledger {
+namespace {
+
+class Parser {
+ public:
+  explicit Parser(const std::string& path) { ledger_.path = path; }
+
+  Ledger parse(std::string_view bytes) && {
+    read_header(bytes);
+    bytes = bytes.substr(0, ledger_.header.used);
+    for (std::uint64_t at = sizeof(Header); at < bytes.size();) {
+      const auto record = take<Record>(bytes, at);
+      const std::string_view payload = slice(bytes, at, record.size);
+      require(payload.size() == record.size);
+      read_record(record.type, payload);
+      at += round_up(record.size, 8);
+    }
+    // The header of a running process can name records that were appended after we read `used`.
+    Header& header = ledger_.header;
+    if (header.host >= ledger_.texts.size()) header.host = 0;
+    if (header.command >= ledger_.texts.size()) header.command = 0;
+    if (header.failed_at >= ledger_.stacks.size()) header.failed_at = 0;
+    return std::move(ledger_);
+  }
+
+ private:
+  void require(bool condition) const {
+    if (!condition) throw Error(ledger_.path, " is damaged: it has a record that makes no sense");
+  }
+
+  template <class T>
+  T take(std::string_view bytes, std::uint64_t& at) const {
+    const auto value = read_at<T>(bytes, at);
+    require(value.has_value());
+    at += sizeof(T);
+    return *value;
+  }
+
+  void require_texts(std::initializer_list<TextId> ids) const {
+    for (const TextId id : ids) require(id < ledger_.texts.size());
+  }
+
+  void require_stacks(std::initializer_list<StackId> ids) const {
+    for (const StackId id : ids) require(id < ledger_.stacks.size());
+  }
+
+  void require_space(Space space) const { require(static_cast<std::size_t>(space) < kSpaceCount); }
+
+  void read_header(std::string_view bytes) {
+    const std::string& path = ledger_.path;
+    const std::string_view magic(kMagic.data(), kMagic.size());
+    if (!magic.starts_with(bytes.substr(0, magic.size()))) {
+      throw Error(path, " is not a cuguard ledger");
+    }
+    const auto version = read_at<std::uint32_t>(bytes, offsetof(Header, version));
+    if (version > kVersion) {
+      throw Error(path, " is from a newer version of cuguard (ledger format ", *version,
+                  ", and this one reads up to ", kVersion, "); upgrade cuguard to read it");
+    }
+    const auto header = read_at<Header>(bytes, 0);
+    if (!header || header->used > bytes.size()) {
+      throw Error(path, " is cut short: it has ", bytes.size(), " of ",
+                  header ? header->used : sizeof(Header), " bytes");
+    }
+    require(header->version != 0 && header->used >= sizeof(Header) &&
+            header->ending <= Ending::snapshot);
+    ledger_.header = *header;
+  }
+
+  void read_record(Type type, std::string_view payload) {
+    std::uint64_t at = 0;
+    switch (type) {
+      case Type::text:
+        ledger_.texts.emplace_back(payload);
+        break;
+      case Type::module: {
+        const Module& module = ledger_.modules.emplace_back(take<Module>(payload, at));
+        require_texts({module.path, module.identity});
+        break;
+      }
+      case Type::stack:
+        read_stack(payload);
+        break;
+      case Type::site: {
+        const Site& site = ledger_.sites.emplace_back(take<Site>(payload, at));
+        require_texts({site.resource, site.api, site.release, site.label});
+        require_stacks({site.stack});
+        require_space(site.space);
+        require(site.holder <= Holder::ignored);
+        break;
+      }
+      case Type::finding:
+        read_finding(payload);
+        break;
+      case Type::series: {
+        const Series& series = ledger_.series.emplace_back(take<Series>(payload, at));
+        require_space(series.space);
+        require(series.last_bucket < Series::kBuckets && series.bucket_width != 0);
+        break;
+      }
+      case Type::device:
+        ledger_.devices.push_back(take<Device>(payload, at));
+        break;
+      case Type::pool:
+        ledger_.pools.push_back(take<Pool>(payload, at));
+        break;
+      case Type::view: {
+        const View& view = ledger_.views.emplace_back(take<View>(payload, at));
+        require_texts({view.module, view.reason});
+        break;
+      }
+    }
+  }
+
+  void read_stack(std::string_view payload) {
+    std::uint64_t at = 0;
+    const auto stack = take<Stack>(payload, at);
+    StackFrames& frames = ledger_.stacks.emplace_back();
+    frames.fingerprint = stack.fingerprint;
+    for (std::uint32_t i = 0; i < stack.native_count; ++i) {
+      const NativeFrame& frame = frames.native.emplace_back(take<NativeFrame>(payload, at));
+      require(frame.module < ledger_.modules.size());
+    }
+    for (std::uint32_t i = 0; i < stack.python_count; ++i) {
+      const auto& frame = frames.python.emplace_back(take<StoredPythonFrame>(payload, at));
+      require_texts({frame.function, frame.file});
+    }
+  }
+
+  void read_finding(std::string_view payload) {
+    std::uint64_t at = 0;
+    FindingRecord finding{take<StoredFinding>(payload, at), {}};
+    require(static_cast<std::size_t>(finding.kind) < all_kinds().size() &&
+            finding.severity <= Severity::note && finding.site < ledger_.sites.size());
+    require_texts({finding.message, finding.fix});
+    require_stacks({finding.stack, finding.allocated_at, finding.freed_at, finding.launched_at});
+    while (at < payload.size()) {
+      const Holding& holding = finding.holdings.emplace_back(take<Holding>(payload, at));
+      require(holding.site < ledger_.sites.size());
+    }
+    ledger_.findings.push_back(std::move(finding));
+  }
+
+  Ledger ledger_;
+};
+
+}  // namespace
+
+bool Ledger::is_running() const {
+  if (header.ending != Ending::none || texts[header.host] != host_name()) return false;
+  const auto status = status_of_process(header.pid);
+  return status && status->start_ticks == header.start_ticks;
+}
+
+Ledger parse(std::string_view bytes, const std::string& path) { return Parser(path).parse(bytes); }
+
+Ledger read(const std::string& path) { return parse(read_required_file(path), path); }
+
+void write_snapshot(const std::string& from, const std::string& to) {
+  std::string bytes = read_required_file(from);
+  Header header = parse(bytes, from).header;
+  if (header.ending == Ending::none) header.ending = Ending::snapshot;
+  bytes.resize(header.used);
+  std::memcpy(bytes.data(), &header, sizeof header);
+  write_private_file(to, bytes);
+}
+
+void write_ending(const std::string& path, Ending ending, int signal) {
+  static_assert(offsetof(Header, signal) == offsetof(Header, ending) + sizeof(Ending));
+  const std::array<std::int32_t, 2> fields{static_cast<std::int32_t>(ending), signal};
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const bool written = descriptor >= 0 && pwrite(descriptor, fields.data(), sizeof fields,
+                                                 offsetof(Header, ending)) == sizeof fields;
+  const int error = errno;
+  if (descriptor >= 0) close(descriptor);
+  if (!written) throw Error("cannot write ", path, ": ", describe_errno(error));
+}
+
+}  // namespace cuguard::ledger

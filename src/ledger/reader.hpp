@@ -1,0 +1,53 @@
+// Reads a ledger, also one that is still being written or whose process was killed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ledger/format.hpp"
+
+namespace cuguard::ledger {
+
+struct StackFrames {
+  std::uint64_t fingerprint = 0;
+  std::vector<NativeFrame> native;
+  std::vector<StoredPythonFrame> python;
+};
+
+struct FindingRecord : StoredFinding {
+  std::vector<Holding> holdings;
+};
+
+// Every id in it is valid. The lists that ids index start with an empty entry for "none".
+struct Ledger {
+  std::string path;
+  Header header{};
+  std::vector<std::string> texts{1};
+  std::vector<Module> modules{1};
+  std::vector<StackFrames> stacks{1};
+  std::vector<Site> sites{1};
+  std::vector<FindingRecord> findings;
+  std::vector<Series> series;
+  std::vector<Device> devices;
+  std::vector<Pool> pools;
+  std::vector<View> views;
+
+  [[nodiscard]] std::uint64_t bytes_at_peak(const Site& site) const {
+    return site.peak_epoch == header.peak_epoch ? site.bytes_at_peak : site.live_bytes;
+  }
+
+  // Whether its process is alive on this machine and has not ended the ledger.
+  [[nodiscard]] bool is_running() const;
+};
+
+// These throw an Error that names the file and the cause.
+Ledger parse(std::string_view bytes, const std::string& path);
+Ledger read(const std::string& path);
+
+// Writes the present state of a ledger to a new private file.
+void write_snapshot(const std::string& from, const std::string& to);
+
+// Notes how a process ended that could not say so itself.
+void write_ending(const std::string& path, Ending ending, int signal);
+
+}  // namespace cuguard::ledger

@@ -1,0 +1,85 @@
+#include "ledger/storage.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include "core/bytes.hpp"
+#include "core/error.hpp"
+
+namespace cuguard::ledger {
+namespace {
+
+constexpr std::size_t kStep = std::size_t{128} * 1024;
+
+// Returns an errno value.
+int grow(int descriptor, std::size_t from, std::size_t to) {
+  // Growing past this limit would kill the program with SIGXFSZ.
+  rlimit file_size{};
+  if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && to > file_size.rlim_cur) return EFBIG;
+  int error = 0;
+  do {
+    error = posix_fallocate(descriptor, static_cast<off_t>(from), static_cast<off_t>(to - from));
+  } while (error == EINTR);
+  return error;
+}
+
+}  // namespace
+
+Storage::Storage(std::string path, std::size_t limit) : path_(std::move(path)), limit_(limit) {
+  const int descriptor = open(draft_path().c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) throw Error("cannot create ", path_, ": ", describe_errno());
+  claimed_ = std::min(kStep, limit);
+  int error = grow(descriptor, 0, claimed_);
+  if (error == 0) {
+    void* data = mmap(nullptr, limit, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (data == MAP_FAILED) error = errno;
+    data_ = static_cast<char*>(data);
+  }
+  close(descriptor);
+  if (error != 0) {
+    unlink(draft_path().c_str());
+    throw Error("cannot write ", path_, ": ", describe_errno(error));
+  }
+}
+
+Storage::Storage(std::size_t limit) : limit_(limit), claimed_(limit) {
+  void* data = mmap(nullptr, limit, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw Error("cannot map a ledger: ", describe_errno());
+  data_ = static_cast<char*>(data);
+}
+
+Storage::Storage(Storage&& other) noexcept
+    : path_(std::move(other.path_)),
+      limit_(other.limit_),
+      claimed_(other.claimed_),
+      data_(std::exchange(other.data_, nullptr)) {}
+
+Storage::~Storage() {
+  if (data_ != nullptr) munmap(data_, limit_);
+}
+
+void Storage::publish() const {
+  if (!path_.empty() && std::rename(draft_path().c_str(), path_.c_str()) != 0) {
+    throw Error("cannot create ", path_, ": ", describe_errno());
+  }
+}
+
+bool Storage::claim(std::size_t size) {
+  if (size <= claimed_) return true;
+  if (size > limit_) return false;
+  const int descriptor = open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const std::size_t target = std::min<std::size_t>(round_up(size + size / 8, kStep), limit_);
+  if (grow(descriptor, claimed_, target) == 0) claimed_ = target;
+  close(descriptor);
+  return size <= claimed_;
+}
+
+}  // namespace cuguard::ledger

@@ -1,0 +1,80 @@
+// Keeps one process's ledger up to date.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <vector>
+
+#include "core/locked.hpp"
+#include "ledger/appender.hpp"
+
+namespace cuguard::ledger {
+
+// Thread-safe, except that the SiteRecorder calls must not overlap each other.
+class Writer final : public StackRecorder, public SiteRecorder {
+ public:
+  Writer(Storage storage, std::uint32_t flags);
+
+  ModuleId add_module(std::string_view path, std::string_view identity) override;
+  StackId add_stack(std::span<const NativeFrame> native, std::span<const PythonFrame> python,
+                    std::uint64_t fingerprint) override;
+
+  std::uint64_t now() override;
+  SiteId add_site(const SiteKey& key) override;
+  void acquired(SiteId id, std::uint64_t bytes, std::uint64_t time, bool is_new) override;
+  void released(SiteId id, std::uint64_t bytes, std::uint64_t oldest) override;
+  void owed(SiteId id, int count, std::uint64_t bytes) override;
+
+  // A repeat of the same kind at the same stack only raises that finding's count.
+  void add_finding(const Finding& finding);
+
+  // Repeats from now on are stored anew, so that each test gets its own. Returns the next id.
+  FindingId start_new_findings();
+  [[nodiscard]] bool has_findings_since(FindingId first);
+
+  // Leaves findings of this kind out of the report. Returns how many there were.
+  std::size_t expect_findings_since(FindingId first, Kind kind);
+
+  void add_view(std::string_view module, std::string_view reason);
+  void sample_device(int device, std::uint64_t total, std::uint64_t used, std::uint64_t attributed);
+  void sample_pool(const Pool& pool);
+
+  void count_call() { std::atomic_ref(header_.calls).fetch_add(1, std::memory_order_relaxed); }
+  void set_failed_at(StackId stack) { std::atomic_ref(header_.failed_at).store(stack); }
+  void set_flag(Flag flag) { std::atomic_ref(header_.flags).fetch_or(flag); }
+  void end(Ending ending, int signal = 0);
+
+  // Empty if the ledger is only in memory.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string contents();
+
+ private:
+  struct Records {
+    explicit Records(Storage storage) : appender(std::move(storage)) {}
+    Appender appender;
+    std::vector<StoredFinding*> findings;
+    std::map<std::tuple<Kind, StackId, SiteId>, StoredFinding*> repeats;
+    std::map<int, Device*> devices;
+    std::map<std::pair<int, Space>, Series*> series;
+    std::map<std::uint64_t, Pool*> pools;
+  };
+
+  struct Counters {
+    Site* site;
+    Device* device;
+    Series* series;
+  };
+
+  SiteId store_site(Records& records, const SiteKey& key, Priority priority);
+  void change_bytes(const Counters& counters, std::uint64_t change, std::uint64_t time);
+
+  const std::string path_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Locked<Records> records_;
+  Header& header_;
+  std::vector<Counters> sites_;  // By SiteId.
+  SiteId last_resort_site_ = 0;
+};
+
+}  // namespace cuguard::ledger

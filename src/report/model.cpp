@@ -1,0 +1,71 @@
+#include "report/model.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/process.hpp"
+#include "core/text.hpp"
+#include "report/folding.hpp"
+
+namespace cuguard::report {
+
+const Frame* Stack::top() const {
+  const auto own = std::find_if(shown.begin(), shown.end(), [](const Frame* frame) { return !is_installed(*frame); });
+  if (own != shown.end()) return *own;
+  return shown.empty() ? nullptr : shown.front();
+}
+
+std::uint64_t Report::count(Severity severity) const {
+  return std::count_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.severity == severity; }) +
+         (severity == Severity::error ? dropped_errors : 0);
+}
+
+std::uint64_t Report::count(Kind kind) const {
+  return std::count_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.kind == kind; });
+}
+
+std::uint64_t Report::leaked_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const Finding& finding : findings) bytes += finding.kind == Kind::leak ? finding.bytes : 0;
+  return bytes;
+}
+
+std::map<int, std::uint64_t> Report::peak_by_device() const {
+  std::map<int, std::uint64_t> peaks;
+  for (const Process& process : processes) {
+    for (const ledger::Device& device : process.devices) {
+      peaks[device.device] = std::max(peaks[device.device], device.peak_bytes);
+    }
+  }
+  return peaks;
+}
+
+std::map<int, std::uint64_t> Report::peak_by_rank() const {
+  std::map<int, std::uint64_t> peaks;
+  for (const Process& process : processes) {
+    const ledger::Header& header = process.header;
+    if (header.rank >= 0) peaks[header.rank] = std::max(peaks[header.rank], header.peak_bytes);
+  }
+  return peaks;
+}
+
+std::string describe_ending(const Process& process) {
+  switch (process.header.ending) {
+    case ledger::Ending::exited:
+      return "exited";
+    case ledger::Ending::signaled: {
+      const char* name = sigabbrev_np(process.header.signal);
+      return name != nullptr ? concat("killed by SIG", name) : concat("killed by signal ", process.header.signal);
+    }
+    case ledger::Ending::abrupt:
+      return "ended by _exit or exec";
+    case ledger::Ending::snapshot:
+      return "running when the snapshot was taken";
+    case ledger::Ending::none:
+      break;
+  }
+  if (process.is_running) return "still running";
+  return process.host == host_name() ? "ended without running its exit handlers" : "not known to have ended";
+}
+
+}  // namespace cuguard::report

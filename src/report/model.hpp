@@ -1,0 +1,117 @@
+// A run, as every renderer sees it: merged over its processes, with its frames named.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ledger/format.hpp"
+#include "symbolize/frame.hpp"
+
+namespace cuguard::report {
+
+using symbolize::Frame;
+using Frames = std::vector<const Frame*>;
+
+struct Stack {
+  Frames all;
+  Frames shown;  // Without CUDA's, libc's and other plumbing.
+
+  // Where a user would look first: the innermost frame that is not an installed package's.
+  [[nodiscard]] const Frame* top() const;
+};
+
+inline const Stack kNoStack;
+
+struct Holder {
+  std::string owner;
+  const Stack* stack = &kNoStack;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct Finding {
+  Kind kind = Kind::leak;
+  Severity severity = Severity::error;
+  std::string message;
+  std::string fix;
+  std::string api;    // For findings about a site.
+  std::string owner;  // For `cached`.
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t time = 0;  // Nanoseconds since 1970. Zero for what is found at the end.
+  const Stack* stack = &kNoStack;
+  const Stack* allocated_at = &kNoStack;
+  const Stack* freed_at = &kNoStack;
+  const Stack* launched_at = &kNoStack;
+  std::vector<const Stack*> failed_at;  // The forced failures after which it happened.
+  std::vector<Holder> holders;          // For `out-of-memory`.
+  std::set<int> ranks;
+};
+
+struct Site {
+  std::string resource;
+  std::string api;
+  std::string label;
+  std::string owner;
+  const Stack* stack = &kNoStack;
+  bool is_on_device = false;
+  bool is_growing = false;
+  std::uint64_t live_count = 0;
+  std::uint64_t live_bytes = 0;
+  std::uint64_t peak_bytes = 0;
+  std::uint64_t bytes_at_peak = 0;  // When its process was at its own peak.
+  std::uint64_t total_count = 0;
+  std::uint64_t total_bytes = 0;
+  std::uint64_t oldest_age = 0;  // In nanoseconds.
+};
+
+struct Process {
+  ledger::Header header{};
+  std::string host;
+  std::string command;
+  bool is_running = false;
+  std::vector<ledger::Device> devices;
+  std::vector<ledger::Pool> pools;
+  std::vector<ledger::Series> series;
+};
+
+struct SuppressionUse {
+  std::string place;  // "file:line"
+  std::string text;
+  std::uint64_t findings = 0;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct Report {
+  std::vector<Finding> findings;  // Errors as they happened, leaks by size, warnings, notes.
+  std::vector<Site> sites;        // Only if they were asked for.
+  std::vector<Process> processes;
+  std::vector<SuppressionUse> suppressions;
+  std::set<std::string> driver_only;  // Binaries whose runtime calls were not seen.
+  std::vector<std::string> notices;
+  std::uint64_t reruns = 0;
+  std::uint64_t calls = 0;
+  std::uint64_t dropped_stacks = 0;
+  std::uint64_t dropped_sites = 0;
+  std::uint64_t dropped_findings = 0;
+  std::uint64_t dropped_errors = 0;
+  std::uint64_t cut_stacks = 0;
+  bool is_simulated = false;
+  std::string gap;  // Why the run may have had bugs that were not recorded. Such a run fails.
+
+  [[nodiscard]] std::uint64_t count(Severity severity) const;
+  [[nodiscard]] std::uint64_t count(Kind kind) const;
+  [[nodiscard]] std::uint64_t leaked_bytes() const;
+
+  // The highest that any one process reached.
+  [[nodiscard]] std::map<int, std::uint64_t> peak_by_device() const;
+  [[nodiscard]] std::map<int, std::uint64_t> peak_by_rank() const;
+};
+
+// "exited", "running", "killed by SIGKILL", ...
+std::string describe_ending(const Process& process);
+
+}  // namespace cuguard::report

@@ -1,0 +1,32 @@
+// Wording that the renderers share.
+#pragma once
+
+#include "report/model.hpp"
+
+namespace cuguard::report {
+
+// With control characters spelled out, so that a name cannot end a line or steer a terminal.
+std::string printable(std::string_view text);
+
+// "model.cu:41", or "libmodel.so+0x1234".
+std::string describe_place(const Frame* frame);
+
+// "0-3, 7".
+std::string describe_ranks(const std::set<int>& ranks);
+
+struct TitledStack {
+  std::string_view title;  // "allocated at"
+  std::string_view field;  // "allocated_at"
+  const Stack* stack;
+};
+
+// The stacks that a finding has, its own first.
+std::vector<TitledStack> stacks_of(const Finding& finding);
+
+// The last line of a report, without "cuguard: ".
+std::string summarize(const Report& report);
+
+// What else a reader must know: processes that did not exit, binaries without symbols, and so on.
+std::vector<std::string> notices_of(const Report& report);
+
+}  // namespace cuguard::report

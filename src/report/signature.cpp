@@ -1,0 +1,34 @@
+#include "report/signature.hpp"
+
+#include <fmt/core.h>
+
+#include "core/hash.hpp"
+#include "core/text.hpp"
+
+namespace cuguard::report {
+
+std::string stable_name(const Frame& frame) {
+  std::string name = frame.function.empty() ? concat("[", file_name_of(frame.module), "]") : frame.function;
+  for (char& letter : name) {
+    if (static_cast<unsigned char>(letter) <= ' ' || contains("#@*", {&letter, 1})) letter = '_';
+  }
+  return name;
+}
+
+std::string line_mark(const Frame& frame) {
+  std::string code = frame.source.substr(0, frame.source.find(frame.module == "python" ? "#" : "//"));
+  std::erase_if(code, [](char letter) { return letter == ' ' || letter == '\t'; });
+  return code.empty() ? "" : fmt::format("{:06x}", hash_text(code) >> 16 & 0xffffff);
+}
+
+std::string stable_signature(const Stack& stack, bool with_marks) {
+  std::vector<std::string> parts;
+  for (const Frame* frame : stack.shown) {
+    if (parts.size() == kSignatureFrames) break;
+    const std::string mark = with_marks ? line_mark(*frame) : "";
+    parts.push_back(concat(stable_name(*frame), mark.empty() ? "" : "@", mark));
+  }
+  return join(parts, " <- ");
+}
+
+}  // namespace cuguard::report

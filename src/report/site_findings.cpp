@@ -1,0 +1,61 @@
+#include "report/site_findings.hpp"
+
+#include "core/text.hpp"
+
+namespace cuguard::report {
+namespace {
+
+// "3.9 MiB of device memory in 1000 blocks from cudaMalloc", "5 streams from cudaStreamCreate".
+std::string amount(const Finding& finding, const Tally& tally) {
+  const std::string name = tally.label.empty() ? "" : concat(" named '", tally.label, "'");
+  if (tally.is_memory) {
+    return concat(format_bytes(finding.bytes), " of ", tally.resource, name,
+                  finding.count > 1 ? " in " + counted(finding.count, "block") : "", " from ", finding.api);
+  }
+  const std::uint64_t bytes = finding.bytes + tally.handle_bytes;
+  return concat(counted(finding.count, tally.resource), name, " from ", finding.api,
+                bytes != 0 ? concat(" (holding ", format_bytes(bytes), ")") : "");
+}
+
+std::string holdings(const Finding& finding, const Tally& tally) {
+  std::vector<std::string> parts;
+  if (tally.blocks != 0) parts.push_back(concat(format_bytes(finding.bytes), " in ", counted(tally.blocks, "block")));
+  if (finding.count > tally.blocks) parts.push_back(counted(finding.count - tally.blocks, "object"));
+  return join(parts, " and ");
+}
+
+}  // namespace
+
+bool grows_steadily(const ledger::Site& site, std::uint64_t calls) {
+  // A pool grows in few, large steps; in a short run, that many are just the program's set-up.
+  const std::uint64_t least_rises = calls >= 1000 ? 8 : 16;
+  const std::uint64_t span = site.last_rise - site.first_rise;
+  return site.rises >= least_rises && span >= calls / 3 && site.longest_pause <= span / 4;
+}
+
+void put_in_words(Finding& finding, const Tally& tally) {
+  const bool is_plural = !tally.is_memory && finding.count != 1;
+  switch (finding.kind) {
+    case Kind::leak:
+      finding.message = concat(amount(finding, tally), is_plural ? " were" : " was", " never released",
+                               tally.is_growing ? "; the site grew steadily through the run" : "");
+      finding.fix = concat("release ", finding.count > 1 ? "each" : "it", " with ", tally.release, ", on every path");
+      if (tally.is_driver_only) {
+        finding.fix += " (only the driver's side of this binary's calls was seen: use the runtime's "
+                       "equivalent, and note that a release in a global destructor looks like a leak)";
+      }
+      break;
+    case Kind::still_live:
+      finding.message = concat(amount(finding, tally), is_plural ? " were" : " was", " in use, in a process that has not run its exit handlers");
+      break;
+    case Kind::growth:
+      finding.message = concat("this site grew steadily through the run, to ", amount(finding, tally));
+      finding.fix = "if it should not grow, release what each round adds, or drop the references that keep it alive";
+      break;
+    default:
+      finding.message = concat(finding.owner, " keeps ", holdings(finding, tally), " for its own use");
+      break;
+  }
+}
+
+}  // namespace cuguard::report

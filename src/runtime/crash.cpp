@@ -1,0 +1,104 @@
+#include "runtime/crash.hpp"
+
+#include <dlfcn.h>
+#include <ucontext.h>
+
+#include "core/text.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/session.hpp"
+
+namespace cuguard::runtime {
+namespace {
+
+constinit std::atomic<bool> is_installed = false;
+constinit struct sigaction programs_action {};
+
+int real_sigaction(int signal, const struct sigaction* action, struct sigaction* previous) {
+  using Function = int (*)(int, const struct sigaction*, struct sigaction*);
+  static constinit std::atomic<void*> real = nullptr;
+  if (real == nullptr) real = real_dlsym(RTLD_NEXT, "sigaction");
+  return reinterpret_cast<Function>(real.load())(signal, action, previous);
+}
+
+std::optional<Finding> explain_fault(Session& session, std::uint64_t address, bool is_write) {
+  const auto tracker = session.tracker.lock();
+  const track::Item* block = tracker->blocks.find(address);
+  if (block == nullptr) return std::nullopt;
+  const std::string access = concat("the CPU ", is_write ? "wrote to" : "read", " offset ",
+                                    address - block->address, " of");
+  const Space space = block->resource().space;
+  const bool on_device = block->resource().reach == Reach::device || space == Space::virtual_memory;
+  if (!on_device) {
+    // Host memory that is live may be protected on purpose.
+    if (block->is_live() || space == Space::registered) return std::nullopt;
+    return track::use_after_free(*block, access);
+  }
+  return track::finding_about(*block, Kind::device_pointer_on_host,
+                              concat(access, " ", track::describe(*block)),
+                              "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged");
+}
+
+void record_fault(const siginfo_t& info, const ucontext_t& context) {
+  Session* session = Session::if_started();
+  const bool was_sent = info.si_code <= 0;
+  if (session == nullptr || was_sent || locks_held != 0 || fault_is_explained) return;
+  constexpr greg_t kWriteBit = 2;
+  const auto& registers = context.uc_mcontext.gregs;
+  auto finding = explain_fault(*session, reinterpret_cast<std::uintptr_t>(info.si_addr),
+                               (registers[REG_ERR] & kWriteBit) != 0);
+  if (!finding) return;
+  // The fault was on CUDA memory, so not inside malloc: allocating here is safe.
+  finding->stack = session->stacks.capture_fault(registers[REG_RIP]);
+  session->ledger.add_finding(*finding);
+}
+
+void on_fault(int signal, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  record_fault(*info, *static_cast<ucontext_t*>(context));
+  errno = saved_errno;
+
+  const struct sigaction action = programs_action;
+  if ((action.sa_flags & SA_RESETHAND) != 0) programs_action = {};
+  const bool was_sent = info->si_code <= 0;
+  if (action.sa_handler == SIG_IGN && was_sent) return;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    if (Session* session = Session::if_started()) session->ledger.end(ledger::Ending::signaled, signal);
+    const struct sigaction fatal {};
+    real_sigaction(signal, &fatal, nullptr);
+    // A true fault happens again on return, and so leaves the right core dump.
+    if (was_sent) raise(signal);
+  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
+}
+
+int stand_in_front_of(const struct sigaction& action) {
+  programs_action = action;
+  struct sigaction ours = action;
+  ours.sa_sigaction = on_fault;
+  ours.sa_flags = static_cast<int>((action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+  return real_sigaction(SIGSEGV, &ours, nullptr);
+}
+
+}  // namespace
+
+void install_crash_handler() {
+  struct sigaction present {};
+  if (!is_installed && real_sigaction(SIGSEGV, nullptr, &present) == 0) {
+    is_installed = stand_in_front_of(present) == 0;
+  }
+}
+
+bool is_watching_signal(int signal) { return signal == SIGSEGV && is_installed; }
+
+int change_signal_action(int signal, const struct sigaction* action, struct sigaction* previous) {
+  if (!is_watching_signal(signal)) return real_sigaction(signal, action, previous);
+  const struct sigaction before = programs_action;
+  const int result = action != nullptr ? stand_in_front_of(*action) : 0;
+  if (previous != nullptr) *previous = before;
+  return result;
+}
+
+}  // namespace cuguard::runtime

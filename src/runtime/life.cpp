@@ -1,0 +1,130 @@
+#include "runtime/life.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/process.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/plain_report.hpp"
+#include "runtime/reporter.hpp"
+#include "runtime/session.hpp"
+
+namespace cuguard::runtime {
+namespace {
+
+bool is_simulator_loaded() {
+  const auto modules = stack::loaded_modules();
+  return std::any_of(modules.begin(), modules.end(), [](const stack::Module* module) {
+    return file_name_of(module->path) == "libcuguard_sim.so";
+  });
+}
+
+// Only preloading puts the hooks first and the simulated device in the driver's place.
+void restart_preloaded() {
+  constexpr const char* kMark = "CUGUARD_RESTARTED";
+  const std::string mark = concat(getpid());
+  if (const char* seen = std::getenv(kMark); seen != nullptr && mark == seen) {
+    stop("cannot preload itself into this program; is it set-user-id?");
+  }
+  setenv(kMark, mark.c_str(), 1);
+  environment().installation.preload_into_environment(environment().options.simulate);
+  const std::string program = own_program_path();
+  execv(program.c_str(), to_argv(own_arguments()).data());
+  stop(concat("cannot restart ", program, ": ", describe_errno()));
+}
+
+bool names_files(const Options& options) {
+  return !(options.json + options.html + options.sarif + options.log_file + options.save +
+           options.generate_suppressions).empty() || !options.suppressions.empty();
+}
+
+// A program that a checked program starts is not told that it made no CUDA call: scripts start many.
+bool is_outermost() {
+  if (getpid() != environment().first_pid) return false;
+  const auto parents_files = read_file(concat("/proc/", getppid(), "/maps"));
+  return !contains(parents_files.value_or(""), "/libcuguard.so");
+}
+
+// These return whether the run fails.
+bool report_no_calls() {
+  const Environment& own = environment();
+  if (own.is_under_launcher() || !is_outermost() || Session::is_exempt()) return false;
+  const auto answer = ask_reporter({"idle", concat(getpid()), concat(own.started)});
+  if (answer) return *answer != "pass";
+  say("no CUDA call was seen, so nothing was checked");
+  return own.options.require_cuda;
+}
+
+bool report_session(Session& session) {
+  const Environment& own = environment();
+  if (Session::is_exempt()) {
+    session.ledger.set_flag(ledger::kDismissed);
+    return false;
+  }
+  session.ledger.end(ledger::Ending::exited);
+  const std::string& path = session.ledger.path();
+  if (!path.empty()) {
+    if (own.is_under_launcher()) return false;
+    const auto answer = ask_reporter({"exit", path});
+    if (answer && !answer->empty()) return *answer != "pass";
+    say(concat("cannot run ", own.installation.launcher(), " to write the full report"));
+    if (own.options.save.empty()) unlink(path.c_str());
+  }
+  const PlainReport report = make_plain_report(ledger::parse(session.ledger.contents(), path), own.options);
+  write_all(STDERR_FILENO, report.text);
+  return report.fails || path.empty() || names_files(own.options);
+}
+
+// Registered before the C library registers the libraries' destructors, so it runs after them.
+void end_process(int status, void* /*unused*/) {
+  // The program's output belongs before the report.
+  if (!environment().is_under_launcher()) std::fflush(stdout);
+  Session* session = Session::if_started();
+  const bool fails = session != nullptr ? report_session(*session) : report_no_calls();
+  const auto failure = static_cast<int>(environment().options.error_exitcode);
+  // glibc lets an exit handler call exit: it runs the remaining handlers, with the new status.
+  if (fails && (status & 0xff) == 0 && failure != 0) std::exit(failure);
+}
+
+void watch_forks() {
+  pthread_atfork(
+      [] {
+        Session::before_fork();
+        stack::lock_modules_for_fork();
+      },
+      [] {
+        stack::unlock_modules_after_fork();
+        Session::after_fork(false);
+      },
+      [] {
+        stack::unlock_modules_after_fork();
+        Session::after_fork(true);
+      });
+}
+
+}  // namespace
+
+void begin_process(bool hooks_come_first) {
+  const Environment& own = environment();
+  try {
+    if (!hooks_come_first || (own.options.simulate && !is_simulator_loaded())) restart_preloaded();
+  } catch (const Error& error) {
+    stop(error.what());
+  }
+  if (own.options.fail_each_allocation) {
+    stop("fail-allocation=each reruns the program, so it needs the launcher: "
+         "cuguard --fail-allocation each -- PROGRAM");
+  }
+  if (!own.is_under_launcher() && names_files(own.options) && ask_reporter({"check"}) == "fail") {
+    _exit(kUsageStatus);
+  }
+  watch_forks();
+  on_exit(end_process, nullptr);
+}
+
+}  // namespace cuguard::runtime

@@ -1,0 +1,17 @@
+// Starts bin/cuguard from inside a checked process, for everything slow or pretty.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuguard::runtime {
+
+// Runs `cuguard internal ARGUMENTS...` and returns what it wrote to its stdout. Nothing if it
+// could not be started.
+std::optional<std::string> ask_reporter(const std::vector<std::string>& arguments);
+
+// Leaves a process behind that reports the ledger if this one dies without doing so.
+void start_guardian(const std::string& ledger);
+
+}  // namespace cuguard::runtime

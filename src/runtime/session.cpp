@@ -1,0 +1,144 @@
+#include "runtime/session.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/error.hpp"
+#include "core/process.hpp"
+#include "runtime/crash.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/reporter.hpp"
+
+namespace cuguard::runtime {
+namespace {
+
+using Views = std::vector<std::pair<std::string, std::string>>;
+
+// Its lock also guards the start of the session.
+Locked<Views>& views() {
+  static auto* instance = new Locked<Views>();
+  return *instance;
+}
+
+constinit std::atomic<int (*)()> exemption = nullptr;
+
+std::string new_ledger_path() {
+  const Environment& own = environment();
+  std::string prefix = own.options.run;
+  if (prefix.empty()) {
+    prefix = own.options.save.empty() ? temporary_folder() + "/cuguard" : own.options.save + "/run";
+    if (!prefix.starts_with('/')) prefix = concat(own.start_folder, "/", prefix);
+    prefix += "-" + host_name();
+  }
+  // The time tells the programs apart that one process runs with exec.
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  return concat(prefix, "-", getpid(), "-", now, ledger::kExtension);
+}
+
+ledger::Storage open_storage() {
+  const Environment& own = environment();
+  const std::size_t limit = own.options.ledger_mib << 20;
+  if (Session::is_exempt()) return ledger::Storage(limit);
+  try {
+    return {new_ledger_path(), limit};
+  } catch (const Error& error) {
+    say(concat(error.what(), "; process ", getpid(), " will get only a plain report, at its exit"));
+    if (own.is_under_launcher()) unlink(concat(own.options.run, ledger::kIntactSuffix).c_str());
+    return ledger::Storage(limit);
+  }
+}
+
+std::uint32_t ledger_flags(const Options& options) {
+  return (options.simulate ? ledger::kSimulated : 0U) | (options.passive ? ledger::kPassive : 0U);
+}
+
+// Looked up before the session's lock is taken, since both wait for the loader.
+struct Unwinders {
+  stack::FastUnwinder fast = nullptr;
+  std::optional<stack::Python> python;
+};
+
+Unwinders find_unwinders() {
+  Unwinders found;
+  if (void* library = open_private_library("libunwind.so.8")) {
+    found.fast = reinterpret_cast<stack::FastUnwinder>(real_dlsym(library, "unw_backtrace"));
+  }
+  if (environment().options.python_stacks) {
+    found.python = stack::Python::find([](const char* name) { return real_dlsym(RTLD_DEFAULT, name); });
+  }
+  return found;
+}
+
+}  // namespace
+
+Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python)
+    : options(environment().options),
+      ledger(open_storage(), ledger_flags(options)),
+      stacks(ledger, fast, python),
+      tracker(ledger),
+      allocations_until_failure_(options.fail_allocation),
+      site_to_fail_(options.fail_site) {}
+
+Session& Session::start() {
+  const int saved_errno = errno;
+  const Unwinders unwinders = find_unwinders();
+  Session* created = nullptr;
+  if (const auto pending = views().lock(); if_started() == nullptr) {
+    try {
+      created = new Session(unwinders.fast, unwinders.python);
+    } catch (const Error& error) {
+      stop(error.what());
+    }
+    for (const auto& [module, reason] : *pending) created->ledger.add_view(module, reason);
+    current_.store(created, std::memory_order_release);
+  }
+  if (created != nullptr) {
+    install_crash_handler();
+    if (!environment().is_under_launcher()) start_guardian(created->ledger.path());
+  }
+  errno = saved_errno;
+  return *if_started();
+}
+
+void Session::before_fork() { views().mutex().lock(); }
+
+void Session::after_fork(bool in_child) {
+  if (in_child) current_ = nullptr;
+  views().mutex().unlock();
+}
+
+void Session::note_driver_only_view(const std::string& module, const std::string& reason) {
+  const auto pending = views().lock();
+  pending->emplace_back(module, reason);
+  if (Session* session = if_started()) session->ledger.add_view(module, reason);
+}
+
+void Session::set_exemption(int (*is_exempt)()) { exemption = is_exempt; }
+
+bool Session::is_exempt() {
+  const auto ask = exemption.load();
+  return ask != nullptr && ask() != 0;
+}
+
+void Session::report(const Finding& finding) {
+  ledger.add_finding(finding);
+  if (options.halt_on_error && finding.severity == Severity::error) {
+    say(concat("halting at the first error: ", name_of(finding.kind), ": ", finding.message));
+    raise(SIGTRAP);
+  }
+}
+
+bool Session::must_fail_allocation(StackId stack) {
+  std::uint64_t left = allocations_until_failure_.load(std::memory_order_relaxed);
+  while (left != 0 && !allocations_until_failure_.compare_exchange_weak(left, left - 1)) {
+  }
+  const bool at_site = site_to_fail_ != 0 && stacks.fingerprint(stack) == site_to_fail_ &&
+                       site_to_fail_.exchange(0) != 0;
+  if (left != 1 && !at_site) return false;
+  if (at_site || options.fail_allocation != 0) ledger.set_failed_at(stack);
+  return true;
+}
+
+}  // namespace cuguard::runtime

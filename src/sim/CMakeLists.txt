@@ -1,0 +1,18 @@
+# The fat-binary reader on its own, for its tests.
+add_library(cuguard_fat_binary STATIC fat_binary.cpp)
+target_link_libraries(cuguard_fat_binary PUBLIC cuguard_core ${CUGUARD_LIBRARY_zstd} ${CUGUARD_LIBRARY_lz4})
+cuguard_set_warnings(cuguard_fat_binary)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/fat_binary\\.cpp$")
+add_library(cuguard_sim SHARED ${sources})
+cuguard_set_output(cuguard_sim cuguard_sim ${CUGUARD_PRIVATE_DIR}/sim)
+cuguard_set_warnings(cuguard_sim)
+target_compile_options(cuguard_sim PRIVATE -O1 -Wno-deprecated-declarations)
+target_link_libraries(cuguard_sim PRIVATE cuguard_fat_binary cuguard_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+
+# With the driver's soname it is, once preloaded, what every request for libcuda.so.1 gets.
+set_target_properties(cuguard_sim PROPERTIES NO_SONAME ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
+target_link_options(cuguard_sim PRIVATE -static-libstdc++
+  LINKER:-soname,libcuda.so.1,--exclude-libs,ALL,--no-undefined
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,111 @@
+#include "sim/arena.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/bytes.hpp"
+
+namespace cuguard::sim {
+namespace {
+
+constexpr std::uint64_t kSpan = std::uint64_t{192} << 30;
+constexpr std::uint64_t kAlignment = 512;
+
+std::uint64_t map_span(int protection) {
+  void* span = mmap(nullptr, kSpan + kPage, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (span == MAP_FAILED) {
+    std::perror("cuguard: the simulated device cannot reserve its address space");
+    std::_Exit(2);
+  }
+  madvise(span, kSpan + kPage, MADV_DONTDUMP);
+  return round_up(reinterpret_cast<std::uintptr_t>(span), kPage);
+}
+
+bool is_small(std::uint64_t size) { return size < kPage; }
+
+}  // namespace
+
+std::uint64_t Ranges::take(std::uint64_t size) {
+  for (const auto& [address, free] : sizes_) {
+    if (free >= size) return take_at(address, size);
+  }
+  return 0;
+}
+
+std::uint64_t Ranges::take_at(std::uint64_t address, std::uint64_t size) {
+  auto range = sizes_.upper_bound(address);
+  if (range == sizes_.begin()) return 0;
+  const auto [begin, free] = *--range;
+  if (address + size > begin + free) return 0;
+  sizes_.erase(range);
+  if (begin < address) sizes_[begin] = address - begin;
+  if (address + size < begin + free) sizes_[address + size] = begin + free - address - size;
+  return address;
+}
+
+std::uint64_t Ranges::give(std::uint64_t address, std::uint64_t size, bool joins_across_pages) {
+  const auto may_join = [&](std::uint64_t seam) { return joins_across_pages || seam % kPage != 0; };
+  if (const auto next = sizes_.find(address + size); next != sizes_.end() && may_join(next->first)) {
+    size += next->second;
+    sizes_.erase(next);
+  }
+  auto before = sizes_.lower_bound(address);
+  if (before != sizes_.begin() && may_join(address)) {
+    --before;
+    if (before->first + before->second == address) return before->second += size;
+  }
+  return sizes_[address] = size;
+}
+
+Arena::Arena(bool is_device)
+    : is_device_(is_device),
+      begin_(map_span(PROT_NONE)),
+      backing_(reinterpret_cast<char*>(is_device ? map_span(PROT_READ | PROT_WRITE) : begin_)) {
+  pages_.give(begin_, kSpan, true);
+}
+
+bool Arena::contains(std::uint64_t address) const { return address - begin_ < kSpan; }
+
+std::uint64_t Arena::take_pages(std::uint64_t size, std::uint64_t& used, std::uint64_t capacity) {
+  const std::uint64_t address = used + size <= capacity ? pages_.take(size) : 0;
+  if (address == 0) return 0;
+  used += size;
+  if (!is_device_) mprotect(bytes_at(address), size, PROT_READ | PROT_WRITE);
+  return address;
+}
+
+std::uint64_t Arena::allocate(std::uint64_t size, std::uint64_t& used, std::uint64_t capacity) {
+  if (size > capacity) return 0;
+  size = round_up(size, kAlignment);
+  if (!is_small(size)) return take_pages(round_up(size, kPage), used, capacity);
+  if (const std::uint64_t address = pieces_.take(size)) return address;
+  const std::uint64_t page = take_pages(kPage, used, capacity);
+  if (page != 0) pieces_.give(page + size, kPage - size, false);
+  return page;
+}
+
+void Arena::free(std::uint64_t address, std::uint64_t size, std::uint64_t& used) {
+  size = round_up(size, kAlignment);
+  if (is_small(size)) {
+    if (pieces_.give(address, size, false) < kPage) return;
+    address = pieces_.take_at(address / kPage * kPage, kPage);
+  }
+  size = round_up(size, kPage);
+  used -= size;
+  if (!is_device_) mprotect(bytes_at(address), size, PROT_NONE);
+  unreserve(address, size);
+}
+
+std::uint64_t Arena::reserve(std::uint64_t size, std::uint64_t hint) {
+  const std::uint64_t address = hint != 0 ? pages_.take_at(hint, size) : 0;
+  return address != 0 ? address : pages_.take(size);
+}
+
+void Arena::unreserve(std::uint64_t address, std::uint64_t size) {
+  madvise(bytes_at(address), size, MADV_DONTNEED);
+  pages_.give(address, size, true);
+}
+
+}  // namespace cuguard::sim

@@ -1,0 +1,62 @@
+// The names of the errors that the simulated device gives.
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <array>
+
+namespace {
+
+struct ErrorName {
+  int code;
+  const char* runtime;
+  const char* driver;
+  const char* text;
+};
+
+constexpr auto kErrors = std::to_array<ErrorName>({
+    {0, "cudaSuccess", "CUDA_SUCCESS", "no error"},
+    {1, "cudaErrorInvalidValue", "CUDA_ERROR_INVALID_VALUE", "invalid argument"},
+    {2, "cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
+    {3, "cudaErrorInitializationError", "CUDA_ERROR_NOT_INITIALIZED", "initialization error"},
+    {4, "cudaErrorCudartUnloading", "CUDA_ERROR_DEINITIALIZED", "driver shutting down"},
+    {12, "cudaErrorInvalidPitchValue", nullptr, "invalid pitch argument"},
+    {13, "cudaErrorInvalidSymbol", nullptr, "invalid device symbol"},
+    {21, "cudaErrorInvalidMemcpyDirection", nullptr, "invalid copy direction for memcpy"},
+    {98, "cudaErrorInvalidDeviceFunction", nullptr, "invalid device function"},
+    {101, "cudaErrorInvalidDevice", "CUDA_ERROR_INVALID_DEVICE", "invalid device ordinal"},
+    {201, "cudaErrorDeviceUninitialized", "CUDA_ERROR_INVALID_CONTEXT", "invalid device context"},
+    {301, "cudaErrorFileNotFound", "CUDA_ERROR_FILE_NOT_FOUND", "file not found"},
+    {400, "cudaErrorInvalidResourceHandle", "CUDA_ERROR_INVALID_HANDLE", "invalid resource handle"},
+    {401, "cudaErrorIllegalState", "CUDA_ERROR_ILLEGAL_STATE", "not possible in the present state"},
+    {500, "cudaErrorSymbolNotFound", "CUDA_ERROR_NOT_FOUND", "named symbol not found"},
+    {700, "cudaErrorIllegalAddress", "CUDA_ERROR_ILLEGAL_ADDRESS", "an illegal memory access was encountered"},
+    {709, "cudaErrorContextIsDestroyed", "CUDA_ERROR_CONTEXT_IS_DESTROYED", "context is destroyed"},
+    {712, "cudaErrorHostMemoryAlreadyRegistered", "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED", "already registered"},
+    {713, "cudaErrorHostMemoryNotRegistered", "CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED", "not registered"},
+    {801, "cudaErrorNotSupported", "CUDA_ERROR_NOT_SUPPORTED", "operation not supported"},
+    {900, "cudaErrorStreamCaptureUnsupported", "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED", "not permitted during capture"},
+    {999, "cudaErrorUnknown", "CUDA_ERROR_UNKNOWN", "unknown error"},
+});
+
+const ErrorName& find(int code) {
+  for (const ErrorName& error : kErrors) {
+    if (error.code == code) return error;
+  }
+  return kErrors.back();
+}
+
+}  // namespace
+
+const char* cudaGetErrorName(cudaError_t error) { return find(error).runtime; }
+const char* cudaGetErrorString(cudaError_t error) { return find(error).text; }
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  *name = find(error).driver;
+  return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  *text = find(error).text;
+  return CUDA_SUCCESS;
+}

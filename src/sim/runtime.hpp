@@ -1,0 +1,41 @@
+// What the functions of the simulated runtime share.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+namespace cuguard::sim {
+
+// Starts the driver and the thread's context, as a runtime does before any call.
+CUresult enter_runtime();
+
+// Keeps an error for cudaGetLastError. The two APIs number their errors alike.
+cudaError_t remember(int status);
+
+template <class Body>
+cudaError_t run(Body body) {
+  const CUresult status = enter_runtime();
+  return remember(status != CUDA_SUCCESS ? static_cast<int>(status) : static_cast<int>(body()));
+}
+
+inline CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+inline CUdeviceptr* result_at(void** pointer) { return reinterpret_cast<CUdeviceptr*>(pointer); }
+
+// Zero if `symbol` is no device variable.
+CUdeviceptr find_variable(const void* symbol, std::size_t& size);
+
+// Null if `function` is no kernel.
+CUfunction find_kernel(const void* function);
+
+}  // namespace cuguard::sim
+
+// Defines a runtime function as one call of the driver.
+#define CUGUARD_FORWARD(function, parameters, driver_call) \
+  cudaError_t function parameters {                        \
+    return cuguard::sim::run([&] { return driver_call; }); \
+  }
+
+// Defines one that has no effect here, such as a hint.
+#define CUGUARD_NO_EFFECT(function, parameters) CUGUARD_FORWARD(function, parameters, cudaSuccess)

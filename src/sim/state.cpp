@@ -1,0 +1,151 @@
+#include "sim/state.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "core/text.hpp"
+
+namespace cuguard::sim {
+namespace {
+
+constinit std::atomic<bool> is_initialized = false;
+constinit std::atomic<bool> is_forked_child = false;
+
+State* make_state() {
+  auto* state = new State();
+  for (int device = 0; device < device_count(); ++device) state->primary_contexts.push_back({device});
+  state->used_bytes.resize(device_count());
+  return state;
+}
+
+}  // namespace
+
+int device_count() {
+  constexpr std::uint64_t kMost = 16;
+  const char* text = std::getenv("CUGUARD_SIMULATED_DEVICES");
+  return static_cast<int>(std::clamp<std::uint64_t>(parse_number(text != nullptr ? text : "").value_or(1), 1, kMost));
+}
+
+CUresult initialize() {
+  if (is_forked_child) return CUDA_ERROR_NOT_INITIALIZED;
+  if (!is_initialized.exchange(true)) pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  return CUDA_SUCCESS;
+}
+
+// Never destroyed: exit handlers still call CUDA after the main thread's own objects are gone.
+std::vector<CUcontext>& context_stack() {
+  alignas(std::vector<CUcontext>) thread_local std::array<char, sizeof(std::vector<CUcontext>)> room;
+  thread_local auto* stack = new (room.data()) std::vector<CUcontext>();
+  return *stack;
+}
+
+CUcontext current_context() { return context_stack().empty() ? nullptr : context_stack().back(); }
+
+CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
+  if (is_forked_child || (needs != Needs::nothing && !is_initialized)) return CUDA_ERROR_NOT_INITIALIZED;
+  static constinit std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  static State* state = make_state();
+  if (needs == Needs::context) {
+    CUcontext context = current_context();
+    if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!context->is_active) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (context->fault != CUDA_SUCCESS) return context->fault;
+  }
+  return body(*state);
+}
+
+Allocation* State::find(std::uint64_t address) {
+  auto entry = allocations.upper_bound(address);
+  if (entry == allocations.begin()) return nullptr;
+  Allocation& allocation = (--entry)->second;
+  return address - allocation.address < allocation.size ? &allocation : nullptr;
+}
+
+Arena& State::arena_of(Memory memory) {
+  if (memory == Memory::pool || memory == Memory::graph) return pool_arena_;
+  return memory <= Memory::mapping ? device_arena : host_arena_;
+}
+
+std::uint64_t& State::used_by(const Allocation& allocation) {
+  return allocation.is_on_device() ? used_bytes[allocation.device] : used_host_bytes_;
+}
+
+CUresult State::allocate(std::uint64_t size, Memory memory, CUdeviceptr* address) {
+  if (size == 0 || address == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  CUcontext context = current_context();
+  const bool outlives_context = memory == Memory::pool || memory == Memory::graph ||
+                                memory == Memory::variable || memory == Memory::managed_variable;
+  Allocation allocation{0, size, memory, outlives_context ? nullptr : context, context != nullptr ? context->device : 0};
+  allocation.address = arena_of(memory).allocate(size, used_by(allocation), kDeviceBytes);
+  if (allocation.address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  allocations[allocation.address] = allocation;
+  return answer(address, allocation.address);
+}
+
+void State::free(const Allocation& allocation) {
+  if (allocation.memory != Memory::registered && allocation.memory != Memory::mapping) {
+    // Devices share an arena, so the last block to leave a page may not be of the device that paid.
+    std::uint64_t freed = kDeviceBytes;
+    arena_of(allocation.memory).free(allocation.address, allocation.size, freed);
+    std::uint64_t& used = used_by(allocation);
+    used -= std::min(used, kDeviceBytes - freed);
+  }
+  allocations.erase(std::uint64_t{allocation.address});
+}
+
+char* State::bytes_at(std::uint64_t address) {
+  for (const Arena* arena : {&device_arena, &pool_arena_}) {
+    if (arena->contains(address)) return arena->bytes_at(address);
+  }
+  return reinterpret_cast<char*>(address);
+}
+
+void State::fill(std::uint64_t address, std::size_t size, unsigned value, std::size_t element_size) {
+  char* bytes = bytes_at(address);
+  if (value == 0 && size >= kPage && address % kPage == 0 && bytes != reinterpret_cast<char*>(address)) {
+    // Clearing gigabytes of device memory must not back them.
+    const std::size_t whole = size / kPage * kPage;
+    madvise(bytes, whole, MADV_DONTNEED);
+    std::memset(bytes + whole, 0, size - whole);
+  } else if (element_size == 1) {
+    std::memset(bytes, static_cast<int>(value), size);
+  } else {
+    for (std::size_t at = 0; at < size; at += element_size) std::memcpy(bytes + at, &value, element_size);
+  }
+}
+
+Stream* State::stream(CUstream handle) {
+  if (reinterpret_cast<std::uintptr_t>(handle) > 2) return get<Stream>(handle);
+  thread_local CUstream own = nullptr;
+  if (own == nullptr) create<Stream>(&own, nullptr);
+  return get<Stream>(own);
+}
+
+CUresult State::enqueue(CUstream handle, Node node) {
+  const Stream* target = stream(handle);
+  if (target == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  if (target->capture != nullptr) {
+    target->capture->nodes.push_back(std::make_shared<Node>(std::move(node)));
+  } else if (node.run) {
+    node.run();
+  }
+  return CUDA_SUCCESS;
+}
+
+void State::reset(CUcontext context) {
+  for (auto entry = allocations.begin(); entry != allocations.end();) {
+    const Allocation& allocation = (entry++)->second;
+    if (allocation.context == context) free(allocation);
+  }
+  std::erase_if(objects_, [&](const auto& entry) { return entry.second->context == context; });
+  context->is_active = false;
+  context->fault = CUDA_SUCCESS;
+}
+
+}  // namespace cuguard::sim

@@ -1,0 +1,64 @@
+#include "stack/memo.hpp"
+
+#include <pthread.h>
+
+#include "core/hash.hpp"
+
+namespace cuguard::stack {
+namespace {
+
+// Not a thread_local object: the main thread's would be destroyed before the exit handlers that
+// still call CUDA.
+constinit thread_local Memo* this_threads_memo = nullptr;
+
+pthread_key_t make_cleanup_key() {
+  pthread_key_t key{};
+  pthread_key_create(&key, [](void* memo) {
+    this_threads_memo = nullptr;
+    delete static_cast<Memo*>(memo);
+  });
+  return key;
+}
+
+// A slot of another stack can lie in what AddressSanitizer has poisoned in this one.
+__attribute__((no_sanitize("address"))) bool is_present(const Memo::Entry& entry) {
+  for (std::size_t i = 0; i < entry.slots.size(); ++i) {
+    if (*entry.slots[i] != entry.addresses[i]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Memo& Memo::of_this_thread(std::uint64_t generation) {
+  if (this_threads_memo == nullptr) {
+    static const pthread_key_t cleanup = make_cleanup_key();
+    this_threads_memo = new Memo();
+    pthread_setspecific(cleanup, this_threads_memo);
+  }
+  Memo& memo = *this_threads_memo;
+  if (memo.generation_ != generation) {
+    memo.generation_ = generation;
+    for (Set& set : memo.sets_) set.clear();
+  }
+  return memo;
+}
+
+Memo::Set& Memo::set_of(ReturnSlot first) {
+  return sets_[mix(reinterpret_cast<std::uintptr_t>(first), *first) % sets_.size()];
+}
+
+const Memo::Entry* Memo::find(ReturnSlot first) {
+  for (const Entry& entry : set_of(first)) {
+    if (entry.slots.front() == first && is_present(entry)) return &entry;
+  }
+  return nullptr;
+}
+
+void Memo::add(Entry entry) {
+  Set& set = set_of(entry.slots.front());
+  if (set.size() == kWays) set.pop_back();
+  set.insert(set.begin(), std::move(entry));
+}
+
+}  // namespace cuguard::stack

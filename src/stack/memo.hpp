@@ -1,0 +1,42 @@
+// Recognises a stack that this thread has been in before, without unwinding it.
+//
+// If every slot that held a return address still holds the same one, the stack is the same: each
+// return address fixes the size of its frame, and so the place of the next slot. Reading twenty
+// slots takes a few nanoseconds, where unwinding twenty frames takes hundreds.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/finding.hpp"
+#include "stack/unwind.hpp"
+
+namespace cuguard::stack {
+
+class Memo {
+ public:
+  struct Entry {
+    std::vector<ReturnSlot> slots;
+    std::vector<std::uintptr_t> addresses;
+    std::uint64_t hash = 0;
+    StackId id = 0;  // Of the native frames alone; zero if they came with Python frames.
+  };
+
+  // This thread's memo. It is emptied when `generation` changes.
+  static Memo& of_this_thread(std::uint64_t generation);
+
+  const Entry* find(ReturnSlot first);
+  void add(Entry entry);
+
+ private:
+  using Set = std::vector<Entry>;
+  static constexpr std::size_t kWays = 8;
+
+  Set& set_of(ReturnSlot first);
+
+  std::uint64_t generation_ = 0;
+  std::array<Set, 128> sets_;
+};
+
+}  // namespace cuguard::stack

@@ -1,0 +1,177 @@
+#include "stack/modules.hpp"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "core/elf_file.hpp"
+#include "core/locked.hpp"
+#include "core/process.hpp"
+#include "core/vendor.hpp"
+
+namespace cuguard::stack {
+namespace {
+
+struct Table {
+  std::map<std::uintptr_t, Module*> by_end;
+  std::vector<Module*> unloaded;
+  std::uint64_t loads = 0;  // The loader's counters when the table was last refreshed.
+  std::uint64_t unloads = 0;
+};
+
+Locked<Table>& table() {
+  static auto* instance = new Locked<Table>();
+  return *instance;
+}
+
+constinit std::atomic<std::uint32_t> unloaded_count = 0;
+constinit std::atomic<std::uint32_t> unloaded_in_stacks_count = 0;
+constinit thread_local std::array<const Module*, 8> recent{};
+constinit thread_local unsigned next_recent = 0;
+
+std::string absolute_path(const char* name) {
+  std::array<char, PATH_MAX> path{};
+  if (*name == '\0') return own_program_path();
+  if (*name == '/' || getcwd(path.data(), PATH_MAX) == nullptr) return name;
+  return std::string(path.data()) + "/" + name;
+}
+
+std::span<const ElfW(Phdr)> segments_of(const dl_phdr_info& info) {
+  return {info.dlpi_phdr, info.dlpi_phnum};
+}
+
+std::pair<std::uintptr_t, std::uintptr_t> range_of(const dl_phdr_info& info) {
+  std::uintptr_t begin = UINTPTR_MAX;
+  std::uintptr_t end = 0;
+  for (const auto& segment : segments_of(info)) {
+    if (segment.p_type != PT_LOAD) continue;
+    begin = std::min(begin, info.dlpi_addr + segment.p_vaddr);
+    end = std::max(end, info.dlpi_addr + segment.p_vaddr + segment.p_memsz);
+  }
+  return {begin, end};
+}
+
+std::string build_id_of(const dl_phdr_info& info) {
+  for (const auto& segment : segments_of(info)) {
+    if (segment.p_type != PT_NOTE) continue;
+    const auto* notes = reinterpret_cast<const char*>(info.dlpi_addr + segment.p_vaddr);
+    std::string id = build_id_in({notes, segment.p_memsz});
+    if (!id.empty()) return id;
+  }
+  return {};
+}
+
+Module* describe(const dl_phdr_info& info) {
+  auto* module = new Module();
+  module->path = absolute_path(info.dlpi_name);
+  module->build_id = build_id_of(info);
+  module->bias = info.dlpi_addr;
+  std::tie(module->begin, module->end) = range_of(info);
+  module->is_program = reinterpret_cast<std::uintptr_t>(info.dlpi_phdr) == getauxval(AT_PHDR);
+  module->is_vendor = !vendor_of_module(module->path).empty();
+  return module;
+}
+
+// One pass over the loader's list. The loader's lock is taken first and ours under it, always.
+class Refresh {
+ public:
+  static int visit(dl_phdr_info* info, std::size_t /*size*/, void* self) {
+    return static_cast<Refresh*>(self)->add(*info) ? 0 : 1;
+  }
+
+  // Whatever was not seen in the pass has been unloaded.
+  void finish() {
+    if (!guard_) return;
+    Table& known = **guard_;
+    for (const auto& [end, module] : known.by_end) {
+      const auto found = seen_.find(end);
+      if (found != seen_.end() && found->second == module) continue;
+      module->is_loaded = false;
+      known.unloaded.push_back(module);
+      if (module->is_in_a_stack) ++unloaded_in_stacks_count;
+      ++unloaded_count;
+    }
+    known.by_end = std::move(seen_);
+  }
+
+ private:
+  bool add(const dl_phdr_info& info) {
+    if (!guard_ && !start(info)) return false;
+    const Table& known = **guard_;
+    const auto [begin, end] = range_of(info);
+    const auto found = known.by_end.find(end);
+    const bool same = found != known.by_end.end() && found->second->begin == begin &&
+                      (!after_unload_ || found->second->build_id == build_id_of(info));
+    seen_[end] = same ? found->second : describe(info);
+    return true;
+  }
+
+  bool start(const dl_phdr_info& info) {
+    Table& known = *guard_.emplace(table());
+    after_unload_ = known.unloads != info.dlpi_subs;
+    if (!after_unload_ && known.loads == info.dlpi_adds) {
+      guard_.reset();
+      return false;
+    }
+    known.loads = info.dlpi_adds;
+    known.unloads = info.dlpi_subs;
+    return true;
+  }
+
+  std::optional<Locked<Table>::Guard> guard_;
+  std::map<std::uintptr_t, Module*> seen_;
+  bool after_unload_ = false;
+};
+
+const Module* look_up(std::uintptr_t address) {
+  const auto known = table().lock();
+  const auto found = known->by_end.upper_bound(address);
+  return found != known->by_end.end() && found->second->contains(address) ? found->second : nullptr;
+}
+
+}  // namespace
+
+void refresh_modules() {
+  Refresh refresh;
+  dl_iterate_phdr(Refresh::visit, &refresh);
+  refresh.finish();
+}
+
+const Module* module_at(std::uintptr_t address) {
+  for (const Module* module : recent) {
+    if (module != nullptr && module->contains(address) && module->is_loaded) return module;
+  }
+  const Module* module = look_up(address);
+  if (module == nullptr) {
+    refresh_modules();
+    module = look_up(address);
+  }
+  if (module != nullptr) recent[next_recent++ % recent.size()] = module;
+  return module;
+}
+
+std::vector<const Module*> loaded_modules() {
+  refresh_modules();
+  const auto known = table().lock();
+  std::vector<const Module*> modules;
+  for (const auto& [end, module] : known->by_end) modules.push_back(module);
+  return modules;
+}
+
+std::uint32_t unloaded_modules() { return unloaded_count.load(std::memory_order_acquire); }
+
+std::uint32_t unloaded_modules_in_stacks() {
+  return unloaded_in_stacks_count.load(std::memory_order_acquire);
+}
+
+void lock_modules_for_fork() { table().mutex().lock(); }
+void unlock_modules_after_fork() { table().mutex().unlock(); }
+
+}  // namespace cuguard::stack

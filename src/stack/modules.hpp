@@ -1,0 +1,47 @@
+// The binaries that are loaded into this process.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace cuguard::stack {
+
+// Never freed, so that pointers to one stay valid after its library is closed.
+struct Module {
+  std::string path;
+  std::string build_id;
+  std::uintptr_t bias = 0;  // What the loader added to the addresses in the file.
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  bool is_program = false;
+  bool is_vendor = false;
+  std::atomic<bool> is_loaded = true;
+  mutable std::atomic<bool> is_in_a_stack = false;
+  mutable std::atomic<bool> is_examined = false;  // For a static CUDA runtime.
+
+  [[nodiscard]] bool contains(std::uintptr_t address) const {
+    return begin <= address && address < end;
+  }
+};
+
+// Null for an address in no module, such as generated code.
+const Module* module_at(std::uintptr_t address);
+inline const Module* module_at(const void* address) {
+  return module_at(reinterpret_cast<std::uintptr_t>(address));
+}
+
+std::vector<const Module*> loaded_modules();
+
+// Catches up with the loader. Must follow every dlclose.
+void refresh_modules();
+
+// Both only ever rise. Whatever was learnt about an address is void when they do.
+std::uint32_t unloaded_modules();
+std::uint32_t unloaded_modules_in_stacks();
+
+void lock_modules_for_fork();
+void unlock_modules_after_fork();
+
+}  // namespace cuguard::stack

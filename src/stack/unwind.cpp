@@ -1,0 +1,59 @@
+#include "stack/unwind.hpp"
+
+#include <unwind.h>
+
+#include <algorithm>
+#include <boost/stacktrace/safe_dump_to.hpp>
+
+#include "stack/modules.hpp"
+
+namespace cuguard::stack {
+namespace {
+
+// Room for cuguard's own frames, and those of the CUDA calls under the one being recorded.
+constexpr std::size_t kInnerFrames = 64;
+
+struct SlotSearch {
+  ReturnSlot first;
+  std::span<const std::uintptr_t> addresses;
+  std::vector<ReturnSlot> slots;
+};
+
+_Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
+  auto& search = *static_cast<SlotSearch*>(argument);
+  // The unwinder's CFA is that of the frame called from this one: just above the return address.
+  const ReturnSlot slot = reinterpret_cast<ReturnSlot>(_Unwind_GetCFA(context)) - 1;
+  if (search.slots.empty() && slot != search.first) return _URC_NO_REASON;
+  const std::uintptr_t address = search.addresses[search.slots.size()];
+  const bool ascends = search.slots.empty() || slot > search.slots.back();
+  if (!ascends || _Unwind_GetIP(context) != address || *slot != address) return _URC_END_OF_STACK;
+  search.slots.push_back(slot);
+  return search.slots.size() == search.addresses.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+}  // namespace
+
+std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast) {
+  std::vector<std::uintptr_t> addresses(kDepthLimit + kInnerFrames);
+  if (fast != nullptr && unloaded_modules_in_stacks() == 0) {
+    const int depth = fast(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
+    addresses.resize(std::max(depth, 0));
+  } else {
+    addresses.resize(boost::stacktrace::safe_dump_to(addresses.data(), addresses.size() * sizeof first));
+  }
+  std::erase(addresses, 0);
+  addresses.erase(addresses.begin(), std::find(addresses.begin(), addresses.end(), first));
+  if (addresses.empty()) addresses.push_back(first);
+  if (addresses.size() > kDepthLimit) addresses.resize(kDepthLimit);
+  return addresses;
+}
+
+std::vector<ReturnSlot> find_return_slots(ReturnSlot first,
+                                          std::span<const std::uintptr_t> addresses) {
+  SlotSearch search{first, addresses, {}};
+  _Unwind_Backtrace(visit_frame, &search);
+  if (search.slots.size() != addresses.size()) search.slots.clear();
+  return std::move(search.slots);
+}
+
+}  // namespace cuguard::stack

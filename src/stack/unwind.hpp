@@ -1,0 +1,30 @@
+// Walking the native stack.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <vector>
+
+#include "core/recorder.hpp"
+
+namespace cuguard::stack {
+
+
+
+// Where a return address is kept on the stack. A trace starts at the one that enters cuguard.
+using ReturnSlot = const std::uintptr_t*;
+
+// libunwind's unw_backtrace. It is opened privately, because linking libunwind would put it in
+// charge of the program's C++ exceptions.
+using FastUnwinder = int (*)(void** addresses, int size);
+
+// The return addresses from `first` outwards, innermost first. Without `fast`, and once a library
+// that was in a stack has been unloaded (libunwind's cache would be stale), Boost.Stacktrace does it.
+std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast);
+
+// The slots that hold `addresses` in the present stack, starting with `first`. Empty if they are
+// not all in plain, ascending stack memory, as across a signal frame. Slow.
+std::vector<ReturnSlot> find_return_slots(ReturnSlot first, std::span<const std::uintptr_t> addresses);
+
+}  // namespace cuguard::stack

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace cuguard::symbolize {
+
+// Whatever is unknown is empty, or zero.
+struct Frame {
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+  std::string module;
+  std::uint64_t offset = 0;  // Only without a line: calls on one line are one place.
+  std::string source;        // The text of the line.
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+}  // namespace cuguard::symbolize

@@ -1,0 +1,176 @@
+#include "track/blocks.hpp"
+
+#include "core/text.hpp"
+
+namespace cuguard::track {
+namespace {
+
+Finding unknown_address(std::uint64_t address, Releaser releaser, std::string_view api) {
+  const std::string given = concat(api, " was given ", format_address(address));
+  if (releaser == Releaser::unregister) {
+    return {Kind::invalid_free, given + ", which is not registered",
+            "pass the address that was given to cudaHostRegister"};
+  }
+  if (releaser == Releaser::pool_free) {
+    return {Kind::invalid_free, given + ", which no pool handed out",
+            "pass the pointer that the pool returned"};
+  }
+  return {Kind::invalid_free, given + ", which CUDA did not allocate",
+          "release heap memory with free or delete, and never release a stack or static address"};
+}
+
+Finding interior_address(const Item& block, std::uint64_t address, std::string_view api) {
+  return finding_about(block, Kind::invalid_free,
+                       concat(api, " was given a pointer ", format_bytes(address - block.address),
+                              " inside ", describe(block)),
+                       "pass the pointer that the allocation returned, without an offset");
+}
+
+}  // namespace
+
+Blocks::Map::iterator Blocks::first_ending_after(std::uint64_t address) {
+  auto entry = blocks_.upper_bound(address);
+  if (entry != blocks_.begin() && std::prev(entry)->second.padded_end() > address) --entry;
+  return entry;
+}
+
+void Blocks::unlink(Item& item) {
+  if (item.is_live()) {
+    sites_.settle(item);
+    sites_.close(item);
+  } else {
+    buried_.remove(item);
+  }
+}
+
+Item& Blocks::add(const Extent& extent, const SiteKey& key, bool is_new) {
+  const std::uint64_t end = extent.address + extent.size + extent.padding;
+  auto entry = first_ending_after(extent.address);
+  // The same address often comes straight back; its node then stays where it is.
+  Item* reused = nullptr;
+  while (entry != blocks_.end() && entry->first < end) {
+    unlink(entry->second);
+    if (entry->first == extent.address) {
+      reused = &(entry++)->second;
+    } else {
+      entry = blocks_.erase(entry);
+    }
+  }
+  Item& item = reused != nullptr ? *reused : blocks_.try_emplace(entry, extent.address)->second;
+  item = Item{};
+  item.address = extent.address;
+  item.size = extent.size;
+  item.context = extent.context;
+  item.padding = extent.padding;
+  sites_.open(item, key, is_new);
+  return item;
+}
+
+void Blocks::forget(std::uint64_t begin, std::uint64_t end) {
+  for (auto entry = first_ending_after(begin); entry != blocks_.end() && entry->first < end;) {
+    unlink(entry->second);
+    entry = blocks_.erase(entry);
+  }
+}
+
+bool Blocks::retain(std::uint64_t address) {
+  Item* block = find(address);
+  if (block == nullptr || block->address != address || !block->is_live()) return false;
+  ++block->references;
+  return true;
+}
+
+Item* Blocks::find(std::uint64_t address) {
+  const auto entry = first_ending_after(address);
+  if (entry == blocks_.end() || entry->first > address) return nullptr;
+  Item& item = entry->second;
+  return item.is_live() || address < item.end() ? &item : nullptr;
+}
+
+std::vector<Item*> Blocks::overlapping(std::uint64_t begin, std::uint64_t end) {
+  std::vector<Item*> items;
+  for (auto entry = first_ending_after(begin); entry != blocks_.end() && entry->first < end; ++entry) {
+    items.push_back(&entry->second);
+  }
+  return items;
+}
+
+void Blocks::bury(Item& item, State state, const Event& event) {
+  sites_.close(item);
+  item.state = state;
+  item.freed = event;
+  ++releases_;
+  // Make room first, so that `item` outlives this call. The quarantine is far smaller than this list.
+  while (buried_.size() >= kRemembered) {
+    Item& oldest = *buried_.oldest();
+    buried_.remove(oldest);
+    if (oldest.state == State::held) {
+      buried_.push(oldest);
+    } else {
+      blocks_.erase(std::uint64_t{oldest.address});
+    }
+  }
+  buried_.push(item);
+}
+
+Release Blocks::release(std::uint64_t address, Releaser releaser, const Event& event) {
+  Item* block = find(address);
+  if (block == nullptr) return {std::nullopt, unknown_address(address, releaser, event.api), false};
+
+  Release release{*block, std::nullopt, block->is_live() || block->state == State::held};
+  if (block->address != address) {
+    release.finding = interior_address(*block, address, event.api);
+    return release;
+  }
+  if (block->references > 1 && block->resource().releaser == releaser && block->is_live()) {
+    --block->references;
+    return {};
+  }
+  // Even a wrong or late attempt shows that the program did not forget the block.
+  sites_.settle(*block);
+  if (!block->is_live()) {
+    release.finding = double_free(*block, event.api);
+  } else if (block->resource().releaser != releaser) {
+    release.finding = mismatched_free(*block, event.api);
+  } else {
+    bury(*block, State::freed, event);
+  }
+  return release;
+}
+
+void Blocks::restore(const Item& item) {
+  Item& restored = add({item.address, item.size, item.context, item.padding}, item.key(), false);
+  restored.zone = item.zone;
+  restored.is_exported = item.is_exported;
+  if (!item.is_owed) sites_.settle(restored);
+}
+
+Item* Blocks::original_of(const Item& copy) {
+  const auto entry = blocks_.find(copy.address);
+  return entry != blocks_.end() && entry->second.serial == copy.serial ? &entry->second : nullptr;
+}
+
+void Blocks::set_held(const Item& item, bool held) {
+  if (Item* block = original_of(item)) block->state = held ? State::held : State::freed;
+}
+
+void Blocks::set_zone(const Item& item, Zone zone) {
+  if (Item* block = original_of(item)) block->zone = zone;
+}
+
+void Blocks::lose(Item& item, const Event& event) {
+  if (item.key().holder != Holder::program) sites_.settle(item);
+  bury(item, State::lost, event);
+}
+
+void Blocks::lose_context(std::uint64_t context, const Event& event) {
+  std::vector<Item*> doomed;
+  for (auto& [address, item] : blocks_) {
+    if (item.context != context || !item.resource().dies_with_context) continue;
+    if (item.is_live()) doomed.push_back(&item);
+    if (item.state == State::held) item.state = State::freed;
+  }
+  for (Item* item : doomed) lose(*item, event);
+}
+
+}  // namespace cuguard::track

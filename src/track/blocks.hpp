@@ -1,0 +1,79 @@
+// Live and recently freed blocks of memory, by address, and the rules for freeing them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "track/sites.hpp"
+
+namespace cuguard::track {
+
+struct Extent {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::uint64_t context = 0;
+  std::uint16_t padding = 0;
+};
+
+// What became of a call that releases something.
+struct Release {
+  std::optional<Item> item;  // What the address or handle stood for, as it was before the call.
+  std::optional<Finding> finding;
+  // Whether the finding stands whatever CUDA answers. If not, the address may have an owner that
+  // we never saw, and the finding stands only if the call fails.
+  bool is_certain = true;
+
+  [[nodiscard]] bool is_proper() const { return item && !finding; }
+};
+
+class Blocks {
+ public:
+  explicit Blocks(Sites& sites) : sites_(sites) {}
+
+  // Whatever was known about these addresses before is forgotten.
+  Item& add(const Extent& extent, const SiteKey& key, bool is_new = true);
+  void forget(std::uint64_t begin, std::uint64_t end);
+
+  // Adds a reference to the live block that starts at `address`, if there is one.
+  bool retain(std::uint64_t address);
+
+  // The block that holds `address`. A live block's red zone counts as part of it.
+  [[nodiscard]] Item* find(std::uint64_t address);
+
+  // The blocks that overlap a range, red zones included.
+  [[nodiscard]] std::vector<Item*> overlapping(std::uint64_t begin, std::uint64_t end);
+
+  // Call this before the real function: another thread may get the address at once.
+  Release release(std::uint64_t address, Releaser releaser, const Event& event);
+
+  // Takes back a proper release that CUDA refused.
+  void restore(const Item& item);
+
+  // These take a copy of an item, and do nothing if its address has had a new owner since.
+  void set_held(const Item& item, bool held);
+  void set_zone(const Item& item, Zone zone);
+
+  // The block is gone without the program having released it.
+  void lose(Item& item, const Event& event);
+  void lose_context(std::uint64_t context, const Event& event);
+
+  // Rises whenever a block stops being live.
+  [[nodiscard]] std::uint64_t releases() const { return releases_; }
+  [[nodiscard]] bool empty() const { return blocks_.empty(); }
+
+ private:
+  using Map = std::map<std::uint64_t, Item>;
+
+  Map::iterator first_ending_after(std::uint64_t address);
+  Item* original_of(const Item& copy);
+  void unlink(Item& item);
+  void bury(Item& item, State state, const Event& event);
+
+  Sites& sites_;
+  Map blocks_;
+  ItemList buried_;
+  std::uint64_t releases_ = 0;
+};
+
+}  // namespace cuguard::track

@@ -1,0 +1,65 @@
+#include "track/check_launch.hpp"
+
+#include <algorithm>
+
+#include "core/bytes.hpp"
+#include "core/text.hpp"
+
+namespace cuguard::track {
+namespace {
+
+bool could_be_address(std::uint64_t value) {
+  return value >= std::uint64_t{1} << 16 && value < std::uint64_t{1} << 47;
+}
+
+// An end pointer can equal the start of the next block, whatever became of that.
+bool ends_a_range(const Word& word, Where where, std::span<const Word> words, Memory& memory) {
+  const std::optional<Item> block = block_ending_at(word.value, memory);
+  if (!block) return false;
+  return where == Where::pageable || std::any_of(words.begin(), words.end(), [&](const Word& other) {
+           return block->address <= other.value && other.value < block->end();
+         });
+}
+
+}  // namespace
+
+void collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtful,
+                   std::vector<Word>& words) {
+  for (std::uint32_t index = 0; index < kernel.parameters.size(); ++index) {
+    const Parameter& parameter = kernel.parameters[index];
+    if ((!doubtful && !parameter.is_pointer) || parameter.offset % sizeof(void*) != 0) continue;
+    std::string_view bytes = slice(arguments.packed, parameter.offset, parameter.size);
+    if (arguments.pointers != nullptr && arguments.pointers[index] != nullptr) {
+      bytes = {static_cast<const char*>(arguments.pointers[index]), parameter.size};
+    }
+    for (std::size_t at = 0; const auto value = read_at<std::uint64_t>(bytes, at); at += sizeof *value) {
+      if (could_be_address(*value)) words.push_back({*value, index, parameter.is_pointer});
+    }
+  }
+}
+
+LaunchVerdict check_launch(std::string_view kernel, std::span<const Word> words, Judge judge,
+                           Memory& memory) {
+  LaunchVerdict verdict;
+  for (const Word& word : words) {
+    if (judge == Judge::freed_memory && !memory.find(word.value)) continue;
+    const Place place = locate(word.value, memory);
+    if (place.where == Where::live) continue;
+    verdict.had_doubts = verdict.had_doubts || !word.is_pointer;
+
+    const bool is_bad = (place.where == Where::freed && judge != Judge::host_pointers) ||
+                        (place.where == Where::pageable && judge != Judge::freed_memory);
+    std::optional<Finding>& slot = word.is_pointer ? verdict.error : verdict.suspect;
+    const bool is_settled = slot && slot->severity == Severity::error;
+    if (!is_bad || is_settled || ends_a_range(word, place.where, words, memory)) continue;
+
+    const std::string user = concat("parameter ", word.parameter + 1, " of kernel ", kernel,
+                                    word.is_pointer ? " points to" : " holds a pointer to");
+    slot = place.where == Where::freed ? use_after_free(place.block, user)
+                                       : host_pointer(word.value, user, memory);
+  }
+  if (verdict.suspect && verdict.suspect->severity != Severity::error) verdict.suspect.reset();
+  return verdict;
+}
+
+}  // namespace cuguard::track

@@ -1,0 +1,44 @@
+// The rules for the pointers in a kernel launch.
+//
+// Correct programs pass host and stale addresses to kernels all the time, unused. So only a
+// parameter that is a pointer by the kernel's signature gives an error at once. Any other word
+// gives a suspect, which becomes the error if the GPU then faults.
+#pragma once
+
+#include <vector>
+
+#include "track/kernel.hpp"
+#include "track/place.hpp"
+
+namespace cuguard::track {
+
+// The driver takes either a pointer to each argument, or all of them in one buffer.
+struct Arguments {
+  void* const* pointers = nullptr;
+  std::string_view packed;
+};
+
+// A word of the arguments that could be an address.
+struct Word {
+  std::uint64_t value = 0;
+  std::uint32_t parameter = 0;
+  bool is_pointer = false;
+};
+
+// Appends to `words`. Without `doubtful`, only parameters that are pointers count.
+void collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtful,
+                   std::vector<Word>& words);
+
+struct LaunchVerdict {
+  std::optional<Finding> error;
+  std::optional<Finding> suspect;
+  bool had_doubts = false;  // A word that is no pointer by type was not in a live block.
+};
+
+// In a capture nothing runs yet: whether memory was freed is judged when the graph is launched.
+enum class Judge { everything, host_pointers, freed_memory };
+
+LaunchVerdict check_launch(std::string_view kernel, std::span<const Word> words, Judge judge,
+                           Memory& memory);
+
+}  // namespace cuguard::track

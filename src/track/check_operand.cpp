@@ -1,0 +1,68 @@
+#include "track/check_operand.hpp"
+
+#include "core/text.hpp"
+
+namespace cuguard::track {
+namespace {
+
+Finding too_small(std::string_view api, const Operand& operand, const Item& block) {
+  std::string need = concat(api, " was told that ", operand.name, " has ");
+  std::string fix = concat("allocate ", operand.bytes, " bytes for ", operand.name);
+  if (operand.shape != nullptr) {
+    std::vector<std::string> dimensions;
+    for (const std::int64_t size : operand.shape->dimensions) dimensions.push_back(concat(size));
+    need = concat(api, "'s ", operand.name, " is described as ", join(dimensions, "x"), " and needs ");
+    fix += ", or correct its descriptor";
+  } else {
+    fix += ", or pass its true size";
+  }
+  const std::uint64_t offset = operand.address - block.address;
+  return finding_about(block, Kind::out_of_bounds,
+                       concat(need, format_exact_bytes(operand.bytes), ", but it is ",
+                              offset != 0 ? concat("at offset ", offset, " of ") : "", describe(block)),
+                       fix);
+}
+
+}  // namespace
+
+std::uint64_t Shape::bytes() const {
+  std::uint64_t packed = 1;
+  std::uint64_t last = 0;
+  for (std::size_t i = 0; i < dimensions.size(); ++i) {
+    const std::int64_t stride = i < strides.size() ? strides[i] : 0;
+    if (dimensions[i] <= 0 || stride < 0) return 0;
+    packed *= dimensions[i];
+    last += static_cast<std::uint64_t>(dimensions[i] - 1) * stride;
+  }
+  return dimensions.empty() ? 0 : (strides.empty() ? packed : last + 1) * element_size;
+}
+
+std::optional<Finding> check_operand(std::string_view api, const Operand& operand, Memory& memory) {
+  // An empty workspace is never touched, whatever its pointer.
+  if (operand.shape == nullptr && operand.bytes == 0) return std::nullopt;
+  const auto user = [&] { return concat(api, "'s ", operand.name, " is"); };
+  const Place place = locate(operand.address, memory);
+  switch (place.where) {
+    case Where::null:
+      if (operand.is_optional) return std::nullopt;
+      return Finding(Kind::null_argument, user() + " null",
+                     "allocate it first, and check that the allocation succeeded");
+    case Where::freed:
+      return use_after_free(place.block, user());
+    case Where::pageable:
+      return host_pointer(operand.address, user(), memory);
+    case Where::live: {
+      const Item& block = place.block;
+      const std::uint64_t room = block.end() - std::min(operand.address, block.end());
+      if (operand.bytes <= room) return std::nullopt;
+      if (may_span_blocks(block.resource().space) && locate(block.end(), memory).where == Where::live) {
+        return std::nullopt;
+      }
+      return too_small(api, operand, block);
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace cuguard::track

@@ -1,0 +1,66 @@
+#include "track/item.hpp"
+
+#include "core/text.hpp"
+
+namespace cuguard::track {
+
+void ItemList::push(Item& item) {
+  item.older = newest_;
+  item.newer = nullptr;
+  (newest_ != nullptr ? newest_->newer : oldest_) = &item;
+  newest_ = &item;
+  ++size_;
+}
+
+void ItemList::remove(Item& item) {
+  (item.older != nullptr ? item.older->newer : oldest_) = item.newer;
+  (item.newer != nullptr ? item.newer->older : newest_) = item.older;
+  --size_;
+}
+
+std::string describe(const Item& item) {
+  const SiteKey& key = item.key();
+  const std::string_view name = key.resource->name;
+  std::string text;
+  if (key.resource->releaser == Releaser::destroy) {
+    text = contains("aeiou", name.substr(0, 1)) ? "an " : "a ";
+  }
+  text += name;
+  if (!key.label.empty()) text += concat(" '", key.label, "'");
+  return concat(text, " (", item.size != 0 ? format_bytes(item.size) + " " : "", "from ", key.api, ")");
+}
+
+std::string describe_release(const Item& item) {
+  return concat("that ", item.freed.api, " had already released");
+}
+
+Finding finding_about(const Item& item, Kind kind, std::string message, std::string fix) {
+  Finding finding(kind, std::move(message), std::move(fix));
+  finding.bytes = item.size;
+  finding.allocated_at = item.key().stack;
+  finding.freed_at = item.is_live() ? 0 : item.freed.stack;
+  return finding;
+}
+
+Finding use_after_free(const Item& item, std::string_view user) {
+  return finding_about(item, Kind::use_after_free,
+                       concat(user, " ", describe(item), " ", describe_release(item)),
+                       item.state == State::lost
+                           ? concat("finish with it before ", item.freed.api, ", or create it again afterwards")
+                           : "release it only after its last use");
+}
+
+Finding double_free(const Item& item, std::string_view api) {
+  return finding_about(item, Kind::double_free,
+                       concat(api, " was given ", describe(item), " ", describe_release(item)),
+                       item.state == State::lost
+                           ? concat("release it before ", item.freed.api, ", not after")
+                           : "release it once: remove one call, or set it to null after the first");
+}
+
+Finding mismatched_free(const Item& item, std::string_view api) {
+  return finding_about(item, Kind::mismatched_free, concat(api, " was given ", describe(item)),
+                       concat("release it with ", item.resource().release_for(item.key().api)));
+}
+
+}  // namespace cuguard::track

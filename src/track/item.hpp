@@ -1,0 +1,99 @@
+// One tracked block or object, and the site that it came from.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/recorder.hpp"
+
+namespace cuguard::track {
+
+// How many released blocks, and how many destroyed objects, are remembered.
+inline constexpr std::size_t kRemembered = 65536;
+
+enum class State : std::uint8_t {
+  live,
+  freed,
+  held,  // Freed, and in quarantine: nobody else can have its address.
+  lost,  // Went with its context. It is a leak unless the program tries to release it later.
+};
+
+// The red zone behind a block.
+enum class Zone : std::uint8_t {
+  unwritten,
+  written,
+  blamed,  // Its damage has been reported, or is explained by another finding.
+};
+
+// A call, as a finding names it.
+struct Event {
+  std::string_view api;
+  StackId stack = 0;
+};
+
+struct Site;
+
+struct Item {
+  std::uint64_t address = 0;  // Or handle.
+  std::uint64_t size = 0;     // As the program asked for it.
+  std::uint64_t context = 0;
+  std::uint64_t born = 0;
+  std::uint64_t serial = 0;
+  Site* site = nullptr;
+  Item* older = nullptr;
+  Item* newer = nullptr;
+  Event freed;
+  std::uint32_t references = 1;  // Each takes a release of its own.
+  std::uint16_t padding = 0;
+  State state = State::live;
+  Zone zone = Zone::unwritten;
+  bool is_owed = false;      // It would be a leak if the process ended now.
+  bool is_exported = false;  // Another process may have it open.
+
+  [[nodiscard]] std::uint64_t end() const { return address + size; }
+  [[nodiscard]] std::uint64_t padded_end() const { return end() + padding; }
+  [[nodiscard]] const SiteKey& key() const;
+  [[nodiscard]] const Resource& resource() const { return *key().resource; }
+  [[nodiscard]] bool is_live() const { return state == State::live; }
+};
+
+// Items in the order they were added. An item is in one list at a time.
+class ItemList {
+ public:
+  void push(Item& item);
+  void remove(Item& item);
+  [[nodiscard]] Item* oldest() const { return oldest_; }
+  [[nodiscard]] Item* newest() const { return newest_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  Item* oldest_ = nullptr;
+  Item* newest_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+// Never freed, and `key` never changes: a copy of an Item can be described without a lock.
+struct Site {
+  SiteKey key;
+  SiteId id = 0;
+  ItemList live;
+  std::uint64_t live_bytes = 0;
+};
+
+inline const SiteKey& Item::key() const { return site->key; }
+
+// "device memory (4.0 KiB from cudaMalloc)", "a stream (from cudaStreamCreate)".
+std::string describe(const Item& item);
+
+// "that cudaFree had released".
+std::string describe_release(const Item& item);
+
+// A finding that points at where `item` was made and, if it was, released.
+Finding finding_about(const Item& item, Kind kind, std::string message, std::string fix);
+
+Finding use_after_free(const Item& item, std::string_view user);
+Finding double_free(const Item& item, std::string_view api);
+Finding mismatched_free(const Item& item, std::string_view api);
+
+}  // namespace cuguard::track

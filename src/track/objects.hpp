@@ -1,0 +1,62 @@
+// Streams, events, descriptors and other things that a program knows by a handle.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "track/blocks.hpp"
+
+namespace cuguard::track {
+
+struct Handle {
+  const Resource* resource = nullptr;
+  std::uint64_t value = 0;
+  std::uint64_t context = 0;  // Also part of the identity of a numbered handle that has one.
+};
+
+struct Object : Item {
+  bool is_described = false;
+  bool is_blamed = false;  // Its being undescribed has been reported.
+  std::uint32_t users = 0;  // Threads that are inside it.
+};
+
+class Objects {
+ public:
+  explicit Objects(Sites& sites) : sites_(sites) {}
+
+  // Getting a handle that is live already adds a reference to it.
+  void add(const Handle& handle, const SiteKey& key, std::uint64_t size = 0);
+
+  // The handle now stands for something that the program does not own.
+  void borrow(const Handle& handle);
+
+  // Null unless the handle is, or last was, an object of that type.
+  [[nodiscard]] Object* find(const Handle& handle);
+
+  // Call this before the real function. A handle that was never seen gives no finding.
+  Release release(const Handle& handle, const Event& event);
+
+  // For a release that never reached the driver, whose context is therefore unknown.
+  Release release_in_any_context(const Handle& handle, const Event& event);
+
+  void lose_context(std::uint64_t context, const Event& event);
+
+ private:
+  struct Key {
+    std::uint64_t scope;
+    std::uint64_t value;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const;
+  };
+
+  static Key key_of(const Handle& handle);
+  void bury(Object& object, State state, const Event& event);
+
+  Sites& sites_;
+  std::unordered_map<Key, Object, KeyHash> objects_;
+  ItemList buried_;
+};
+
+}  // namespace cuguard::track

@@ -1,0 +1,34 @@
+// Answers "could this be CUDA memory?" for every free() in the process, with one load and no lock.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace cuguard::track {
+
+// One bit for each 2 MiB of the address space. Bits are never cleared: a stale one costs only a
+// look-up. Only the pages of the table in which a bit was set take memory.
+class PageFilter {
+ public:
+  [[nodiscard]] bool may_contain(std::uint64_t address) const {
+    const std::uint64_t page = address >> kPageShift;
+    return (words_[page / 64 % kWords].load(std::memory_order_relaxed) >> (page % 64) & 1) != 0;
+  }
+
+  void add(std::uint64_t address, std::uint64_t size) {
+    const std::uint64_t last = (address + size - 1) >> kPageShift;
+    for (std::uint64_t page = address >> kPageShift; page <= last; ++page) {
+      if (may_contain(page << kPageShift)) continue;
+      words_[page / 64 % kWords].fetch_or(std::uint64_t{1} << (page % 64));
+    }
+  }
+
+ private:
+  static constexpr unsigned kPageShift = 21;
+  static constexpr std::size_t kWords = std::size_t{1} << (47 - kPageShift - 6);
+
+  std::array<std::atomic<std::uint64_t>, kWords> words_{};
+};
+
+}  // namespace cuguard::track

@@ -1,0 +1,43 @@
+#include "track/place.hpp"
+
+#include "core/text.hpp"
+
+namespace cuguard::track {
+namespace {
+
+// A pool keeps what was freed mapped, so the driver's answer would say nothing.
+bool is_surely_unowned(const Item& block) {
+  const Resource* resource = &block.resource();
+  return block.state == State::held || resource == &resources::stream_ordered_memory ||
+         resource == &resources::pool_memory;
+}
+
+}  // namespace
+
+Place locate(std::uint64_t address, Memory& memory) {
+  if (address == 0) return {};
+  const std::optional<Item> block = memory.find(address);
+  if (!block) return {memory.probe(address), {}};
+  if (block->is_live()) return {Where::live, *block};
+  const Where now = is_surely_unowned(*block) ? Where::nowhere : memory.probe(address);
+  return {now == Where::nowhere ? Where::freed : now, *block};
+}
+
+std::optional<Item> block_ending_at(std::uint64_t address, Memory& memory) {
+  const std::optional<Item> block = memory.find(address - 1);
+  return block && block->is_live() && block->end() == address ? block : std::nullopt;
+}
+
+Finding host_pointer(std::uint64_t address, std::string_view user, Memory& memory) {
+  const std::string given = concat(user, " pageable host memory (", format_address(address), ")");
+  Finding finding(Kind::host_pointer, given + ", which the GPU cannot reach",
+                  "pass device memory (cudaMalloc, then cudaMemcpy), or memory from "
+                  "cudaMallocManaged or cudaHostAlloc");
+  if (memory.device_reads_pageable()) {
+    finding.severity = Severity::note;
+    finding.message = given + ", which this GPU can reach but many cannot";
+  }
+  return finding;
+}
+
+}  // namespace cuguard::track

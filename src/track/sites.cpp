@@ -1,0 +1,116 @@
+#include "track/sites.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/hash.hpp"
+
+namespace cuguard::track {
+
+std::size_t Sites::KeyHash::operator()(const SiteKey& key) const {
+  return mix(reinterpret_cast<std::uintptr_t>(key.resource) + key.stack,
+             key.label.empty() ? 0 : hash_text(key.label));
+}
+
+Site& Sites::site_of(const SiteKey& key) {
+  if (const auto found = sites_.find(key); found != sites_.end()) return found->second;
+  SiteKey kept = key;
+  if (!key.label.empty()) kept.label = *labels_.emplace(key.label).first;
+  const SiteId id = recorder_.add_site(kept);
+  if (id != 0 || (key.stack == 0 && key.label.empty())) {
+    return sites_.emplace(kept, Site{kept, id, {}, 0}).first->second;
+  }
+  // The recorder is full: count it with others of its type.
+  return site_of({key.resource, key.api, 0, key.device, key.holder});
+}
+
+void Sites::enter(Item& item, const SiteKey& key, bool is_new) {
+  Site& site = site_of(key);
+  item.site = &site;
+  item.is_owed = true;
+  site.live.push(item);
+  site.live_bytes += item.size;
+  recorder_.acquired(site.id, item.size, item.born, is_new);
+  recorder_.owed(site.id, 1, item.size);
+  if (!is_on_device(key.resource->space)) return;
+  const auto device = static_cast<std::size_t>(key.device);
+  if (device >= device_bytes_.size()) device_bytes_.resize(device + 1);
+  device_bytes_[device] += item.size;
+  usage_.live_bytes += item.size;
+  usage_.peak_bytes = std::max(usage_.peak_bytes, usage_.live_bytes);
+  usage_.window_peak_bytes = std::max(usage_.window_peak_bytes, usage_.live_bytes);
+}
+
+void Sites::open(Item& item, const SiteKey& key, bool is_new) {
+  item.state = State::live;
+  item.born = recorder_.now();
+  item.serial = ++serial_;
+  const bool is_programs = key.holder == Holder::program || key.holder == Holder::ignored;
+  if (is_new && is_programs && item.size != 0) ++usage_.allocations;
+  enter(item, key, is_new);
+}
+
+void Sites::close(Item& item) {
+  Site& site = *item.site;
+  site.live.remove(item);
+  site.live_bytes -= item.size;
+  const Item* oldest = site.live.oldest();
+  recorder_.released(site.id, item.size, oldest != nullptr ? oldest->born : 0);
+  if (!is_on_device(item.resource().space)) return;
+  device_bytes_[site.key.device] -= item.size;
+  usage_.live_bytes -= item.size;
+}
+
+void Sites::settle(Item& item) {
+  if (item.is_owed) recorder_.owed(item.site->id, -1, item.size);
+  item.is_owed = false;
+}
+
+void Sites::rename(Item& item, std::string_view label) {
+  const bool was_owed = item.is_owed;
+  SiteKey key = item.key();
+  key.label = label;
+  settle(item);
+  close(item);
+  enter(item, key, false);
+  if (!was_owed) settle(item);
+}
+
+std::vector<Finding> Sites::claim_leaks(std::uint64_t serial) {
+  std::map<SiteId, Finding> leaks;
+  for_each_since(serial, [&](Item& item) {
+    if (!item.is_owed) return;
+    const auto [entry, is_first] = leaks.try_emplace(item.site->id);
+    Finding& leak = entry->second;
+    leak.site = item.site->id;
+    leak.stack = item.key().stack;
+    leak.count += is_first ? 0 : 1;
+    leak.bytes += item.size;
+    settle(item);
+  });
+  std::vector<Finding> findings;
+  findings.reserve(leaks.size());
+  for (auto& [site, leak] : leaks) findings.push_back(std::move(leak));
+  return findings;
+}
+
+std::vector<Holding> Sites::largest(int device, std::size_t most) const {
+  std::vector<Holding> holdings;
+  for (const auto& [key, site] : sites_) {
+    if (key.device == device && is_on_device(key.resource->space) && site.live_bytes != 0) {
+      holdings.push_back({site.id, static_cast<std::uint32_t>(site.live.size()), site.live_bytes});
+    }
+  }
+  std::sort(holdings.begin(), holdings.end(), [](const Holding& a, const Holding& b) {
+    return std::pair(b.bytes, a.site) < std::pair(a.bytes, b.site);
+  });
+  holdings.resize(std::min(most, holdings.size()));
+  return holdings;
+}
+
+std::uint64_t Sites::bytes_on(int device) const {
+  const auto index = static_cast<std::size_t>(device);
+  return index < device_bytes_.size() ? device_bytes_[index] : 0;
+}
+
+}  // namespace cuguard::track

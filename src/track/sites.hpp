@@ -1,0 +1,72 @@
+// Accounts for items by the site that made them.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "track/item.hpp"
+
+namespace cuguard::track {
+
+class Sites {
+ public:
+  explicit Sites(SiteRecorder& recorder) : recorder_(recorder) {}
+
+  // Starts the life of an item whose size is set.
+  void open(Item& item, const SiteKey& key, bool is_new = true);
+
+  // Ends it. It stays owed until it is settled.
+  void close(Item& item);
+
+  // Makes sure that the item is not counted as a leak.
+  void settle(Item& item);
+
+  void rename(Item& item, std::string_view label);
+
+  // Items made later have a greater serial.
+  [[nodiscard]] std::uint64_t last_serial() const { return serial_; }
+
+  // Calls `visit` for the program's live items that were made after `serial`.
+  template <class Visit>
+  void for_each_since(std::uint64_t serial, Visit visit) {
+    for (auto& [key, site] : sites_) {
+      if (key.holder != Holder::program || key.outlives_test) continue;
+      for (Item* item = site.live.newest(); item != nullptr && item->serial > serial; item = item->older) {
+        visit(*item);
+      }
+    }
+  }
+
+  // Turns what the program made after `serial`, and still owes, into leak findings.
+  std::vector<Finding> claim_leaks(std::uint64_t serial);
+
+  // The sites that hold the most memory on `device`, largest first.
+  [[nodiscard]] std::vector<Holding> largest(int device, std::size_t most) const;
+
+  struct Usage {
+    std::uint64_t live_bytes = 0;  // On all devices.
+    std::uint64_t peak_bytes = 0;
+    std::uint64_t window_peak_bytes = 0;  // Since the window was last restarted.
+    std::uint64_t allocations = 0;        // Blocks and arrays that the program made.
+  };
+  Usage& usage() { return usage_; }
+  [[nodiscard]] std::uint64_t bytes_on(int device) const;
+
+ private:
+  struct KeyHash {
+    std::size_t operator()(const SiteKey& key) const;
+  };
+
+  Site& site_of(const SiteKey& key);
+  void enter(Item& item, const SiteKey& key, bool is_new);
+
+  SiteRecorder& recorder_;
+  std::unordered_map<SiteKey, Site, KeyHash> sites_;
+  std::set<std::string, std::less<>> labels_;
+  std::vector<std::uint64_t> device_bytes_;
+  std::uint64_t serial_ = 0;
+  Usage usage_;
+};
+
+}  // namespace cuguard::track

@@ -1,0 +1,61 @@
+"""JAX, CuPy and Triton programs for a real GPU. Each prints a result."""
+
+import os
+import sys
+
+
+def jax_training():
+    os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "0.1"
+    import jax
+    import jax.numpy as jnp
+
+    images = jax.random.normal(jax.random.key(0), (8, 3, 32, 32))
+    weights = jax.random.normal(jax.random.key(1), (4, 3, 3, 3))
+
+    @jax.jit
+    def loss(w):
+        features = jax.lax.conv(images, w, (1, 1), "SAME").reshape(8, -1)
+        return jnp.mean((features @ features.T) ** 2) * 1e-9
+
+    for _ in range(4):
+        weights -= 0.01 * jax.grad(loss)(weights)
+    return f"{loss(weights):.3f}"
+
+
+def cupy_maths():
+    import cupy
+
+    cupy.random.seed(0)
+    matrix = cupy.random.rand(128, 128) + 8 * cupy.eye(128)
+    with cupy.cuda.Stream.null:
+        spectrum = cupy.fft.fft(cupy.linalg.solve(matrix, matrix @ matrix))
+    return f"{float(cupy.sort(abs(spectrum)).sum()):.3f}"
+
+
+def cupy_raw_leak():
+    import cupy
+
+    cupy.arange(8).sum()
+    cupy.cuda.runtime.malloc(12345)  # => leak
+    return "done"
+
+
+def triton_add():
+    import torch
+    import triton
+    import triton.language as tl
+
+    globals()["tl"] = tl
+
+    @triton.jit
+    def add_one(data, count, block: tl.constexpr):
+        at = tl.program_id(0) * block + tl.arange(0, block)
+        tl.store(data + at, tl.load(data + at, at < count) + 1, at < count)
+
+    data = torch.zeros(1000, device="cuda")
+    add_one[(4,)](data, 1000, 256)
+    return data.sum().item()
+
+
+if __name__ == "__main__":
+    print(globals()[sys.argv[1]]())
