@@ -28,7 +28,7 @@ Call::Call(const Binding& binding, Frame& frame)
       parent_(innermost_),
       outermost_(parent_ != nullptr ? parent_->outermost_ : *this),
       real_(binding.real) {
-  prepare_functions();
+  if (parent_ == nullptr) prepare_functions();
   if (parent_ == nullptr || real_ == nullptr) caller_ = stack::module_at(frame.stack[-1]);
   if (real_ == nullptr) real_ = route(*binding.function, caller_);
   if (real_ == nullptr) {

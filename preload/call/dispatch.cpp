@@ -8,12 +8,12 @@ namespace cuguard::preload {
 namespace {
 
 Status run(Call& call) {
-  if (call.is_outermost() && !call.is_vendors() && !check_object_arguments(call)) {
+  if (call.is_outermost() && !call.is_vendors() && !call.function().roles.empty() && !check_object_arguments(call)) {
     return call.refuse();
   }
   const Handler handler = call.function().handler;
   const Status status = handler != nullptr ? handler(call) : call.forward();
-  if (status == 0) note_borrowed_objects(call);
+  if (status == 0 && call.function().lends) note_borrowed_objects(call);
   return status;
 }
 
@@ -22,9 +22,10 @@ Status run(Call& call) {
 extern "C" Status cuguard_dispatch(const Binding* binding, Frame* frame) {
   Call call(*binding, *frame);
   // A runtime looks the driver up while the program loads, which is no use of CUDA yet.
-  if (call.function().name == "cuGetProcAddress") return call.function().handler(call);
+  if (call.function().is_lookup) return call.function().handler(call);
   // The driver, or something preloaded in front of it, calling itself.
   if (call.parent() != nullptr && call.parent()->layer() == Layer::driver) return call.forward();
+  if (runtime::Session::if_started() == nullptr && is_teardown_after_fork(call)) return call.forward();
 
   if (call.is_outermost()) call.session().ledger.count_call();
   const Status status = run(call);

@@ -95,11 +95,14 @@ bool counts_as_release(Call& call, Status status) {
   return status == 0 || call.layer() == Layer::library || kills_context(status) || is_shutdown(status);
 }
 
+bool is_teardown_after_fork(const Call& call) { return is_in_forked_child() && is_teardown_or_query(call.function()); }
+
 void note_cuda_started() { process_with_cuda = getpid(); }
 
 void judge_failure(Call& call, Status status) {
   if (call.layer() != Layer::library && kills_context(status)) {
-    report_fault(call, status);
+    // A runtime passes the error on, under the name that its user knows.
+    if (call.is_outermost() || call.parent()->layer() != Layer::runtime || call.is_vendors()) report_fault(call, status);
     return;
   }
   if (!call.is_outermost() || !call.is_judged() || call.is_explained()) return;

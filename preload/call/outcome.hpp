@@ -20,6 +20,9 @@ bool counts_as_release(Call& call, Status status);
 // Reports a release that came after CUDA had shut down.
 void report_late_free(Call& call, const track::Item& item);
 
+// A call that a forked child makes on its way out, which is no reason to start checking it.
+bool is_teardown_after_fork(const Call& call);
+
 // The driver started in this process, so that its children cannot use it.
 void note_cuda_started();
 

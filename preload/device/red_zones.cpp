@@ -31,13 +31,11 @@ bool is_overrun_from_before(const Item& block) {
   {
     const auto tracker = Session::get().tracker.lock();
     const auto found = tracker->blocks.overlapping(block.address - 1, block.address);
-    if (found.empty() || found[0]->zone == Zone::unwritten) return false;
+    if (found.empty()) return false;
     before = *found[0];
   }
-  // Host memory that is no longer ours, or that another thread frees just now, must not be touched.
-  if (before.state == track::State::freed || (is_written_by_cpu(before) && before.zone == Zone::blamed)) {
-    return before.zone == Zone::blamed;
-  }
+  if (before.zone != Zone::written || before.state == track::State::freed) return before.zone == Zone::breached;
+  // Through the driver even for host memory, which another thread may be freeing just now.
   char last = track::kZonePattern;
   driver().cuMemcpyDtoH(&last, before.padded_end() - 1, 1);
   return last != track::kZonePattern;
@@ -135,10 +133,11 @@ void RedZones::write_unwritten(CUstream stream) {
 
 std::optional<Finding> RedZones::check(const Item& block) {
   if (block.zone != Zone::written) return std::nullopt;
-  std::optional<Finding> finding = track::check_zone(block, read_zone(block));
+  const std::string zone = read_zone(block);
+  std::optional<Finding> finding = track::check_zone(block, zone);
   if (!finding) return std::nullopt;
-  Session::get().tracker->blocks.set_zone(block, Zone::blamed);
-  return is_overrun_from_before(block) ? std::nullopt : finding;
+  Session::get().tracker->blocks.set_zone(block, zone.back() == track::kZonePattern ? Zone::damaged : Zone::breached);
+  return zone.front() != track::kZonePattern && is_overrun_from_before(block) ? std::nullopt : finding;
 }
 
 void RedZones::check_context(std::uint64_t context, StackId stack) {
@@ -162,7 +161,7 @@ void RedZones::forget_context(std::uint64_t context) {
 
 void RedZones::excuse(std::uint64_t begin, std::uint64_t end) {
   const auto tracker = Session::get().tracker.lock();
-  for (Item* block : tracker->blocks.overlapping(begin, end)) block->zone = Zone::blamed;
+  for (Item* block : tracker->blocks.overlapping(begin, end)) block->zone = Zone::breached;
 }
 
 }  // namespace cuguard::preload

@@ -135,6 +135,7 @@ constexpr auto kHooks = std::to_array<Hook>({
     CUGUARD_HOOK(cuMemAllocFromPoolAsync, allocate_from_pool),
     CUGUARD_HOOK(cuMemHostRegister_v2, register_memory),
     CUGUARD_HOOK(cuIpcOpenMemHandle_v2, import_memory<resources::ipc_memory>),
+    {"cuIpcOpenMemHandle", adapt<decltype(cuIpcOpenMemHandle_v2), import_memory<resources::ipc_memory>>},
     CUGUARD_HOOK(cuMemPoolImportPointer, import_memory<resources::imported_pool_memory>),
 });
 

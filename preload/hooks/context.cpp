@@ -80,6 +80,8 @@ constexpr auto kHooks = std::to_array<Hook>({
     CUGUARD_HOOK(cuCtxDestroy_v2, destroy_context),
     CUGUARD_HOOK(cuDevicePrimaryCtxReset_v2, reset_primary),
     CUGUARD_HOOK(cuDevicePrimaryCtxRelease_v2, release_primary),
+    {"cuDevicePrimaryCtxReset", adapt<CUresult(CUdevice), reset_primary>},
+    {"cuDevicePrimaryCtxRelease", adapt<CUresult(CUdevice), release_primary>},
     CUGUARD_HOOK(cuCtxSynchronize, synchronize_context),
     {"cuCtxSynchronize_v2", synchronize_context},
     CUGUARD_HOOK(cuStreamSynchronize, synchronize_stream),

@@ -7,6 +7,20 @@
 
 namespace cuguard::preload {
 
+namespace {
+
+// A block that is too small is one bug, however many layers then use it.
+bool is_first_to_outgrow(Call& call, std::uint64_t address) {
+  const StackId stack = call.stack();
+  call.mark_explained();
+  const auto tracker = call.session().tracker.lock();
+  track::Item* block = tracker->find(address);
+  if (block != nullptr && block->outgrown_at == 0) block->outgrown_at = stack;
+  return block == nullptr || block->outgrown_at == stack;
+}
+
+}  // namespace
+
 std::uint64_t element_size(cudnnDataType_t type) {
   switch (type) {
     case CUDNN_DATA_DOUBLE:
@@ -32,7 +46,10 @@ bool check_operand(Call& call, const track::Operand& operand) {
   ProcessMemory memory(call.session());
   std::optional<Finding> finding = track::check_operand(call.api(), operand, memory);
   if (!finding) return true;
-  if (finding->kind == Kind::out_of_bounds) RedZones::excuse(operand.address, operand.address + operand.bytes);
+  if (finding->kind == Kind::out_of_bounds) {
+    RedZones::excuse(operand.address, operand.address + operand.bytes);
+    if (!is_first_to_outgrow(call, operand.address)) return false;
+  }
   call.report(*std::move(finding));
   return false;
 }

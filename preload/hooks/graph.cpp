@@ -124,6 +124,7 @@ constexpr auto kHooks = std::to_array<Hook>({
     CUGUARD_HOOK(cuGraphAddNode_v2, add_node),
     CUGUARD_HOOK(cuGraphInstantiateWithFlags, instantiate),
     CUGUARD_HOOK(cuGraphInstantiateWithParams, instantiate),
+    {"cuGraphInstantiate_v2", adapt<decltype(cuGraphInstantiateWithFlags), instantiate>},
     CUGUARD_HOOK(cuGraphExecUpdate_v2, update),
     CUGUARD_HOOK(cuGraphExecKernelNodeSetParams_v2, change_kernel_node),
     CUGUARD_HOOK(cuGraphExecMemcpyNodeSetParams, change_node),

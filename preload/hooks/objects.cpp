@@ -117,6 +117,7 @@ void attach_object_hook(Function& function) {
   function.creates = has_role(function, true) &&
                      has_word(name, {"Create", "_create", "cufftPlan", "Instantiate", "Clone",
                                      "OpenEventHandle", "ImportFromShareableHandle"});
+  function.lends = has_role(function, true) && !function.creates;
   // Objects are tracked where the driver makes them, whichever runtime asked.
   if (function.creates && function.api->layer != Layer::runtime) {
     function.handler = create_by_role;
@@ -210,7 +211,6 @@ bool check_object_arguments(Call& call) {
 }
 
 void note_borrowed_objects(Call& call) {
-  if (call.function().creates) return;
   for (const Role& role : call.function().roles) {
     // An older version of the function may have something else in that place.
     if (!role.is_output || !is_readable(call.argument<std::uint64_t>(role.slot))) continue;

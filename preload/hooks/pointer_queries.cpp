@@ -1,5 +1,6 @@
 // Keeps red zones and the quarantine out of what the driver says about memory.
 
+#include "core/bytes.hpp"
 #include "device/driver.hpp"
 #include "device/process_memory.hpp"
 #include "device/quarantines.hpp"
@@ -66,13 +67,21 @@ Status query(Call& call) {
   return call.forward();
 }
 
-Status export_memory(Call& call) {
+Status export_memory(Call& call, CUipcMemHandle* handle) {
+  const auto block = hide_own_memory(call, 1);
+  const Status status = call.forward();
+  if (status != CUDA_SUCCESS || !block) return status;
   // Another process may keep using it, so its free is forwarded at once.
-  if (const auto block = hide_own_memory(call, 1)) {
-    const auto tracker = call.session().tracker.lock();
-    if (track::Item* original = tracker->blocks.find(block->address)) original->is_exported = true;
+  if (const auto tracker = call.session().tracker.lock(); auto* original = tracker->blocks.find(block->address)) {
+    original->is_exported = true;
   }
-  return call.forward();
+  // The handle tells the importer the block's size. It is opaque, so it is corrected only if the
+  // padded size is found where drivers have been seen to keep it.
+  constexpr std::size_t kSizeOffset = 16;
+  if (read_at<std::uint64_t>({handle->reserved, sizeof *handle}, kSizeOffset) == block->size + block->padding) {
+    std::memcpy(&handle->reserved[kSizeOffset], &block->size, sizeof block->size);
+  }
+  return status;
 }
 
 Status get_memory_info(Call& call, std::size_t* available) {

@@ -85,6 +85,8 @@ struct Function {
   Handler handler = nullptr;
   const void* rule = nullptr;  // Data for the handler.
   bool creates = false;
+  bool lends = false;  // It returns the handle of an object that it did not create.
+  bool is_lookup = false;
   bool releases = false;
 
   std::atomic<const Route*> routes = nullptr;

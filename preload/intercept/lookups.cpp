@@ -32,7 +32,10 @@ void* intercepting_dlsym(void* handle, const char* symbol) {
   if (own_module().contains(reinterpret_cast<std::uintptr_t>(real)) || !is_scoped) {
     real = find_real(symbol, caller);
     // Our own export must not make a program believe that CUDA is there. This sets dlerror.
-    if (real == nullptr) return plain_dlsym(RTLD_NEXT, symbol);
+    if (real == nullptr) {
+      plain_dlsym(RTLD_NEXT, symbol);
+      return nullptr;
+    }
   }
   if (void* simulated = find_simulated(symbol)) real = simulated;
   Function* function = find_function(symbol);
@@ -42,8 +45,19 @@ void* intercepting_dlsym(void* handle, const char* symbol) {
 
 // The driver picks a function's version by the CUDA version that it is asked for.
 int version_that_selects(std::string_view symbol, int driver_version) {
-  if (symbol == "cuGetProcAddress") return 11030;
-  if (symbol == "cuCtxSynchronize" || symbol == "cuStreamGetCaptureInfo_v2") return 12000;
+  // A runtime asks for these although they have successors.
+  constexpr auto kSuperseded = std::to_array<std::pair<std::string_view, int>>({
+      {"cuCtxSynchronize", 12000},
+      {"cuDevicePrimaryCtxRelease", 7000},
+      {"cuDevicePrimaryCtxReset", 7000},
+      {"cuGetProcAddress", 11030},
+      {"cuGraphInstantiate_v2", 11000},
+      {"cuIpcOpenMemHandle", 7000},
+      {"cuStreamGetCaptureInfo_v2", 12000},
+  });
+  for (const auto& [superseded, version] : kSuperseded) {
+    if (superseded == symbol) return version;
+  }
   return std::min(driver_version, CUDA_VERSION);
 }
 

@@ -26,7 +26,7 @@ std::optional<std::int32_t> displacement(const std::uint8_t* from, const std::ui
 std::uint8_t* map_near(std::uintptr_t begin, std::uintptr_t end, std::size_t size) {
   constexpr std::uintptr_t kStep = std::uintptr_t{1} << 20;
   for (const bool below : {true, false}) {
-    for (std::uintptr_t gap = kStep; gap < 1536 * kStep; gap += gap / 8 + kStep) {
+    for (std::uintptr_t gap = kStep; gap < 1536 * kStep; gap += gap / 256 + size) {
       if (below && gap + size > begin) break;
       auto* wanted = reinterpret_cast<void*>(round_up(below ? begin - gap - size : end + gap, kPage));
       void* mapped = mmap(wanted, size, PROT_READ | PROT_WRITE,
@@ -162,7 +162,7 @@ bool Redirector::commit() {
   if (mprotect(first, length, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
   for (const Patch& patch : patches_) {
     const std::int32_t distance = displacement(patch.entry + kJumpBytes, patch.island).value_or(0);
-    patch.entry[0] = 0xe9;  // jmp rel32
+    patch.entry[0] = kJump;
     std::memcpy(patch.entry + 1, &distance, sizeof distance);
   }
   mprotect(first, length, PROT_READ | PROT_EXEC);

@@ -38,7 +38,11 @@ class Redirector {
 
   bool commit();
 
+  static bool is_redirected(std::span<const std::uint8_t> function) { return function[0] == kJump; }
+
  private:
+  static constexpr std::uint8_t kJump = 0xe9;  // jmp rel32
+
   struct Patch {
     std::uint8_t* entry;
     const std::uint8_t* island;

@@ -21,6 +21,7 @@ class Registry {
     for (Function* function : functions) {
       function->name = spoken_name(function->symbol);
       function->exported.per_thread_stream = is_per_thread_symbol(function->symbol);
+      function->is_lookup = function->name == "cuGetProcAddress";
       attach_object_hook(*function);
       by_hash_.emplace_back(hash_text(function->symbol), function);
     }

@@ -18,9 +18,11 @@ using Entries = std::map<std::string, std::span<std::uint8_t>, std::less<>>;
 
 // Never freed: redirected code points at its bindings.
 struct StaticRuntimeCopy {
+  const stack::Module* module;
   Entries entries;
   std::vector<Binding> bindings;
   const StaticRuntimeCopy* next = nullptr;
+  std::span<const std::uint8_t> witness = {};  // An entry that was redirected.
 };
 
 constinit std::atomic<const StaticRuntimeCopy*> copies = nullptr;
@@ -42,7 +44,7 @@ Entries find_entries(const ElfView& elf, const stack::Module& module) {
 std::string redirect(const ElfView& elf, const stack::Module& module) {
   const std::optional<Decoder> decoder = Decoder::open();
   if (!decoder) return "the Zydis library is missing";
-  auto* copy = new StaticRuntimeCopy{find_entries(elf, module), {}, copies};
+  auto* copy = new StaticRuntimeCopy{&module, find_entries(elf, module), {}, copies};
   copy->bindings.reserve(copy->entries.size());
   while (!copies.compare_exchange_weak(copy->next, copy)) {
   }
@@ -58,7 +60,10 @@ std::string redirect(const ElfView& elf, const stack::Module& module) {
       redirector.replace(code, simulated);
     }
   }
-  return redirector.commit() ? problem : "its code could not be changed";
+  if (!redirector.commit()) return "its code could not be changed";
+  const auto witness = copy->entries.find("cudaMalloc");
+  if (witness != copy->entries.end() && Redirector::is_redirected(witness->second)) copy->witness = witness->second;
+  return problem;
 }
 
 void examine(const stack::Module& module) {
@@ -91,6 +96,10 @@ void redirect_static_runtimes() {
   if (runtime::environment().options.simulate && !is_simulating()) return;
   for (const stack::Module* module : stack::loaded_modules()) {
     if (!module->is_examined.exchange(true)) examine(*module);
+  }
+  // One thread can close a library and another open it again, in the same place, unnoticed.
+  for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
+    if (copy->module->is_loaded && !copy->witness.empty() && !Redirector::is_redirected(copy->witness)) examine(*copy->module);
   }
 }
 

@@ -8,9 +8,16 @@ constexpr cuguard::preload::Api kDriver{cuguard::preload::Layer::driver, CUDA_ER
 #define CUGUARD_FUNCTION(symbol, ...) CUGUARD_EXPORT_TYPED(symbol, kDriver, __VA_ARGS__)
 #include "api/driver.inc"
 
-// Versions that the headers no longer declare, and that programs built with older ones use.
+// Versions that the headers no longer declare, and that runtimes and older programs use.
+#undef cuDevicePrimaryCtxRelease
+#undef cuDevicePrimaryCtxReset
 #undef cuGetProcAddress
+#undef cuIpcOpenMemHandle
+CUGUARD_FUNCTION(cuDevicePrimaryCtxRelease, CUresult(CUdevice))
+CUGUARD_FUNCTION(cuDevicePrimaryCtxReset, CUresult(CUdevice))
 CUGUARD_FUNCTION(cuGetProcAddress, CUresult(const char*, void**, int, cuuint64_t))
+CUGUARD_FUNCTION(cuGraphInstantiate_v2, CUresult(CUgraphExec*, CUgraph, CUgraphNode*, char*, size_t))
+CUGUARD_FUNCTION(cuIpcOpenMemHandle, CUresult(CUdeviceptr*, CUipcMemHandle, unsigned))
 #if CUDA_VERSION >= 13000
 CUGUARD_FUNCTION(cuStreamGetCaptureInfo_v2,
                  CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, size_t*))

@@ -22,6 +22,8 @@ sigset_t signals_to_pass_on() {
   return signals;
 }
 
+bool asks_to_stop(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT; }
+
 // How the launcher's signals were when it started. They stay blocked from then on, so that a
 // second Ctrl-C does not cost the report.
 struct OriginalSignals {
@@ -34,7 +36,7 @@ struct OriginalSignals {
   sighandler_t on_child;
 };
 
-[[noreturn]] void become(const Words& command, const OriginalSignals& signals, bool is_unattended, int error_pipe) {
+[[noreturn]] void become(const Words& command, const Variables& variables, const OriginalSignals& signals, bool is_unattended, int error_pipe) {
   // SIGKILL cannot be passed on.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (const int nothing = is_unattended ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1; nothing >= 0) {
@@ -44,7 +46,7 @@ struct OriginalSignals {
   }
   std::signal(SIGCHLD, signals.on_child);
   sigprocmask(SIG_SETMASK, &signals.mask, nullptr);
-  execvp(command[0].c_str(), to_argv(command).data());
+  execvpe(command[0].c_str(), to_argv(command).data(), to_argv(to_assignments(variables)).data());
   const int error = errno;
   _exit(write(error_pipe, &error, sizeof error) > 0 ? 127 : 126);
 }
@@ -61,7 +63,7 @@ Ending wait_for(pid_t child, std::optional<std::chrono::seconds> time_limit) {
     // What the terminal sends has reached the program too.
     const bool is_ours_alone = info.si_code != SI_KERNEL || (signal == SIGHUP && getsid(0) == getpid());
     if (signal > 0 && signal != SIGCHLD && is_ours_alone && info.si_pid != child) kill(child, signal);
-    ending.was_told_to_stop |= signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+    ending.was_told_to_stop |= asks_to_stop(signal);
   }
   ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -75,12 +77,12 @@ StartError::StartError(const std::string& program, int number)
             number == ENOENT && !contains(program, "/") && access(program.c_str(), X_OK) == 0 ? "; did you mean ./" + program + "?" : ""),
       status(number == ENOENT ? 127 : 126) {}
 
-Ending run_child(const Words& command, std::optional<std::chrono::seconds> time_limit) {
+Ending run_child(const Words& command, const Variables& variables, std::optional<std::chrono::seconds> time_limit) {
   static const OriginalSignals kSignals;
   std::array<int, 2> error_pipe{};
   if (pipe2(error_pipe.data(), O_CLOEXEC) != 0) throw StartError(command[0], errno);
   const pid_t child = fork();
-  if (child == 0) become(command, kSignals, time_limit.has_value(), error_pipe[1]);
+  if (child == 0) become(command, variables, kSignals, time_limit.has_value(), error_pipe[1]);
   int error = child < 0 ? errno : 0;
   close(error_pipe[1]);
   const bool has_failed = child < 0 || read(error_pipe[0], &error, sizeof error) > 0;
@@ -88,6 +90,12 @@ Ending run_child(const Words& command, std::optional<std::chrono::seconds> time_
   const Ending ending = child > 0 ? wait_for(child, time_limit) : Ending{};
   if (has_failed) throw StartError(command[0], error);
   return ending;
+}
+
+bool pause_for(std::chrono::milliseconds time) {
+  const sigset_t signals = signals_to_pass_on();
+  const timespec limit{time.count() / 1000, time.count() % 1000 * 1'000'000};
+  return !asks_to_stop(sigtimedwait(&signals, nullptr, &limit));
 }
 
 void die_of(int signal) {

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "core/error.hpp"
+#include "core/process.hpp"
 
 namespace cuguard::cli {
 
@@ -25,7 +26,10 @@ struct Ending {
 
 // Signals sent to the launcher are passed on. With a time limit the program runs unattended:
 // without input or output, and it is killed when the time is up. Throws StartError.
-Ending run_child(const Words& command, std::optional<std::chrono::seconds> time_limit = std::nullopt);
+Ending run_child(const Words& command, const Variables& variables, std::optional<std::chrono::seconds> time_limit = std::nullopt);
+
+// Sleeps, and returns false if the launcher is told to stop meanwhile. For after run_child.
+bool pause_for(std::chrono::milliseconds time);
 
 // Ends the launcher as the signal ended the program, so that its parent sees the same.
 [[noreturn]] void die_of(int signal);

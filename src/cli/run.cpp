@@ -22,8 +22,10 @@ Ending run_once(Options options, const Words& command, RunFolder& folder, const 
                 std::optional<std::chrono::seconds> time_limit = std::nullopt) {
   options.run = folder.start_part(part);
   for (std::string& path : options.suppressions) path = fs::absolute(path);
-  setenv(kOptionsVariable, process_options_text(options).c_str(), 1);
-  const Ending ending = run_child(command, time_limit);
+  Variables variables = own_variables();
+  variables[kOptionsVariable] = process_options_text(options);
+  Installation(own_program_path()).add_preloads(variables, options.simulate);
+  const Ending ending = run_child(command, variables, time_limit);
 
   for (const std::string& path : folder.ledgers(part)) {
     const ledger::Header header = ledger::read(path).header;
@@ -94,19 +96,28 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
   return outcome;
 }
 
+// mpirun and torchrun kill a job as soon as one rank fails. A rank that fails only by cuguard's
+// verdict must not cut the others short, so it waits for them, and a little for late starters.
+void wait_for_other_ranks(const std::string& folder, std::chrono::steady_clock::time_point start) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 10min;
+  for (auto now = start; now < deadline && (now < start + 1s || has_active_launcher(folder)) && pause_for(50ms);) {
+    now = std::chrono::steady_clock::now();
+  }
+}
+
 }  // namespace
 
 int run_program(const Options& options, const Words& command) {
   if (command.empty()) throw Error("no program was given; usage: cuguard [OPTIONS] -- PROGRAM [ARGUMENTS] (see --help)");
   const Outputs outputs(options);
+  const auto start = std::chrono::steady_clock::now();
   Ending ending;
   int status = kUsageStatus;
   {
     RunFolder folder(options.save);
     outputs.check_paths();
-    Installation(own_program_path()).preload_into_environment(options.simulate);
     try {
-      const auto start = std::chrono::steady_clock::now();
       ending = run_once(options, command, folder, "");
       const bool reruns = options.fail_each_allocation && !ending.was_told_to_stop;
       const std::string gap = reruns ? fail_each_allocation(options, command, folder, std::chrono::steady_clock::now() - start) : "";
@@ -119,7 +130,9 @@ int run_program(const Options& options, const Words& command) {
     }
   }
   if (ending.signal != 0) die_of(ending.signal);
-  return ending.status != 0 ? ending.status : status;
+  if (ending.status != 0) return ending.status;
+  if (status != 0 && !options.save.empty() && rank_in_job() >= 0) wait_for_other_ranks(options.save, start);
+  return status;
 }
 
 }  // namespace cuguard::cli

@@ -35,6 +35,16 @@ void prepare_save_folder(const std::string& folder) {
   if (access(folder.c_str(), W_OK | X_OK) != 0) throw Error("cannot write in ", folder, ": ", describe_errno());
 }
 
+bool has_active_launcher(const std::string& folder) {
+  std::error_code ignored;
+  return std::any_of(fs::directory_iterator(folder, ignored), {}, [](const fs::directory_entry& entry) {
+    if (entry.path().extension() != ledger::kIntactSuffix) return false;
+    const std::string text = read_file(entry.path()).value_or("");
+    const auto owner = split(text, " ");
+    return owner.size() == 2 && (owner[1] != host_name() || status_of_process(static_cast<int>(parse_number(owner[0]).value_or(0))));
+  });
+}
+
 RunFolder::RunFolder(const std::string& save)
     : name_(concat(replace_all(host_name(), "-", "_"), "-", format_address(std::random_device()()).substr(2), "x")),
       is_kept_(!save.empty()) {
@@ -50,7 +60,7 @@ RunFolder::~RunFolder() {
 
 std::string RunFolder::start_part(std::string_view part) {
   std::string prefix = concat(folder_, "/", name_, part);
-  write_private_file(markers_.emplace_back(concat(prefix, ledger::kIntactSuffix)), "");
+  write_private_file(markers_.emplace_back(concat(prefix, ledger::kIntactSuffix)), concat(getpid(), " ", host_name()));
   return prefix;
 }
 

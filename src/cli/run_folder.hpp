@@ -8,6 +8,9 @@ namespace cuguard::cli {
 // Makes the folder for --save, and checks that it can be written. Throws Error.
 void prepare_save_folder(const std::string& folder);
 
+// Whether a launcher is still at work in a shared folder. One on another host is taken to be.
+bool has_active_launcher(const std::string& folder);
+
 class RunFolder {
  public:
   // `save` may be shared with other launchers, on other hosts too. If it is empty, the folder is

@@ -13,13 +13,12 @@ namespace {
 
 std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
-void prepend(const char* variable, const std::string& entry) {
-  const char* old = std::getenv(variable);
-  const bool empty = old == nullptr || *old == '\0';
-  setenv(variable, (empty ? entry : concat(entry, ":", old)).c_str(), 1);
+void prepend(Variables& variables, const std::string& name, const std::string& entry) {
+  std::string& list = variables[name];
+  list = list.empty() ? entry : concat(entry, ":", list);
 }
 
-void preload(const std::string& library) {
+void preload(Variables& variables, const std::string& library) {
   if (access(library.c_str(), R_OK) != 0) {
     throw Error("cannot read ", library, ": ", describe_errno(), "; reinstall cuguard");
   }
@@ -28,8 +27,8 @@ void preload(const std::string& library) {
   }
   // The loader splits LD_PRELOAD at spaces, but not LD_LIBRARY_PATH.
   const bool has_space = contains(library, " ");
-  if (has_space) prepend("LD_LIBRARY_PATH", parent_of(library));
-  prepend("LD_PRELOAD", has_space ? std::string(file_name_of(library)) : library);
+  if (has_space) prepend(variables, "LD_LIBRARY_PATH", parent_of(library));
+  prepend(variables, "LD_PRELOAD", has_space ? std::string(file_name_of(library)) : library);
 }
 
 }  // namespace
@@ -40,12 +39,12 @@ Installation::Installation(const std::string& file) {
   root_ = parent_of(parent_of(found ? resolved.data() : file));
 }
 
-void Installation::preload_into_environment(bool simulate) const {
-  if (simulate) preload(simulator());
-  preload(library());
+void Installation::add_preloads(Variables& variables, bool simulate) const {
+  if (simulate) preload(variables, simulator());
+  preload(variables, library());
   // AddressSanitizer wants to be loaded first, so that it serves malloc. It still does: cuguard
   // only passes free on. And CUDA needs the address range that ASan would protect.
-  prepend("ASAN_OPTIONS", "verify_asan_link_order=0:protect_shadow_gap=0");
+  prepend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0:protect_shadow_gap=0");
 }
 
 }  // namespace cuguard

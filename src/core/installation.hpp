@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "core/process.hpp"
+
 namespace cuguard {
 
 class Installation {
@@ -19,9 +21,8 @@ class Installation {
     return root_ + "/lib/cuguard/" + name;
   }
 
-  // Changes this process's environment so that programs started from it are checked.
-  // Throws Error if a library is missing.
-  void preload_into_environment(bool simulate) const;
+  // Changes an environment so that a program started with it is checked. Throws Error.
+  void add_preloads(Variables& variables, bool simulate) const;
 
  private:
   std::string root_;

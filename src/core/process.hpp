@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,11 @@ int rank_in_job();
 
 // TMPDIR, or /tmp.
 std::string temporary_folder();
+
+// An environment. Not getenv and setenv: a program may have its own, as bash does.
+using Variables = std::map<std::string, std::string>;
+Variables own_variables();
+std::vector<std::string> to_assignments(const Variables& variables);
 
 // A null-terminated list for exec and spawn, valid as long as `words` is.
 std::vector<char*> to_argv(const std::vector<std::string>& words);

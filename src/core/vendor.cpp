@@ -54,7 +54,8 @@ std::string_view vendor_of_module(std::string_view path) {
 
 bool is_cuda_runtime_module(std::string_view path) {
   const std::string_view file = file_name_of(path);
-  return file.starts_with("libcudart.so") || file.starts_with("libcudart-");
+  // Python packages put a hash in the names of the libraries that they bundle.
+  return file.starts_with("libcudart.") || file.starts_with("libcudart-");
 }
 
 bool is_cuda_driver_module(std::string_view path) {

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "core/text.hpp"
+#include "report/folding.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -57,6 +58,10 @@ void Builder::merge(Source& source, Entry entry) {
   if (source.ledger.header.rank >= 0) finding.ranks = {source.ledger.header.rank};
 
   Key key{finding.kind, finding.stack->shown, ""};
+  if (finding.kind == Kind::growth && finding.stack->top() != nullptr && !is_installed(*finding.stack->top())) {
+    // One line of a program may grow a framework's pool by several of the framework's paths.
+    std::erase_if(std::get<Frames>(key), [](const Frame* frame) { return is_installed(*frame); });
+  }
   if (finding.kind == Kind::cached) {
     key = {Kind::cached, {}, finding.owner};
   } else if (entry.tally) {

@@ -33,6 +33,11 @@ bool is_host_side_of_kernel(const Frame& frame, const Frame& callee) {
          bare_name(callee.function).ends_with("_stub_" + name);
 }
 
+// gtest_main's main, which usually has no lines.
+bool is_test_runner(const Frame& frame, const Frame& callee) {
+  return frame.function == "main" && frame.line == 0 && callee.function.starts_with("testing::");
+}
+
 }  // namespace
 
 bool is_interpreter(const Frame& frame) {
@@ -62,8 +67,9 @@ bool is_installed(const Frame& frame) {
 Frames fold(const Frames& frames) {
   Frames shown;
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    if (is_plumbing(*frames[i]) || (i > 0 && is_host_side_of_kernel(*frames[i], *frames[i - 1]))) continue;
-    shown.push_back(frames[i]);
+    const Frame& frame = *frames[i];
+    const bool is_glue = i > 0 && (is_host_side_of_kernel(frame, *frames[i - 1]) || is_test_runner(frame, *frames[i - 1]));
+    if (!is_glue && !is_plumbing(frame)) shown.push_back(&frame);
   }
   return shown.empty() ? frames : shown;
 }

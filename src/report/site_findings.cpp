@@ -27,8 +27,8 @@ std::string holdings(const Finding& finding, const Tally& tally) {
 }  // namespace
 
 bool grows_steadily(const ledger::Site& site, std::uint64_t calls) {
-  // A pool grows in few, large steps; in a short run, that many are just the program's set-up.
-  const std::uint64_t least_rises = calls >= 1000 ? 8 : 16;
+  // A pool grows in few, large steps. In a short run, or of objects, that many are just set-up.
+  const std::uint64_t least_rises = calls >= 1000 && site.peak_bytes != 0 ? 8 : 16;
   const std::uint64_t span = site.last_rise - site.first_rise;
   return site.rises >= least_rises && span >= calls / 3 && site.longest_pause <= span / 4;
 }

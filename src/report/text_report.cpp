@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kMostFrames = 16;
 constexpr std::size_t kMostListed = 5;
-constexpr std::size_t kWidestColumn = 48;
+constexpr std::size_t kWidestColumn = 60;
 
 std::string paint(std::string_view text, std::string_view code, const TextStyle& style) {
   return style.has_colour && !text.empty() ? concat("\x1b[", code, "m", text, "\x1b[0m") : std::string(text);

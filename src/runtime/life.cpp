@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -26,15 +27,13 @@ bool is_simulator_loaded() {
 
 // Only preloading puts the hooks first and the simulated device in the driver's place.
 void restart_preloaded() {
-  constexpr const char* kMark = "CUGUARD_RESTARTED";
-  const std::string mark = concat(getpid());
-  if (const char* seen = std::getenv(kMark); seen != nullptr && mark == seen) {
+  Variables variables = own_variables();
+  if (std::exchange(variables["CUGUARD_RESTARTED"], concat(getpid())) == concat(getpid())) {
     stop("cannot preload itself into this program; is it set-user-id?");
   }
-  setenv(kMark, mark.c_str(), 1);
-  environment().installation.preload_into_environment(environment().options.simulate);
+  environment().installation.add_preloads(variables, environment().options.simulate);
   const std::string program = own_program_path();
-  execv(program.c_str(), to_argv(own_arguments()).data());
+  execve(program.c_str(), to_argv(own_arguments()).data(), to_argv(to_assignments(variables)).data());
   stop(concat("cannot restart ", program, ": ", describe_errno()));
 }
 

@@ -16,14 +16,10 @@ namespace cuguard::runtime {
 namespace {
 
 std::vector<std::string> reporter_environment() {
-  std::vector<std::string> entries{concat(kOptionsVariable, "=", environment().options_text)};
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!text.starts_with("LD_PRELOAD=") && !text.starts_with(concat(kOptionsVariable, "="))) {
-      entries.emplace_back(text);
-    }
-  }
-  return entries;
+  Variables variables = own_variables();
+  variables.erase("LD_PRELOAD");
+  variables[kOptionsVariable] = environment().options_text;
+  return to_assignments(variables);
 }
 
 // Returns the child's id, or zero.

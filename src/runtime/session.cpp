@@ -54,20 +54,24 @@ std::uint32_t ledger_flags(const Options& options) {
   return (options.simulate ? ledger::kSimulated : 0U) | (options.passive ? ledger::kPassive : 0U);
 }
 
-// Looked up before the session's lock is taken, since both wait for the loader.
+// Looked up before the session's lock is taken, since both wait for the loader. A forked child
+// inherits them: another thread may have left the loader's state unfit for use.
 struct Unwinders {
   stack::FastUnwinder fast = nullptr;
   std::optional<stack::Python> python;
 };
 
-Unwinders find_unwinders() {
-  Unwinders found;
+const Unwinders& find_unwinders() {
+  static constinit std::atomic<const Unwinders*> known = nullptr;
+  if (known != nullptr) return *known;
+  Unwinders& found = *new Unwinders();
   if (void* library = open_private_library("libunwind.so.8")) {
     found.fast = reinterpret_cast<stack::FastUnwinder>(real_dlsym(library, "unw_backtrace"));
   }
   if (environment().options.python_stacks) {
     found.python = stack::Python::find([](const char* name) { return real_dlsym(RTLD_DEFAULT, name); });
   }
+  known = &found;
   return found;
 }
 
@@ -83,7 +87,7 @@ Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python)
 
 Session& Session::start() {
   const int saved_errno = errno;
-  const Unwinders unwinders = find_unwinders();
+  const Unwinders& unwinders = find_unwinders();
   Session* created = nullptr;
   if (const auto pending = views().lock(); if_started() == nullptr) {
     try {

@@ -9,6 +9,8 @@ using namespace cuguard::sim;
 
 namespace {
 
+constexpr std::size_t kIpcSizeOffset = 16;
+
 struct Pool : Object {};
 
 struct MemoryHandle : Object {};
@@ -186,14 +188,14 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
 CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
   return with_allocation(address, [&](Allocation& allocation) {
     *handle = {};
-    std::memcpy(handle->reserved, &allocation.size, sizeof allocation.size);
+    std::memcpy(&handle->reserved[kIpcSizeOffset], &allocation.size, sizeof allocation.size);
     return allocation.memory == Memory::device ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
 CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned /*flags*/) {
   std::uint64_t size = 0;
-  std::memcpy(&size, handle.reserved, sizeof size);
+  std::memcpy(&size, &handle.reserved[kIpcSizeOffset], sizeof size);
   return allocate(address, size, Memory::imported);
 }
 

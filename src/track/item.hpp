@@ -23,7 +23,8 @@ enum class State : std::uint8_t {
 enum class Zone : std::uint8_t {
   unwritten,
   written,
-  blamed,  // Its damage has been reported, or is explained by another finding.
+  damaged,   // And reported. The damage ends inside it.
+  breached,  // And reported, or explained by another finding. The damage may go on behind it.
 };
 
 // A call, as a finding names it.
@@ -45,6 +46,7 @@ struct Item {
   Item* newer = nullptr;
   Event freed;
   std::uint32_t references = 1;  // Each takes a release of its own.
+  StackId outgrown_at = 0;       // The first library call that needed it to be larger.
   std::uint16_t padding = 0;
   State state = State::live;
   Zone zone = Zone::unwritten;

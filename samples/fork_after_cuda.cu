@@ -1,0 +1,24 @@
+// A worker is forked after the parent has looked at the GPU.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "sample.hpp"
+
+void work() {
+  float* buffer = nullptr;
+  if (cudaMalloc(&buffer, 4096) == cudaSuccess) cudaFree(buffer);  // BUG: CUDA does not survive fork.
+}
+
+int main(int argc, char** argv) {
+  size_t available = 0;
+  size_t total = 0;
+  if (!is_fixed(argc, argv)) cudaMemGetInfo(&available, &total);
+  if (fork() == 0) {
+    work();
+    std::exit(0);
+  }
+  wait(nullptr);
+}

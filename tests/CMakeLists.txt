@@ -1,0 +1,60 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+set(CUGUARD_TEST_TIMEOUT 900 CACHE STRING "Seconds that one test may take")
+
+# The programs that the system tests run.
+
+set(scenarios main memory copies kernels objects cudnn)
+list(TRANSFORM scenarios REPLACE ".+" "scenarios/\\0.cu")
+set(scenario_libraries ${CUGUARD_LIBRARY_cudnn} ${CUGUARD_LIBRARY_cuda} Threads::Threads)
+foreach(build static shared per_thread)
+  cuguard_add_cuda_program(scenarios_${build} SOURCES ${scenarios} LIBRARIES ${scenario_libraries})
+endforeach()
+set_target_properties(scenarios_shared PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+target_compile_options(scenarios_per_thread PRIVATE --default-stream=per-thread)
+target_link_options(scenarios_per_thread PRIVATE -no-pie)
+
+list(LENGTH CUGUARD_LIBRARY_APIS library_count)
+if(library_count EQUAL 5)
+  cuguard_add_cuda_program(scenarios_libraries SOURCES scenarios/main.cu scenarios/libraries.cu
+    LIBRARIES ${CUGUARD_LIBRARY_cublas} ${CUGUARD_LIBRARY_cublasLt} ${CUGUARD_LIBRARY_cufft}
+      ${CUGUARD_LIBRARY_curand} ${CUGUARD_LIBRARY_cusparse} ${CUGUARD_LIBRARY_cusolver})
+endif()
+
+foreach(actor actor actor_asan actor_linked actor_linked_last)
+  cuguard_add_cuda_program(${actor} SOURCES programs/actor.cu LIBRARIES Threads::Threads)
+endforeach()
+target_compile_options(actor_asan PRIVATE -Xcompiler=-fsanitize=address)
+target_link_options(actor_asan PRIVATE -fsanitize=address)
+set_target_properties(actor_linked actor_linked_last PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+target_link_libraries(actor_linked PRIVATE cuguard::cuguard)
+# As by hand, after the runtime whose calls it is to see.
+target_link_libraries(actor_linked_last PRIVATE ${CUGUARD_LIBRARY_cudart} -Wl,--no-as-needed cuguard_preload)
+
+foreach(runtime static shared)
+  cuguard_add_cuda_program(plugin_${runtime} MODULE SOURCES programs/plugin.cu)
+  set_target_properties(plugin_${runtime} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime})
+endforeach()
+
+add_executable(plain_c programs/plain_c.c)
+target_link_libraries(plain_c PRIVATE cuguard::headers)
+target_compile_options(plain_c PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror)
+
+add_executable(checked_suite programs/checked_suite.cpp)
+target_link_libraries(checked_suite PRIVATE GTest::gtest_main ${CUGUARD_LIBRARY_cudart} cuguard::gtest cuguard_cuda_headers)
+target_compile_options(checked_suite PRIVATE -g -O0)
+cuguard_set_warnings(checked_suite)
+
+# The tests.
+
+file(GLOB sources CONFIGURE_DEPENDS system/*.cpp)
+if(NOT CUGUARD_BUILD_SAMPLES)
+  list(FILTER sources EXCLUDE REGEX samples_test)
+endif()
+add_executable(system_tests ${sources})
+target_link_libraries(system_tests PRIVATE cuguard_ledger nlohmann_json::nlohmann_json GTest::gtest_main)
+target_compile_definitions(system_tests PRIVATE CUGUARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  CUGUARD_BINARY_DIR="${PROJECT_BINARY_DIR}" CUGUARD_NVCC="${CUGUARD_NVCC}")
+target_compile_options(system_tests PRIVATE -O0)
+cuguard_set_warnings(system_tests)
+gtest_discover_tests(system_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT ${CUGUARD_TEST_TIMEOUT})

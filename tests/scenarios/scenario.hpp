@@ -1,0 +1,41 @@
+// Small CUDA programs with known findings: `scenarios NAME` runs one.
+//
+// A line that ends in `// => KIND` must get that finding, and nothing else may be an error or a
+// warning. `bytes=N` and `count=N` may follow. `// => made` and `// => released` must be in some
+// finding's allocated_at and freed_at. tests/system/scenarios_test.cpp reads the marks.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+
+#include <cstddef>
+
+bool add_scenario(const char* name, void (*body)());
+[[noreturn]] void fail_check(const char* file, int line);
+
+#define SCENARIO(name)                                             \
+  static void name();                                              \
+  [[maybe_unused]] static const bool name##_is_added = add_scenario(#name, name); \
+  static void name()
+
+// For those that run on one kind of device only.
+#define GPU_SCENARIO(name) SCENARIO(name)
+#define SIMULATED_SCENARIO(name) SCENARIO(name)
+
+// What must be true of the program, as it would be without cuguard.
+#define CHECK(condition) ((condition) ? void() : fail_check(__FILE__, __LINE__))
+
+// Gives the simulated device the effect of the kernel that was just launched to write there.
+void simulate_write(void* address, std::size_t bytes);
+
+inline CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+
+inline char* allocate(std::size_t bytes) {
+  char* block = nullptr;
+  CHECK(cudaMalloc(&block, bytes) == cudaSuccess);
+  return block;
+}
+
+[[maybe_unused]] static __global__ void write_bytes(char* out, int count) {
+  if (static_cast<int>(threadIdx.x) < count) out[threadIdx.x] = 1;
+}

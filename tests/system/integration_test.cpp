@@ -1,0 +1,122 @@
+// cuguard inside other tools: GoogleTest, a browser, code review, and the Python frameworks.
+
+#include "core/text.hpp"
+#include "harness.hpp"
+
+namespace cuguard::test {
+namespace {
+
+const std::string kSuite = kBuild + "/tests/checked_suite";
+const std::string kSuiteSource = "tests/programs/checked_suite.cpp";
+
+class GoogleTest : public System, public testing::WithParamInterface<Device> {
+ protected:
+  void SetUp() override { SKIP_WITHOUT(GetParam()); }
+
+  Result run_suite(const Words& arguments, const std::string& options = "") const {
+    return run(Words{"env", concat("CUGUARD_OPTIONS=", options, " simulate=", GetParam() == Device::simulated), kSuite} + arguments);
+  }
+};
+
+TEST_P(GoogleTest, FailsExactlyTheFaultyTestsEveryTime) {
+  for (const Result& result : {run_suite({"--gtest_repeat=2"}), cuguard(flags_for(GetParam()) + Words{kSuite, "--gtest_repeat=2"})}) {
+    std::size_t started = 0;
+    std::string_view running;
+    for (const std::string_view line : split(result.out, "\n")) {
+      if (line.starts_with("[ RUN ")) running = line;
+      if (running.empty() || !(line.starts_with("[       OK ]") || line.starts_with("[  FAILED  ]"))) continue;
+      EXPECT_EQ(contains(line, "FAILED"), contains(running, "Fails")) << running << "\n" << result.out;
+      running = {};
+      ++started;
+    }
+    EXPECT_EQ(started, 2 * 19U);
+    EXPECT_EQ(result.status, 1);
+  }
+}
+
+TEST_P(GoogleTest, PointsAtTheUsersLine) {
+  const Result result = run_suite({"--gtest_filter=Plain.*"});
+  EXPECT_TRUE(has(result.out, concat(kSuiteSource, ":", marked_line(kSuiteSource, "allocate"), ": Failure")));
+  EXPECT_TRUE(has(result.out, concat(kSuiteSource, ":", marked_line(kSuiteSource, "double-free"), ": Failure")));
+  EXPECT_TRUE(has(result.out, "fix: release it with cudaFree"));
+  EXPECT_TRUE(has(result.err, "2 errors, including 1 leak"));
+}
+
+TEST_P(GoogleTest, PassesASuiteWhoseFindingsAreExpectedOrSuppressed) {
+  const Result clean = run_suite({"--gtest_filter=-*Fails*"});
+  EXPECT_EQ(clean.status, 0) << clean.out << clean.err;
+  write("known.supp", "leak:LeakFails\n");
+  EXPECT_EQ(run_suite({"--gtest_filter=Plain.LeakFails"}, "suppressions=known.supp").status, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulated, GoogleTest, testing::Values(Device::simulated));
+INSTANTIATE_TEST_SUITE_P(Gpu, GoogleTest, testing::Values(Device::gpu));
+
+using Formats = System;
+
+TEST_F(Formats, SarifHasPathsRelativeToTheRepository) {
+  act({"free-twice"}, {"--sarif", "out.sarif", "--source-root", kSource});
+  const std::string sarif = read("out.sarif");
+  const std::string place = "/runs/0/results/0/locations/0/physicalLocation";
+  EXPECT_EQ(json_at(sarif, "/version"), "2.1.0");
+  EXPECT_EQ(json_at(sarif, "/runs/0/results/0/ruleId"), "double-free");
+  EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), "tests/programs/actor.cu");
+  EXPECT_EQ(json_at(sarif, place + "/region/startLine"), concat(marked_line("tests/programs/actor.cu", "double-free")));
+}
+
+TEST_F(Formats, HtmlWorksInABrowser) {
+  if (!fs::exists(kSource + "/node_modules/playwright-core")) GTEST_SKIP() << "needs what scripts/setup --tests installs";
+  const std::string hostile = "</script><img onerror=alert(1) src=x>";
+  fs::create_directory(folder / "<");
+  fs::copy_file(kActor, folder / ("<" + hostile.substr(1)));
+  check({"./" + hostile, "leak", "1048576", "name", hostile, "free-twice", "pool", "64", "leak-sites", "60", "grow", "100"},
+        {"--html", "page.html"});
+  const Result result = run({"node", kSource + "/tests/page/check_page.js", (folder / "page.html").string(), hostile});
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
+class Frameworks : public System, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    SKIP_WITHOUT(Device::gpu);
+    const std::string probe = "import importlib.util as u; exit(not all(map(u.find_spec, ['torchvision', 'jax', 'cupy', 'triton'])))";
+    if (run({"python3", "-c", probe}).status != 0) GTEST_SKIP() << "needs PyTorch, JAX, CuPy and Triton";
+  }
+
+  static Words program(const std::string& name) {
+    const auto parts = split(name, " ");
+    return {"python3", concat(kSource, "/tests/frameworks/", parts[0], ".py"), std::string(parts[1])};
+  }
+};
+
+TEST_P(Frameworks, GiveTheSameResultsAndNoError) {
+  Background native(program(GetParam()), folder);
+  const Report report = check(program(GetParam()), {}, Device::gpu);
+  EXPECT_EQ(report.kinds(), Words{}) << report.err;
+  EXPECT_EQ(report.status, 0);
+  EXPECT_EQ(report.out, native.finish().out);
+  EXPECT_FALSE(report.of_kind("cached").empty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, Frameworks,
+                         testing::Values("torch_programs resnet", "torch_programs transformer", "torch_programs data_loader",
+                                         "torch_programs compiled", "torch_programs cuda_graph", "torch_programs expandable_segments",
+                                         "torch_programs profiler", "other_programs jax_training", "other_programs cupy_maths",
+                                         "other_programs triton_add"));
+
+using GpuFrameworkBugs = Frameworks;
+
+TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
+  const std::string file = "tests/frameworks/torch_programs.py";
+  const Report report = check(program("torch_programs keeps_outputs"), {}, Device::gpu);
+  ASSERT_EQ(report.of_kind("growth").size(), 1U) << report.err;
+  EXPECT_TRUE(report.of_kind("growth")[0].passes(file, marked_line(file, "growth")));
+}
+
+TEST_F(GpuFrameworkBugs, RawAllocationsAreStillLeaks) {
+  EXPECT_EQ(check(program("other_programs cupy_raw_leak"), {}, Device::gpu).kinds(), Words{"leak"});
+  EXPECT_EQ(check(program("extension_leak " + kBuild + "/tests/libplugin_shared.so"), {}, Device::gpu).kinds(), Words{"leak"});
+}
+
+}  // namespace
+}  // namespace cuguard::test

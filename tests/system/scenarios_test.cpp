@@ -1,0 +1,117 @@
+// Runs every scenario in tests/scenarios, in every build and on both devices, against its marks.
+
+#include <csignal>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "harness.hpp"
+
+namespace cuguard::test {
+namespace {
+
+struct Mark {
+  int line = 0;
+  std::string kind;
+  std::map<std::string, std::uint64_t, std::less<>> figures;
+};
+
+struct Scenario {
+  std::string name;
+  std::string file;
+  std::string program;
+  Device device = Device::simulated;
+  std::vector<Mark> marks;
+};
+
+void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.file; }
+
+Mark read_mark(std::string_view text, int line) {
+  const auto words = split(trim(text), " ");
+  Mark mark{line, std::string(words[0]), {}};
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const auto sides = split(words[i], "=");
+    mark.figures[std::string(sides[0])] = parse_number(sides.back()).value_or(0);
+  }
+  return mark;
+}
+
+// The scenarios of one file that run on `device`.
+std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
+  std::vector<Scenario> scenarios;
+  const std::string text = read_required_file(file);
+  int number = 0;
+  bool is_wanted = false;
+  for (const std::string_view line : split(text, "\n")) {
+    ++number;
+    if (const auto head = split(line, "SCENARIO("); head.size() == 2) {
+      is_wanted = head[0] != (device == Device::gpu ? "SIMULATED_" : "GPU_");
+      if (is_wanted) scenarios.push_back({std::string(split(head[1], ")")[0]), file.filename(), "", device, {}});
+    }
+    const auto parts = split(line, "// => ");
+    for (std::size_t i = 1; is_wanted && i < parts.size(); ++i) scenarios.back().marks.push_back(read_mark(parts[i], number));
+  }
+  return scenarios;
+}
+
+std::vector<Scenario> all_scenarios(Device device) {
+  std::vector<Scenario> all;
+  for (const std::string file : {"memory", "copies", "kernels", "objects", "cudnn", "libraries"}) {
+    const Words builds = file == "libraries" ? Words{"libraries"} : Words{"static", "shared", "per_thread"};
+    for (Scenario scenario : read_scenarios(concat(kSource, "/tests/scenarios/", file, ".cu"), device)) {
+      for (const std::string& build : builds) {
+        scenario.program = build;
+        all.push_back(scenario);
+      }
+    }
+  }
+  return all;
+}
+
+std::size_t count_matches(const Report& report, const Scenario& scenario, const Mark& mark) {
+  return std::count_if(report.findings.begin(), report.findings.end(), [&](const Finding& finding) {
+    if (mark.kind == "made") return finding.passes(scenario.file, mark.line, "allocated_at");
+    if (mark.kind == "released") return finding.passes(scenario.file, mark.line, "freed_at");
+    const auto has_figure = [&](std::string_view name, std::uint64_t value) {
+      const auto figure = mark.figures.find(name);
+      return figure == mark.figures.end() || figure->second == value;
+    };
+    return finding.kind == mark.kind && finding.passes(scenario.file, mark.line) && has_figure("bytes", finding.bytes) &&
+           has_figure("count", finding.count);
+  });
+}
+
+class Scenarios : public System, public testing::WithParamInterface<Scenario> {};
+
+TEST_P(Scenarios, GiveTheirFindings) {
+  const Scenario& scenario = GetParam();
+  SKIP_WITHOUT(scenario.device);
+  const std::string program = concat(kBuild, "/tests/scenarios_", scenario.program);
+  if (!fs::exists(program)) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
+  const Report report = check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name}, {}, scenario.device);
+  SCOPED_TRACE(report.err);
+
+  std::size_t expected = 0;
+  int status = 0;
+  for (const Mark& mark : scenario.marks) {
+    const std::size_t matches = count_matches(report, scenario, mark);
+    if (mark.kind == "made" || mark.kind == "released") {
+      EXPECT_GE(matches, 1U) << mark.kind << " at line " << mark.line;
+      continue;
+    }
+    const std::size_t wanted = mark.figures.contains("findings") ? mark.figures.at("findings") : 1;
+    EXPECT_EQ(matches, wanted) << mark.kind << " at line " << mark.line;
+    expected += wanted;
+    if (mark.kind != "api-error" && mark.kind != "out-of-memory") status = mark.kind == "device-pointer-on-host" ? -SIGSEGV : 23;
+  }
+  EXPECT_EQ(report.kinds().size(), expected);
+  EXPECT_EQ(report.status, status);
+  EXPECT_EQ(report.out, "");
+}
+
+std::string name_of(const testing::TestParamInfo<Scenario>& info) { return info.param.name + "_" + info.param.program; }
+
+INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, testing::ValuesIn(all_scenarios(Device::simulated)), name_of);
+INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, testing::ValuesIn(all_scenarios(Device::gpu)), name_of);
+
+}  // namespace
+}  // namespace cuguard::test
