@@ -95,7 +95,8 @@ def format_cell(work: str, times: list[float], native: list[float]) -> str:
     if not times:
         return ""
     median = statistics.median(times)
-    spread = f" ±{(max(times) - min(times)) / 2 / median:.0%}" if len(times) > 1 else ""
+    deviation = statistics.median(abs(each - median) for each in times)
+    spread = f" ±{deviation / median:.0%}" if len(times) > 1 else ""
     if times is native:
         return format_time(median) + spread
     base = statistics.median(native)

@@ -33,16 +33,18 @@ __attribute__((noinline)) void at_depth(int depth, const std::function<void()>& 
   asm volatile("");  // Not a tail call.
 }
 
-// The median of the batches that fit in a third of a second, after one to warm up.
+// The median of the batches that fit in a tenth of a second, after one to warm up.
 template <class Batch>
 double time_batches(int operations, Batch batch) {
   using Clock = std::chrono::steady_clock;
   std::vector<double> times;
   batch();
-  for (const auto end = Clock::now() + std::chrono::milliseconds(333); times.size() < 3 || Clock::now() < end;) {
+  for (const auto end = Clock::now() + std::chrono::milliseconds(100);
+       times.size() < 3 || Clock::now() < end;) {
     const auto start = Clock::now();
     batch();
-    times.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() / operations);
+    times.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() /
+                    operations);
   }
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
@@ -72,7 +74,8 @@ double launch_on_threads() {
     std::vector<std::thread> threads;
     threads.reserve(kThreads);
     for (cudaStream_t stream : streams) {
-      threads.emplace_back([stream] { repeat(kLaunches, [stream] { do_nothing<<<1, 1, 0, stream>>>(); }); });
+      threads.emplace_back(
+          [stream] { repeat(kLaunches, [stream] { do_nothing<<<1, 1, 0, stream>>>(); }); });
     }
     for (std::thread& thread : threads) thread.join();
     cudaDeviceSynchronize();
@@ -86,7 +89,9 @@ double add_vectors() {
   float* data = nullptr;
   cudaMalloc(&data, 3 * sizeof(float) * kElements);
   cudaMemset(data, 1, 3 * sizeof(float) * kElements);
-  const double time = time_each(20, [&] { add<<<kElements / 256, 256>>>(data, data + kElements, data + kElements + kElements, kElements); });
+  const double time = time_each(20, [&] {
+    add<<<kElements / 256, 256>>>(data, data + kElements, data + kElements + kElements, kElements);
+  });
   cudaFree(data);
   return time;
 }
@@ -105,20 +110,27 @@ int main(int argc, char** argv) {
       {"launch", [] { return time_each(2000, [] { do_nothing<<<1, 1>>>(); }); }},
       {"launch-threads", launch_on_threads},
       {"vector-add", add_vectors},
-      {"memcpy", [&] { return time_each(1000, [&] { cudaMemcpy(block, host.data(), kSmall, cudaMemcpyHostToDevice); }); }},
-      {"malloc", [&] {
+      {"memcpy",
+       [&] {
+         return time_each(1000,
+                          [&] { cudaMemcpy(block, host.data(), kSmall, cudaMemcpyHostToDevice); });
+       }},
+      {"malloc",
+       [&] {
          return time_each(2000, [&] {
            cudaMalloc(&scratch, kSmall);
            cudaFree(scratch);
          });
        }},
-      {"malloc-async", [&] {
+      {"malloc-async",
+       [&] {
          return time_each(5000, [&] {
            cudaMallocAsync(&scratch, kSmall, nullptr);
            cudaFreeAsync(scratch, nullptr);
          });
        }},
-      {"host-malloc", [&] {
+      {"host-malloc",
+       [&] {
          return time_each(1000000, [&] {
            pointer = std::malloc(64);
            std::free(pointer);

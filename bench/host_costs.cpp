@@ -28,15 +28,19 @@ struct Process {
   track::Tracker tracker{ledger};
 
   void allocate(std::uint64_t index, StackId stack = 0) {
-    tracker.blocks.add({kBase + index * kBlock, kBlock}, {&resources::device_memory, "cudaMalloc", stack});
+    tracker.blocks.add({kBase + index * kBlock, kBlock},
+                       {&resources::device_memory, "cudaMalloc", stack});
   }
-  void free(std::uint64_t index) { tracker.release(kBase + index * kBlock, Releaser::device_free, {"cudaFree", 0}); }
+  void free(std::uint64_t index) {
+    tracker.release(kBase + index * kBlock, Releaser::device_free, {"cudaFree", 0});
+  }
 
   // A stack of 20 frames in this program, which differs from others in its innermost.
   StackId add_stack(std::uint64_t index) {
-    const stack::Module& self = *stack::module_at(                                                  reinterpret_cast<std::uintptr_t>(&format_bytes));
+    const stack::Module& self = *stack::module_at(reinterpret_cast<std::uintptr_t>(&format_bytes));
     if (module == 0) module = ledger.add_module(self.path, self.build_id);
-    std::vector<NativeFrame> frames(20, {reinterpret_cast<std::uintptr_t>(&format_bytes) - self.bias, module});
+    std::vector<NativeFrame> frames(
+        20, {reinterpret_cast<std::uintptr_t>(&format_bytes) - self.bias, module});
     frames[0].offset += index;
     return ledger.add_stack(frames, {}, index);
   }
@@ -59,7 +63,8 @@ double heap_in_use() {
 }
 
 stack::FastUnwinder libunwind() {
-  return reinterpret_cast<stack::FastUnwinder>(dlsym(dlopen("libunwind.so.8", RTLD_NOW), "unw_backtrace"));
+  return reinterpret_cast<stack::FastUnwinder>(
+      dlsym(dlopen("libunwind.so.8", RTLD_NOW), "unw_backtrace"));
 }
 
 void capture_known_stack(benchmark::State& state) {
@@ -104,7 +109,8 @@ void allocate_and_free(benchmark::State& state) {
   const std::size_t ledger_size = process.ledger.contents().size();
   while (state.KeepRunning()) pair();
   state.counters["heap_growth"] = heap_in_use() - heap;
-  state.counters["ledger_growth"] = static_cast<double>(process.ledger.contents().size() - ledger_size);
+  state.counters["ledger_growth"] =
+      static_cast<double>(process.ledger.contents().size() - ledger_size);
 }
 BENCHMARK(allocate_and_free)->Iterations(10'000'000);
 
@@ -117,10 +123,14 @@ void hold_live_blocks(benchmark::State& state) {
     const double heap = heap_in_use();
     for (std::uint64_t index = 0; index < order.size(); ++index) process.allocate(index);
     state.counters["bytes_per_block"] = (heap_in_use() - heap) / static_cast<double>(order.size());
-    for (const std::uint64_t index : order) process.free(state.range(1) != 0 ? index : &index - order.data());
+    for (const std::uint64_t index : order)
+      process.free(state.range(1) != 0 ? index : &index - order.data());
   }
 }
-BENCHMARK(hold_live_blocks)->ArgsProduct({{100'000, 1'000'000}, {0, 1}})->ArgNames({"blocks", "shuffled"})->Unit(benchmark::kMillisecond);
+BENCHMARK(hold_live_blocks)
+    ->ArgsProduct({{100'000, 1'000'000}, {0, 1}})
+    ->ArgNames({"blocks", "shuffled"})
+    ->Unit(benchmark::kMillisecond);
 
 ledger::Ledger leaking_ledger(std::int64_t sites) {
   Process process;

@@ -6,7 +6,7 @@ import time
 import torch
 import torchvision
 
-BATCH = 32
+BATCH = 64
 
 
 def main() -> None:
@@ -24,8 +24,10 @@ def main() -> None:
         torch.cuda.synchronize()
         return time.perf_counter_ns() - start
 
-    for _ in range(3):
-        timed_step()
+    timed_step()
+    warm_up = 0
+    while warm_up < 300_000_000:
+        warm_up += timed_step()
     times: list[int] = []
     while len(times) < 3 or sum(times) < 1_000_000_000:
         times.append(timed_step())

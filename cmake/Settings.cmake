@@ -21,6 +21,11 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set(CMAKE_UNITY_BUILD OFF)
 endif()
 
+if(CUGUARD_SANITIZERS)
+  add_compile_options(-fsanitize=${CUGUARD_SANITIZERS} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CUGUARD_SANITIZERS})
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

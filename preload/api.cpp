@@ -49,7 +49,8 @@ void claim_leaks_since(cuguard_checkpoint_t start) {
 // Kind, file, line and text of each finding, each ended by a null character.
 std::string explain(Session& session, FindingId first) {
   const std::string& path = session.ledger.path();
-  if (const auto answer = path.empty() ? std::nullopt : runtime::ask_reporter({"explain", path, concat(first)})) {
+  if (const auto answer =
+          path.empty() ? std::nullopt : runtime::ask_reporter({"explain", path, concat(first)})) {
     constexpr std::string_view kEnd = "end";
     if (answer->ends_with(kEnd)) return answer->substr(0, answer->size() - kEnd.size());
   }
@@ -59,12 +60,14 @@ std::string explain(Session& session, FindingId first) {
   for (std::size_t id = std::max<FindingId>(first, 1); id <= ledger.findings.size(); ++id) {
     const ledger::FindingRecord& finding = ledger.findings[id - 1];
     if (finding.severity != Severity::error || finding.is_expected != 0) continue;
-    fields += concat(name_of(finding.kind), end, end, "0", end, runtime::plain_finding(ledger, finding), end);
+    fields += concat(name_of(finding.kind), end, end, "0", end,
+                     runtime::plain_finding(ledger, finding), end);
   }
   return fields;
 }
 
-std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t handler, void* data) {
+std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t handler,
+                         void* data) {
   Session* session = Session::if_started();
   if (session == nullptr || !session->ledger.has_findings_since(start.first_finding)) return 0;
   const std::string answer = explain(*session, start.first_finding);
@@ -72,7 +75,8 @@ std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t h
   constexpr std::size_t kFields = 4;
   for (std::size_t i = 0; handler != nullptr && i + kFields <= fields.size(); i += kFields) {
     const auto line = static_cast<int>(parse_number(fields[i + 2]).value_or(0));
-    const cuguard_finding_t finding{fields[i].data(), fields[i + 1].data(), line, fields[i + 3].data()};
+    const cuguard_finding_t finding{fields[i].data(), fields[i + 1].data(), line,
+                                    fields[i + 3].data()};
     handler(&finding, data);
   }
   return fields.size() / kFields;
@@ -80,9 +84,12 @@ std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t h
 
 std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
   const std::optional<Kind> kind = kind_named(kind_name != nullptr ? kind_name : "");
-  if (!kind) runtime::say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
+  if (!kind)
+    runtime::say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
   Session* session = Session::if_started();
-  return kind && session != nullptr ? session->ledger.expect_findings_since(start.first_finding, *kind) : 0;
+  return kind && session != nullptr
+             ? session->ledger.expect_findings_since(start.first_finding, *kind)
+             : 0;
 }
 
 std::uint64_t exchange_window_peak(std::uint64_t bytes) {
@@ -122,8 +129,10 @@ stack::ReturnSlot return_slot(const void* frame_address) {
 [[gnu::noinline]] void pool_free(const void* address) {
   if (address == nullptr) return;
   Session& session = Session::get();
-  const track::Event event{"cuguard_pool_free", session.stacks.capture(return_slot(__builtin_dwarf_cfa()))};
-  track::Release release = session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
+  const track::Event event{"cuguard_pool_free",
+                           session.stacks.capture(return_slot(__builtin_dwarf_cfa()))};
+  track::Release release =
+      session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
   if (!release.finding || annotations.ignoring != 0) return;
   release.finding->stack = event.stack;
   session.report(*release.finding);
@@ -143,7 +152,10 @@ extern "C" [[gnu::visibility("default")]] constinit const cuguard_api_t cuguard_
     .exchange_window_peak = exchange_window_peak,
     .name = name,
     .ignore = [](int change) { annotations.ignoring = std::max(annotations.ignoring + change, 0); },
-    .keep_until_exit = [](int change) { annotations.outliving_test = std::max(annotations.outliving_test + change, 0); },
+    .keep_until_exit =
+        [](int change) {
+          annotations.outliving_test = std::max(annotations.outliving_test + change, 0);
+        },
     .fail_allocation = [](std::uint64_t n) { Session::get().fail_allocation(n); },
     .pool_alloc = pool_alloc,
     .pool_free = pool_free,

@@ -16,8 +16,10 @@ namespace {
 
 // False if the program was linked with cuguard after one of the libraries that it intercepts.
 bool hooks_come_first() {
+  // Not RTLD_DEFAULT, which from here looks in this library first.
+  void* program = dlopen(nullptr, RTLD_LAZY);
   for (const char* symbol : {"cuInit", "cudaMalloc", "cudnnCreate", "cublasCreate_v2", "dlclose"}) {
-    const stack::Module* first = stack::module_at(runtime::real_dlsym(RTLD_DEFAULT, symbol));
+    const stack::Module* first = stack::module_at(runtime::real_dlsym(program, symbol));
     if (first == nullptr || first == &own_module()) continue;
     const std::string& path = first->path;
     if (first->is_vendor || is_cuda_runtime_module(path) || is_cuda_driver_module(path) ||

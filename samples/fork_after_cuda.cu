@@ -9,7 +9,8 @@
 
 void work() {
   float* buffer = nullptr;
-  if (cudaMalloc(&buffer, 4096) == cudaSuccess) cudaFree(buffer);  // BUG: CUDA does not survive fork.
+  if (cudaMalloc(&buffer, 4096) == cudaSuccess)
+    cudaFree(buffer);  // BUG: CUDA does not survive fork.
 }
 
 int main(int argc, char** argv) {

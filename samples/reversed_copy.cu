@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
   float* device = nullptr;
   cudaMalloc(&device, 256 * sizeof(float));
   cudaMemcpy(device, host.data(), 256 * sizeof(float), cudaMemcpyHostToDevice);
-  const cudaMemcpyKind back = is_fixed(argc, argv) ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
+  const cudaMemcpyKind back =
+      is_fixed(argc, argv) ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
   cudaMemcpy(host.data(), device, 256 * sizeof(float), back);  // BUG: the wrong direction.
   cudaFree(device);
 }

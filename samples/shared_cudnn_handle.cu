@@ -24,7 +24,8 @@ void work(cudnnHandle_t handle) {
 int main(int argc, char** argv) {
   std::array<cudnnHandle_t, 2> handles{};
   for (cudnnHandle_t& handle : handles) cudnnCreate(&handle);
-  std::array<std::thread, 2> workers{std::thread(work, handles[0]), std::thread(work, handles[is_fixed(argc, argv) ? 1 : 0])};
+  std::array<std::thread, 2> workers{std::thread(work, handles[0]),
+                                     std::thread(work, handles[is_fixed(argc, argv) ? 1 : 0])};
   for (std::thread& worker : workers) worker.join();
   for (cudnnHandle_t handle : handles) cudnnDestroy(handle);
 }

@@ -2,6 +2,23 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 set(CUGUARD_TEST_TIMEOUT 900 CACHE STRING "Seconds that one test may take")
 
+add_subdirectory(unit)
+
+# A sanitizer build is for the unit tests and the fuzzer: a hook on free cannot run under one.
+if(CUGUARD_SANITIZERS)
+  if(CUGUARD_SANITIZERS MATCHES fuzzer)
+    add_executable(fuzz_parsers fuzz/parsers.cpp)
+    target_link_libraries(fuzz_parsers PRIVATE cuguard_report cuguard_fat_binary)
+    target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+    cuguard_set_warnings(fuzz_parsers)
+  endif()
+  return()
+endif()
+
+# Here it is only compiled, so that it is linted with the rest.
+add_library(fuzz_parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(fuzz_parsers PRIVATE cuguard_report)
+
 # The programs that the system tests run.
 
 set(scenarios main memory copies kernels objects cudnn)

@@ -145,7 +145,8 @@ static inline void cuguard_fail_allocation(uint64_t n) {
 static inline void cuguard_fail_next_allocation(void) { cuguard_fail_allocation(1); }
 
 /* A pool calls these for the pieces that it hands out of a CUDA block and takes back. */
-static inline __attribute__((always_inline)) void cuguard_pool_alloc(const void* address, size_t size) {
+static inline __attribute__((always_inline)) void cuguard_pool_alloc(const void* address,
+                                                                     size_t size) {
   if (cuguard_api() != NULL) cuguard_api()->pool_alloc(address, size);
 }
 

@@ -28,7 +28,9 @@ class Checkpoint {
   void claim_leaks() const { cuguard_claim_leaks_since(start_); }
 
   // Takes the findings of one kind out of the report, and counts them.
-  std::size_t expect(const std::string& kind) const { return cuguard_expect_since(start_, kind.c_str()); }
+  std::size_t expect(const std::string& kind) const {
+    return cuguard_expect_since(start_, kind.c_str());
+  }
 
   // The findings that fail the run.
   std::vector<Problem> errors() const {
@@ -39,7 +41,8 @@ class Checkpoint {
 
  private:
   static void collect(const cuguard_finding_t* finding, void* found) {
-    static_cast<std::vector<Problem>*>(found)->push_back({finding->kind, finding->file, finding->line, finding->text});
+    static_cast<std::vector<Problem>*>(found)->push_back(
+        {finding->kind, finding->file, finding->line, finding->text});
   }
 
   cuguard_checkpoint_t start_;

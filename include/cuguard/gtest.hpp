@@ -17,7 +17,8 @@ namespace gtest {
 
 inline ::testing::AssertionResult verdict(bool holds, const std::string& otherwise) {
   if (cuguard_is_active() == 0) {
-    return ::testing::AssertionFailure() << "cuguard is not loaded: link the test with cuguard::gtest";
+    return ::testing::AssertionFailure()
+           << "cuguard is not loaded: link the test with cuguard::gtest";
   }
   return holds ? ::testing::AssertionSuccess() : ::testing::AssertionFailure() << otherwise;
 }
@@ -42,7 +43,8 @@ class AllocationCheck {
  public:
   ::testing::AssertionResult result() const {
     const std::uint64_t count = start_.growth().allocations;
-    return verdict(count == 0, "expected no CUDA allocation, but there were " + std::to_string(count));
+    return verdict(count == 0,
+                   "expected no CUDA allocation, but there were " + std::to_string(count));
   }
 
  private:
@@ -54,8 +56,9 @@ class PeakCheck {
   explicit PeakCheck(std::uint64_t limit) : limit_(limit) {}
 
   ::testing::AssertionResult result() const {
-    return verdict(peak_.bytes() < limit_, "expected device memory to rise by less than " + std::to_string(limit_) +
-                                               " bytes, but it rose by " + std::to_string(peak_.bytes()));
+    return verdict(peak_.bytes() < limit_, "expected device memory to rise by less than " +
+                                               std::to_string(limit_) + " bytes, but it rose by " +
+                                               std::to_string(peak_.bytes()));
   }
 
  private:
@@ -69,7 +72,8 @@ class FindingCheck {
 
   ::testing::AssertionResult result() const {
     if (kind_ == "leak") start_.claim_leaks();
-    return verdict(start_.expect(kind_) != 0, "expected a finding of kind " + kind_ + ", but there was none");
+    return verdict(start_.expect(kind_) != 0,
+                   "expected a finding of kind " + kind_ + ", but there was none");
   }
 
  private:
@@ -81,14 +85,14 @@ class FindingCheck {
 }  // namespace cuguard
 
 // The block runs in a lambda, so that its own variables are gone when it is judged.
-#define CUGUARD_ASSERTION_(fail, Check, argument, ...)                          \
-  GTEST_AMBIGUOUS_ELSE_BLOCKER_                                                 \
-  if (const ::testing::AssertionResult cuguard_result_ = [&] {                  \
-        const ::cuguard::gtest::Check cuguard_check_{argument};                 \
-        [&] { __VA_ARGS__; }();                                                 \
-        return cuguard_check_.result();                                         \
-      }()) {                                                                    \
-  } else                                                                        \
+#define CUGUARD_ASSERTION_(fail, Check, argument, ...)          \
+  GTEST_AMBIGUOUS_ELSE_BLOCKER_                                 \
+  if (const ::testing::AssertionResult cuguard_result_ = [&] {  \
+        const ::cuguard::gtest::Check cuguard_check_{argument}; \
+        [&] { __VA_ARGS__; }();                                 \
+        return cuguard_check_.result();                         \
+      }()) {                                                    \
+  } else                                                        \
     fail(cuguard_result_.message())
 
 // clang-format off

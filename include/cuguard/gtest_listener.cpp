@@ -31,7 +31,9 @@ class Listener : public ::testing::EmptyTestEventListener {
     start_.claim_leaks();
     for (const Problem& problem : start_.errors()) {
       const bool has_place = problem.line != 0;
-      ADD_FAILURE_AT(has_place ? problem.file.c_str() : test.file(), has_place ? problem.line : test.line()) << problem.text;
+      ADD_FAILURE_AT(has_place ? problem.file.c_str() : test.file(),
+                     has_place ? problem.line : test.line())
+          << problem.text;
     }
   }
 

@@ -2,8 +2,6 @@
 
 #include <cuda.h>
 
-#include <cerrno>
-
 #include "core/text.hpp"
 #include "device/quarantines.hpp"
 #include "intercept/registry.hpp"
@@ -22,8 +20,7 @@ bool may_make_gpu_fault(Kind kind) {
 }  // namespace
 
 Call::Call(const Binding& binding, Frame& frame)
-    : errno_(errno),
-      binding_(binding),
+    : binding_(binding),
       frame_(frame),
       parent_(innermost_),
       outermost_(parent_ != nullptr ? parent_->outermost_ : *this),
@@ -32,8 +29,10 @@ Call::Call(const Binding& binding, Frame& frame)
   if (parent_ == nullptr || real_ == nullptr) caller_ = stack::module_at(frame.stack[-1]);
   if (real_ == nullptr) real_ = route(*binding.function, caller_);
   if (real_ == nullptr) {
-    runtime::stop(concat("the program calls ", function().symbol, ", which no loaded library defines; "
-                         "link with cuguard's CMake target or pkg-config file, not with -lcuguard"));
+    runtime::stop(
+        concat("the program calls ", function().symbol,
+               ", which no loaded library defines; "
+               "link with cuguard's CMake target or pkg-config file, not with -lcuguard"));
   }
   is_vendors_ = parent_ != nullptr ? parent_->is_vendors_ || parent_->layer() == Layer::library
                                    : caller_ != nullptr && caller_->is_vendor;
@@ -43,19 +42,11 @@ Call::Call(const Binding& binding, Frame& frame)
 Call::~Call() {
   innermost_ = parent_;
   if (parent_ == nullptr) runtime::fault_is_explained = false;
-  errno = errno_;
+  *errno_place_ = errno_;
 }
 
-Status Call::forward() {
-  const auto attempt = [&] {
-    errno = errno_;
-    const Status status = cuguard_forward(real_, &frame_, function().stack_words);
-    errno_ = errno;
-    return status;
-  };
-  const Status status = attempt();
-  const bool is_out_of_memory = layer() == Layer::driver && status == CUDA_ERROR_OUT_OF_MEMORY;
-  return is_out_of_memory && per_session<Quarantines>().give_up_all() ? attempt() : status;
+Status Call::retry_with_more_memory(Status status) {
+  return layer() == Layer::driver && per_session<Quarantines>().give_up_all() ? attempt() : status;
 }
 
 void Call::report(Finding finding) {
@@ -78,7 +69,9 @@ Status Call::carry_out(std::optional<track::Verdict> verdict) {
 }
 
 Holder Call::holder() const {
-  if (is_vendors_) return outermost_.function().creates && !outermost_.is_vendors_ ? Holder::handle : Holder::library;
+  if (is_vendors_)
+    return outermost_.function().creates && !outermost_.is_vendors_ ? Holder::handle
+                                                                    : Holder::library;
   return annotations.ignoring != 0 ? Holder::ignored : Holder::program;
 }
 

@@ -4,6 +4,7 @@
 // name, its stack and its judgement.
 #pragma once
 
+#include <cerrno>
 #include <cstring>
 #include <optional>
 
@@ -29,8 +30,13 @@ class Call {
 
   static bool is_any_running() { return innermost_ != nullptr; }
 
-  // Makes the real call.
-  Status forward();
+  // Makes the real call. It is inline because each frame around the driver's deep calls costs a
+  // mispredicted return.
+  [[gnu::always_inline]] Status forward() {
+    constexpr Status kOutOfMemory = 2;
+    const Status status = attempt();
+    return status == kOutOfMemory ? retry_with_more_memory(status) : status;
+  }
 
   // For a call that is known to crash, or that must fail: returns `status` in its place.
   Status refuse(Status status) { return session().options.passive ? forward() : status; }
@@ -87,11 +93,20 @@ class Call {
   }
 
  private:
+  [[gnu::always_inline]] Status attempt() {
+    *errno_place_ = errno_;
+    const Status status = cuguard_forward(real_, &frame_, function().stack_words);
+    errno_ = *errno_place_;
+    return status;
+  }
+
+  Status retry_with_more_memory(Status status);
   [[nodiscard]] void* find_sibling(const char* symbol) const;
 
   static inline constinit thread_local Call* innermost_ = nullptr;
 
-  int errno_;  // The program's, kept from whatever cuguard does.
+  int* const errno_place_ = &errno;
+  int errno_ = *errno_place_;  // The program's, kept from whatever cuguard does.
   const Binding& binding_;
   Frame& frame_;
   Call* const parent_;
@@ -115,7 +130,8 @@ Status adapt(Call& call) {
   return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
     return kHandler(call, call.argument<typename Layout<Type>::template Parameter<kIndex>>(
                               Layout<Type>::kPlaces.slots[kIndex])...);
-  }(std::make_index_sequence<count_arguments(kHandler)>());
+  }
+  (std::make_index_sequence<count_arguments(kHandler)>());
 }
 
 // For a handler's parameter that is an address, whether the API makes it a pointer or an integer.
@@ -154,4 +170,4 @@ T& per_session() {
 }  // namespace cuguard::preload
 
 #define CUGUARD_HOOK(symbol, ...) \
-  Hook { #symbol, adapt<decltype(symbol), __VA_ARGS__> }
+  Hook { #symbol, adapt < decltype(symbol), __VA_ARGS__> }

@@ -8,7 +8,8 @@ namespace cuguard::preload {
 namespace {
 
 Status run(Call& call) {
-  if (call.is_outermost() && !call.is_vendors() && !call.function().roles.empty() && !check_object_arguments(call)) {
+  if (call.is_outermost() && !call.is_vendors() && !call.function().roles.empty() &&
+      !check_object_arguments(call)) {
     return call.refuse();
   }
   const Handler handler = call.function().handler;
@@ -25,7 +26,8 @@ extern "C" Status cuguard_dispatch(const Binding* binding, Frame* frame) {
   if (call.function().is_lookup) return call.function().handler(call);
   // The driver, or something preloaded in front of it, calling itself.
   if (call.parent() != nullptr && call.parent()->layer() == Layer::driver) return call.forward();
-  if (runtime::Session::if_started() == nullptr && is_teardown_after_fork(call)) return call.forward();
+  if (runtime::Session::if_started() == nullptr && is_teardown_after_fork(call))
+    return call.forward();
 
   if (call.is_outermost()) call.session().ledger.count_call();
   const Status status = run(call);

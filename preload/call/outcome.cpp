@@ -28,8 +28,9 @@ bool is_in_forked_child() { return process_with_cuda != 0 && process_with_cuda !
 
 // Destructors and exit handlers do these in a child that never meant to use CUDA.
 bool is_teardown_or_query(const Function& function) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"Reset", "Unload", "Synchronize", "Query", "Get", "SetDevice", "SetCurrent", "Init", "Retain"});
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"Reset", "Unload", "Synchronize", "Query", "Get",
+                                       "SetDevice", "SetCurrent", "Init", "Retain"});
   return function.releases || std::any_of(kWords.begin(), kWords.end(), [&](std::string_view word) {
            return contains(function.name, word);
          });
@@ -52,7 +53,8 @@ bool is_an_answer(const Call& call, Status status) {
   if (call.layer() == Layer::library) {
     // cuDNN refines its statuses within each thousand.
     const Status not_supported = call.function().api->not_supported;
-    return status == not_supported || (not_supported >= 1000 && status / 1000 == not_supported / 1000);
+    return status == not_supported ||
+           (not_supported >= 1000 && status / 1000 == not_supported / 1000);
   }
   return status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ||
          is_shutdown(status);
@@ -60,7 +62,8 @@ bool is_an_answer(const Call& call, Status status) {
 
 void report_failed_call(Call& call, Status status) {
   const bool is_cuda = call.layer() != Layer::library;
-  const bool has_no_gpu = is_cuda && (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver);
+  const bool has_no_gpu =
+      is_cuda && (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver);
   const bool is_out_of_memory = is_cuda && status == CUDA_ERROR_OUT_OF_MEMORY;
   call.report({is_out_of_memory ? Kind::out_of_memory : Kind::api_error,
                concat(call.api(), " failed with ", name_of_status(call, status)),
@@ -84,43 +87,51 @@ void report_fault(Call& call, Status status) {
 bool kills_context(Status status) {
   constexpr auto kFaults = std::to_array<Status>(
       {CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT, CUDA_ERROR_ASSERT,
-       CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
-       CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC, CUDA_ERROR_LAUNCH_FAILED});
+       CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+       CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,
+       CUDA_ERROR_LAUNCH_FAILED});
   return std::find(kFaults.begin(), kFaults.end(), status) != kFaults.end();
 }
 
 bool is_shutdown(Status status) { return status == CUDA_ERROR_DEINITIALIZED; }
 
 bool counts_as_release(Call& call, Status status) {
-  return status == 0 || call.layer() == Layer::library || kills_context(status) || is_shutdown(status);
+  return status == 0 || call.layer() == Layer::library || kills_context(status) ||
+         is_shutdown(status);
 }
 
-bool is_teardown_after_fork(const Call& call) { return is_in_forked_child() && is_teardown_or_query(call.function()); }
+bool is_teardown_after_fork(const Call& call) {
+  return is_in_forked_child() && is_teardown_or_query(call.function());
+}
 
 void note_cuda_started() { process_with_cuda = getpid(); }
 
 void judge_failure(Call& call, Status status) {
   if (call.layer() != Layer::library && kills_context(status)) {
     // A runtime passes the error on, under the name that its user knows.
-    if (call.is_outermost() || call.parent()->layer() != Layer::runtime || call.is_vendors()) report_fault(call, status);
+    if (call.is_outermost() || call.parent()->layer() != Layer::runtime || call.is_vendors())
+      report_fault(call, status);
     return;
   }
   if (!call.is_outermost() || !call.is_judged() || call.is_explained()) return;
   if (is_in_forked_child()) {
     report_fork_use(call);
-  } else if (status == call.function().api->not_supported && call.real() == find_simulated(call.function().symbol)) {
+  } else if (status == call.function().api->not_supported &&
+             call.real() == find_simulated(call.function().symbol)) {
     call.report({Kind::api_error, concat("the simulated device does not model ", call.api()),
                  "check this part of the program on a GPU"});
-  } else if (call.is_written_by_user() && !call.session().faults.is_dead() && !is_an_answer(call, status)) {
+  } else if (call.is_written_by_user() && !call.session().faults.is_dead() &&
+             !is_an_answer(call, status)) {
     report_failed_call(call, status);
   }
 }
 
 void report_out_of_memory(Call& call, const Resource& resource, std::uint64_t bytes) {
   constexpr std::size_t kMostHoldings = 64;
-  Finding finding(Kind::out_of_memory,
-                  concat(call.api(), " could not allocate ", format_bytes(bytes), " of ", resource.name),
-                  "ask for less or free memory first, and check the call's result");
+  Finding finding(
+      Kind::out_of_memory,
+      concat(call.api(), " could not allocate ", format_bytes(bytes), " of ", resource.name),
+      "ask for less or free memory first, and check the call's result");
   finding.bytes = bytes;
   std::size_t available = 0;
   std::size_t total = 0;

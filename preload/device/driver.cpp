@@ -23,7 +23,8 @@ const Driver& driver() {
   }
   auto* functions = new Driver();
 #define CUGUARD_LOAD(name) \
-  functions->name = DriverFunction<decltype(::name)>(runtime::real_dlsym(library, CUGUARD_QUOTED(name)));
+  functions->name =        \
+      DriverFunction<decltype(::name)>(runtime::real_dlsym(library, CUGUARD_QUOTED(name)));
   CUGUARD_DRIVER_FUNCTIONS(CUGUARD_LOAD)
   const Driver* other = nullptr;
   if (!loaded.compare_exchange_strong(other, functions)) delete functions;
@@ -43,7 +44,8 @@ int current_device() {
 
 bool device_has(CUdevice_attribute attribute) {
   int value = 0;
-  return driver().cuDeviceGetAttribute(&value, attribute, current_device()) == CUDA_SUCCESS && value != 0;
+  return driver().cuDeviceGetAttribute(&value, attribute, current_device()) == CUDA_SUCCESS &&
+         value != 0;
 }
 
 CUstream resolve_stream(CUstream stream, bool per_thread) {

@@ -13,13 +13,15 @@ namespace {
 using Use = Graphs::Use;
 
 Use kernel_use(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters) {
-  auto* const function = parameters.func != nullptr ? parameters.func : reinterpret_cast<CUfunction>(parameters.kern);
+  auto* const function =
+      parameters.func != nullptr ? parameters.func : reinterpret_cast<CUfunction>(parameters.kern);
   const track::Kernel* kernel = per_session<Kernels>().find(function);
   Use use{node, {}, {}};
   if (kernel == nullptr || kernel->is_vendors) return use;
   use.what = kernel->name;
   collect_words(*kernel, arguments_of(parameters.kernelParams, parameters.extra), true, use.words);
-  std::erase_if(use.words, [](const track::Word& word) { return !cuda_pages.may_contain(word.value); });
+  std::erase_if(use.words,
+                [](const track::Word& word) { return !cuda_pages.may_contain(word.value); });
   return use;
 }
 
@@ -28,8 +30,10 @@ Use copy_use(CUgraphNode node, const CUDA_MEMCPY3D& copy) {
     const std::uint64_t address = type == CU_MEMORYTYPE_HOST ? Address(host) : Address(device);
     return track::Word{type == CU_MEMORYTYPE_ARRAY ? 0 : address, 0, true};
   };
-  return {node, {}, {word(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
-                     word(copy.srcMemoryType, copy.srcHost, copy.srcDevice)}};
+  return {node,
+          {},
+          {word(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
+           word(copy.srcMemoryType, copy.srcHost, copy.srcDevice)}};
 }
 
 // The nodes of a child graph count as the node that holds it, `parent`.
@@ -46,13 +50,17 @@ void scan_graph(CUgraph graph, CUgraphNode parent, std::vector<Use>& uses) {
     CUDA_MEMCPY3D copy{};
     CUDA_MEMSET_NODE_PARAMS set{};
     CUgraph child = nullptr;
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL && driver().cuGraphKernelNodeGetParams(node, &kernel) == CUDA_SUCCESS) {
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL &&
+        driver().cuGraphKernelNodeGetParams(node, &kernel) == CUDA_SUCCESS) {
       uses.push_back(kernel_use(owner, kernel));
-    } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY && driver().cuGraphMemcpyNodeGetParams(node, &copy) == CUDA_SUCCESS) {
+    } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY &&
+               driver().cuGraphMemcpyNodeGetParams(node, &copy) == CUDA_SUCCESS) {
       uses.push_back(copy_use(owner, copy));
-    } else if (type == CU_GRAPH_NODE_TYPE_MEMSET && driver().cuGraphMemsetNodeGetParams(node, &set) == CUDA_SUCCESS) {
+    } else if (type == CU_GRAPH_NODE_TYPE_MEMSET &&
+               driver().cuGraphMemsetNodeGetParams(node, &set) == CUDA_SUCCESS) {
       uses.push_back({owner, {}, {{set.dst, 0, true}}});
-    } else if (type == CU_GRAPH_NODE_TYPE_GRAPH && driver().cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS) {
+    } else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
+               driver().cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS) {
       scan_graph(child, owner, uses);
     }
   }
@@ -62,7 +70,8 @@ std::optional<Finding> check_copy_node(const Use& use, track::Memory& memory) {
   for (const track::Word& word : use.words) {
     if (!memory.find(word.value)) continue;
     const track::Place place = locate(word.value, memory);
-    if (place.where == track::Where::freed) return use_after_free(place.block, "a copy or memset uses");
+    if (place.where == track::Where::freed)
+      return use_after_free(place.block, "a copy or memset uses");
   }
   return std::nullopt;
 }
@@ -75,12 +84,14 @@ void Graphs::scan(CUgraphExec executable, CUgraph graph) {
   (*executables_.lock())[executable] = std::move(scanned);
 }
 
-void Graphs::replace_node(CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+void Graphs::replace_node(CUgraphExec executable, CUgraphNode node,
+                          const CUDA_KERNEL_NODE_PARAMS* kernel) {
   Use replacement = kernel != nullptr ? kernel_use(node, *kernel) : Use{node, {}, {}};
   const auto executables = executables_.lock();
   Executable& known = (*executables)[executable];
   // After an update from another graph the nodes have other handles, and any of them may be meant.
-  if (std::erase_if(known.uses, [&](const Use& use) { return use.node == node; }) == 0) known.uses.clear();
+  if (std::erase_if(known.uses, [&](const Use& use) { return use.node == node; }) == 0)
+    known.uses.clear();
   known.uses.push_back(std::move(replacement));
   known.sound_at.reset();
 }
@@ -100,7 +111,8 @@ track::LaunchVerdict Graphs::check(CUgraphExec executable) {
     if (use.what.empty()) {
       verdict.error = check_copy_node(use, memory);
     } else {
-      track::LaunchVerdict launch = check_launch(use.what, use.words, track::Judge::freed_memory, memory);
+      track::LaunchVerdict launch =
+          check_launch(use.what, use.words, track::Judge::freed_memory, memory);
       verdict.error = std::move(launch.error);
       if (launch.suspect) verdict.suspect = std::move(launch.suspect);
     }

@@ -16,7 +16,8 @@ class Graphs {
   void scan(CUgraphExec executable, CUgraph graph);
 
   // The node has new parameters: those of a kernel, or else ones that are not followed.
-  void replace_node(CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel);
+  void replace_node(CUgraphExec executable, CUgraphNode node,
+                    const CUDA_KERNEL_NODE_PARAMS* kernel);
   void forget(CUgraphExec executable);
 
   track::LaunchVerdict check(CUgraphExec executable);

@@ -28,9 +28,9 @@ const track::Kernel* Kernels::describe(CUfunction function) {
   std::string key = symbol;
   for (track::Parameter next;; parameters.push_back(next)) {
     const std::size_t index = parameters.size();
-    const CUresult status = is_function
-                                ? driver().cuFuncGetParamInfo(function, index, &next.offset, &next.size)
-                                : driver().cuKernelGetParamInfo(as_kernel, index, &next.offset, &next.size);
+    const CUresult status =
+        is_function ? driver().cuFuncGetParamInfo(function, index, &next.offset, &next.size)
+                    : driver().cuKernelGetParamInfo(as_kernel, index, &next.offset, &next.size);
     if (status != CUDA_SUCCESS) break;
     key += concat(" ", next.offset, "+", next.size);
   }

@@ -18,12 +18,14 @@ std::optional<track::Item> ProcessMemory::find(std::uint64_t address) {
 
 track::Where ProcessMemory::probe(std::uint64_t address) {
   unsigned type = 0;
-  const CUresult status = driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
+  const CUresult status =
+      driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
   // Managed memory is device memory to the driver, but the CPU can read it.
   if (status == CUDA_SUCCESS) {
     unsigned is_managed = 0;
     driver().cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
-    return type == CU_MEMORYTYPE_DEVICE && is_managed == 0 ? track::Where::device : track::Where::shared;
+    return type == CU_MEMORYTYPE_DEVICE && is_managed == 0 ? track::Where::device
+                                                           : track::Where::shared;
   }
   // A driver that cannot answer, as in a dead context, gives no grounds for a finding.
   if (status != CUDA_ERROR_INVALID_VALUE) return track::Where::shared;
@@ -39,7 +41,8 @@ bool is_readable(std::uint64_t address) {
   constexpr int kNoOperation = -1;
   constexpr std::uint64_t kMaskBytes = 8;
   const std::uint64_t aligned = address / kMaskBytes * kMaskBytes;
-  return aligned != 0 && syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskBytes) != 0 &&
+  return aligned != 0 &&
+         syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskBytes) != 0 &&
          errno == EINVAL;
 }
 

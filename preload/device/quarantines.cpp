@@ -48,7 +48,8 @@ void Quarantines::add(const track::Held& held) {
 void Quarantines::hold(const track::Item& block) { add({block, false}); }
 
 void Quarantines::reserve_addresses_of(const track::Item& block) {
-  const bool has_whole_pages = block.address % track::kDevicePage == 0 && block.size > track::kDevicePage;
+  const bool has_whole_pages =
+      block.address % track::kDevicePage == 0 && block.size > track::kDevicePage;
   if (budget() == 0 || block.resource().space != Space::device || !has_whole_pages) return;
   CUdeviceptr address = 0;
   const std::uint64_t size = reserved_size(block);

@@ -34,7 +34,8 @@ bool is_overrun_from_before(const Item& block) {
     if (found.empty()) return false;
     before = *found[0];
   }
-  if (before.zone != Zone::written || before.state == track::State::freed) return before.zone == Zone::breached;
+  if (before.zone != Zone::written || before.state == track::State::freed)
+    return before.zone == Zone::breached;
   // Through the driver even for host memory, which another thread may be freeing just now.
   char last = track::kZonePattern;
   driver().cuMemcpyDtoH(&last, before.padded_end() - 1, 1);
@@ -78,7 +79,8 @@ void check_at_exit() {
 
 std::uint16_t RedZones::size_for(const Resource& resource, std::uint64_t size) const {
   // Where the CPU may not touch managed memory while any kernel runs, it cannot write a zone.
-  if (resource.space == Space::managed && !device_has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)) {
+  if (resource.space == Space::managed &&
+      !device_has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)) {
     return 0;
   }
   const std::uint16_t zone = track::zone_size(size, resource.reach == Reach::shared);
@@ -118,7 +120,8 @@ void RedZones::write_unwritten(CUstream stream) {
   std::erase_if(*unwritten, [&](const auto& entry) {
     if (entry.second != reinterpret_cast<std::uintptr_t>(context)) return false;
     Item block;
-    if (const auto tracker = session.tracker.lock(); const Item* found = tracker->blocks.find(entry.first)) {
+    if (const auto tracker = session.tracker.lock();
+        const Item* found = tracker->blocks.find(entry.first)) {
       block = *found;
     }
     if (block.padding != 0 && block.is_live() && block.zone == Zone::unwritten &&
@@ -136,8 +139,10 @@ std::optional<Finding> RedZones::check(const Item& block) {
   const std::string zone = read_zone(block);
   std::optional<Finding> finding = track::check_zone(block, zone);
   if (!finding) return std::nullopt;
-  Session::get().tracker->blocks.set_zone(block, zone.back() == track::kZonePattern ? Zone::damaged : Zone::breached);
-  return zone.front() != track::kZonePattern && is_overrun_from_before(block) ? std::nullopt : finding;
+  Session::get().tracker->blocks.set_zone(
+      block, zone.back() == track::kZonePattern ? Zone::damaged : Zone::breached);
+  return zone.front() != track::kZonePattern && is_overrun_from_before(block) ? std::nullopt
+                                                                              : finding;
 }
 
 void RedZones::check_context(std::uint64_t context, StackId stack) {

@@ -13,7 +13,9 @@
 namespace cuguard::preload {
 namespace {
 
-std::uint64_t result_at(Address result) { return *reinterpret_cast<const std::uint64_t*>(result.value); }
+std::uint64_t result_at(Address result) {
+  return *reinterpret_cast<const std::uint64_t*>(result.value);
+}
 
 bool is_made_to_fail(Call& call) {
   if (!call.is_judged() || !call.session().must_fail_allocation(call.stack())) return false;
@@ -23,7 +25,8 @@ bool is_made_to_fail(Call& call) {
 
 Status forward_and_explain(Call& call, const Resource& resource, std::uint64_t size) {
   const Status status = call.forward();
-  if (status == CUDA_ERROR_OUT_OF_MEMORY && call.is_judged()) report_out_of_memory(call, resource, size);
+  if (status == CUDA_ERROR_OUT_OF_MEMORY && call.is_judged())
+    report_out_of_memory(call, resource, size);
   return status;
 }
 
@@ -38,7 +41,8 @@ track::Item add_to_tracker(Call& call, const Resource& resource, const track::Ex
     block = tracker->blocks.add(extent, site);
     tracked_bytes = tracker->sites.bytes_on(device);
   }
-  if (is_on_device(resource.space)) per_session<Sampler>().note_allocation(device, tracked_bytes, pool);
+  if (is_on_device(resource.space))
+    per_session<Sampler>().note_allocation(device, tracked_bytes, pool);
   return block;
 }
 
@@ -63,18 +67,19 @@ Status allocate(Call& call, Address result, std::size_t size) {
     status = forward_and_explain(call, kResource, size);
   }
   if (status != CUDA_SUCCESS) return status;
-  const track::Item block =
-      add_block(call, kResource, {result_at(result), size, current_context(), padding}, current_device());
+  const track::Item block = add_block(
+      call, kResource, {result_at(result), size, current_context(), padding}, current_device());
   if (padding != 0) zones.add(block);
   return status;
 }
 
-Status allocate_pitched(Call& call, CUdeviceptr* result, const std::size_t* pitch, std::size_t width,
-                        std::size_t height) {
+Status allocate_pitched(Call& call, CUdeviceptr* result, const std::size_t* pitch,
+                        std::size_t width, std::size_t height) {
   if (!check_result_pointer(call, Address(result))) return call.forward();
   const Status status = forward_allocation(call, resources::device_memory, width * height);
   if (status == CUDA_SUCCESS && *result != 0) {
-    add_block(call, resources::device_memory, {*result, *pitch * height, current_context()}, current_device());
+    add_block(call, resources::device_memory, {*result, *pitch * height, current_context()},
+              current_device());
   }
   return status;
 }
@@ -105,7 +110,8 @@ Status allocate_async(Call& call, CUdeviceptr* result, std::size_t size, CUstrea
 Status register_memory(Call& call, Address address, std::size_t size) {
   const Status status = call.forward();
   if (status == CUDA_SUCCESS && size != 0) {
-    add_block(call, resources::registered_memory, {address, size, current_context()}, current_device());
+    add_block(call, resources::registered_memory, {address, size, current_context()},
+              current_device());
   }
   return status;
 }
@@ -115,12 +121,14 @@ Status import_memory(Call& call, const CUdeviceptr* result) {
   const Status status = call.forward();
   CUdeviceptr base = 0;
   std::size_t size = 0;
-  if (status != CUDA_SUCCESS || driver().cuMemGetAddressRange(&base, &size, *result) != CUDA_SUCCESS) {
+  if (status != CUDA_SUCCESS ||
+      driver().cuMemGetAddressRange(&base, &size, *result) != CUDA_SUCCESS) {
     return status;
   }
   // Opening a handle again gives the same memory, and takes a close of its own.
   if (!call.session().tracker->blocks.retain(*result)) {
-    add_block(call, kResource, {*result, base + size - *result, current_context()}, current_device());
+    add_block(call, kResource, {*result, base + size - *result, current_context()},
+              current_device());
   }
   return status;
 }
@@ -135,7 +143,8 @@ constexpr auto kHooks = std::to_array<Hook>({
     CUGUARD_HOOK(cuMemAllocFromPoolAsync, allocate_from_pool),
     CUGUARD_HOOK(cuMemHostRegister_v2, register_memory),
     CUGUARD_HOOK(cuIpcOpenMemHandle_v2, import_memory<resources::ipc_memory>),
-    {"cuIpcOpenMemHandle", adapt<decltype(cuIpcOpenMemHandle_v2), import_memory<resources::ipc_memory>>},
+    {"cuIpcOpenMemHandle",
+     adapt<decltype(cuIpcOpenMemHandle_v2), import_memory<resources::ipc_memory>>},
     CUGUARD_HOOK(cuMemPoolImportPointer, import_memory<resources::imported_pool_memory>),
 });
 
@@ -143,12 +152,14 @@ constexpr auto kHooks = std::to_array<Hook>({
 
 std::span<const Hook> allocation_hooks() { return kHooks; }
 
-track::Item add_block(Call& call, const Resource& resource, const track::Extent& extent, int device) {
+track::Item add_block(Call& call, const Resource& resource, const track::Extent& extent,
+                      int device) {
   return add_to_tracker(call, resource, extent, device, std::nullopt);
 }
 
 Status forward_allocation(Call& call, const Resource& resource, std::uint64_t size) {
-  return is_made_to_fail(call) ? CUDA_ERROR_OUT_OF_MEMORY : forward_and_explain(call, resource, size);
+  return is_made_to_fail(call) ? CUDA_ERROR_OUT_OF_MEMORY
+                               : forward_and_explain(call, resource, size);
 }
 
 bool check_result_pointer(Call& call, std::uint64_t result) {

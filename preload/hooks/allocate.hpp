@@ -6,7 +6,8 @@
 namespace cuguard::preload {
 
 // After a call that made a block. Returns a copy of it.
-track::Item add_block(Call& call, const Resource& resource, const track::Extent& extent, int device);
+track::Item add_block(Call& call, const Resource& resource, const track::Extent& extent,
+                      int device);
 
 // Forwards a call that allocates `size` bytes, unless it is one that has to fail.
 Status forward_allocation(Call& call, const Resource& resource, std::uint64_t size);

@@ -22,8 +22,8 @@ std::uint64_t primary_context(CUdevice device) {
   unsigned flags = 0;
   int is_active = 0;
   CUcontext context = nullptr;
-  if (driver().cuDevicePrimaryCtxGetState(device, &flags, &is_active) != CUDA_SUCCESS || is_active == 0 ||
-      driver().cuDevicePrimaryCtxRetain(&context, device) != CUDA_SUCCESS) {
+  if (driver().cuDevicePrimaryCtxGetState(device, &flags, &is_active) != CUDA_SUCCESS ||
+      is_active == 0 || driver().cuDevicePrimaryCtxRetain(&context, device) != CUDA_SUCCESS) {
     return 0;
   }
   driver().cuDevicePrimaryCtxRelease(device);
@@ -57,7 +57,8 @@ Status reset_primary(Call& call, CUdevice device) {
 Status release_primary(Call& call, CUdevice device) {
   const std::uint64_t context = primary_context(device);
   const Status status = call.forward();
-  if (status == CUDA_SUCCESS && context != 0 && primary_context(device) == 0) note_context_ended(call, context);
+  if (status == CUDA_SUCCESS && context != 0 && primary_context(device) == 0)
+    note_context_ended(call, context);
   return status;
 }
 
@@ -70,7 +71,8 @@ Status synchronize_context(Call& call) {
 Status synchronize_stream(Call& call, CUstream stream) {
   const Status status = call.forward();
   if (status == CUDA_SUCCESS) {
-    call.session().faults.note_idle_stream(Address(resolve_stream(stream, call.has_per_thread_stream())));
+    call.session().faults.note_idle_stream(
+        Address(resolve_stream(stream, call.has_per_thread_stream())));
   }
   return status;
 }

@@ -33,12 +33,14 @@ Status copy_peer(Call& call, Address to, Unused /*context*/, Address from, Unuse
 }
 
 template <Declared kFrom>
-Status copy_to_array(Call& call, Unused /*array*/, Unused /*offset*/, Address from, std::size_t bytes) {
+Status copy_to_array(Call& call, Unused /*array*/, Unused /*offset*/, Address from,
+                     std::size_t bytes) {
   return run(call, {{}, {}, {kFrom, from}, bytes});
 }
 
 template <Declared kTo>
-Status copy_from_array(Call& call, Address to, Unused /*array*/, Unused /*offset*/, std::size_t bytes) {
+Status copy_from_array(Call& call, Address to, Unused /*array*/, Unused /*offset*/,
+                       std::size_t bytes) {
   return run(call, {{}, {kTo, to}, {}, bytes});
 }
 
@@ -53,8 +55,10 @@ template <class Shape>
 Status copy_shape(Call& call, const Shape* shape) {
   if (shape == nullptr) return call.forward();
   const Shape& s = *shape;
-  if ((s.dstMemoryType == CU_MEMORYTYPE_ARRAY && !check_object(call, k_CUarray, Address(s.dstArray))) ||
-      (s.srcMemoryType == CU_MEMORYTYPE_ARRAY && !check_object(call, k_CUarray, Address(s.srcArray)))) {
+  if ((s.dstMemoryType == CU_MEMORYTYPE_ARRAY &&
+       !check_object(call, k_CUarray, Address(s.dstArray))) ||
+      (s.srcMemoryType == CU_MEMORYTYPE_ARRAY &&
+       !check_object(call, k_CUarray, Address(s.srcArray)))) {
     return call.refuse();
   }
   Copy copy{{},
@@ -77,7 +81,8 @@ Status copy_shape(Call& call, const Shape* shape) {
 template <class Element>
 Status set_rows(Call& call, Address to, std::size_t pitch, Element /*value*/, std::size_t count,
                 std::size_t rows) {
-  return run(call, {{}, {Declared::device, to, 0, pitch}, {}, count * sizeof(Element), rows, 1, true});
+  return run(call,
+             {{}, {Declared::device, to, 0, pitch}, {}, count * sizeof(Element), rows, 1, true});
 }
 
 template <class Element>
@@ -86,8 +91,8 @@ Status set(Call& call, Address to, Element value, std::size_t count) {
 }
 
 #if CUDA_VERSION >= 13000
-Status copy_batch(Call& call, const CUdeviceptr* to, const CUdeviceptr* from, const std::size_t* bytes,
-                  std::size_t count) {
+Status copy_batch(Call& call, const CUdeviceptr* to, const CUdeviceptr* from,
+                  const std::size_t* bytes, std::size_t count) {
   std::optional<track::Verdict> verdict;
   const bool is_whole = to != nullptr && from != nullptr && bytes != nullptr;
   for (std::size_t i = 0; is_whole && i < count && !verdict; ++i) {
@@ -102,44 +107,43 @@ constexpr Declared kDevice = Declared::device;
 constexpr Declared kEither = Declared::either;
 
 constexpr auto kHooks = std::to_array<Hook>({
-    CUGUARD_HOOK(cuMemcpy, copy<kEither, kEither>),
-    CUGUARD_HOOK(cuMemcpyAsync, copy<kEither, kEither>),
-    CUGUARD_HOOK(cuMemcpyHtoD_v2, copy<kDevice, kHost>),
-    CUGUARD_HOOK(cuMemcpyHtoDAsync_v2, copy<kDevice, kHost>),
-    CUGUARD_HOOK(cuMemcpyDtoH_v2, copy<kHost, kDevice>),
-    CUGUARD_HOOK(cuMemcpyDtoHAsync_v2, copy<kHost, kDevice>),
-    CUGUARD_HOOK(cuMemcpyDtoD_v2, copy<kDevice, kDevice>),
-    CUGUARD_HOOK(cuMemcpyDtoDAsync_v2, copy<kDevice, kDevice>),
-    CUGUARD_HOOK(cuMemcpyPeer, copy_peer),
-    CUGUARD_HOOK(cuMemcpyPeerAsync, copy_peer),
-    CUGUARD_HOOK(cuMemcpyDtoA_v2, copy_to_array<kDevice>),
-    CUGUARD_HOOK(cuMemcpyHtoA_v2, copy_to_array<kHost>),
-    CUGUARD_HOOK(cuMemcpyHtoAAsync_v2, copy_to_array<kHost>),
-    CUGUARD_HOOK(cuMemcpyAtoD_v2, copy_from_array<kDevice>),
-    CUGUARD_HOOK(cuMemcpyAtoH_v2, copy_from_array<kHost>),
-    CUGUARD_HOOK(cuMemcpyAtoHAsync_v2, copy_from_array<kHost>),
-    CUGUARD_HOOK(cuMemcpy2D_v2, copy_shape<CUDA_MEMCPY2D>),
-    CUGUARD_HOOK(cuMemcpy2DUnaligned_v2, copy_shape<CUDA_MEMCPY2D>),
-    CUGUARD_HOOK(cuMemcpy2DAsync_v2, copy_shape<CUDA_MEMCPY2D>),
-    CUGUARD_HOOK(cuMemcpy3D_v2, copy_shape<CUDA_MEMCPY3D>),
-    CUGUARD_HOOK(cuMemcpy3DAsync_v2, copy_shape<CUDA_MEMCPY3D>),
-    CUGUARD_HOOK(cuMemcpy3DPeer, copy_shape<CUDA_MEMCPY3D_PEER>),
-    CUGUARD_HOOK(cuMemcpy3DPeerAsync, copy_shape<CUDA_MEMCPY3D_PEER>),
+  CUGUARD_HOOK(cuMemcpy, copy<kEither, kEither>),
+      CUGUARD_HOOK(cuMemcpyAsync, copy<kEither, kEither>),
+      CUGUARD_HOOK(cuMemcpyHtoD_v2, copy<kDevice, kHost>),
+      CUGUARD_HOOK(cuMemcpyHtoDAsync_v2, copy<kDevice, kHost>),
+      CUGUARD_HOOK(cuMemcpyDtoH_v2, copy<kHost, kDevice>),
+      CUGUARD_HOOK(cuMemcpyDtoHAsync_v2, copy<kHost, kDevice>),
+      CUGUARD_HOOK(cuMemcpyDtoD_v2, copy<kDevice, kDevice>),
+      CUGUARD_HOOK(cuMemcpyDtoDAsync_v2, copy<kDevice, kDevice>),
+      CUGUARD_HOOK(cuMemcpyPeer, copy_peer), CUGUARD_HOOK(cuMemcpyPeerAsync, copy_peer),
+      CUGUARD_HOOK(cuMemcpyDtoA_v2, copy_to_array<kDevice>),
+      CUGUARD_HOOK(cuMemcpyHtoA_v2, copy_to_array<kHost>),
+      CUGUARD_HOOK(cuMemcpyHtoAAsync_v2, copy_to_array<kHost>),
+      CUGUARD_HOOK(cuMemcpyAtoD_v2, copy_from_array<kDevice>),
+      CUGUARD_HOOK(cuMemcpyAtoH_v2, copy_from_array<kHost>),
+      CUGUARD_HOOK(cuMemcpyAtoHAsync_v2, copy_from_array<kHost>),
+      CUGUARD_HOOK(cuMemcpy2D_v2, copy_shape<CUDA_MEMCPY2D>),
+      CUGUARD_HOOK(cuMemcpy2DUnaligned_v2, copy_shape<CUDA_MEMCPY2D>),
+      CUGUARD_HOOK(cuMemcpy2DAsync_v2, copy_shape<CUDA_MEMCPY2D>),
+      CUGUARD_HOOK(cuMemcpy3D_v2, copy_shape<CUDA_MEMCPY3D>),
+      CUGUARD_HOOK(cuMemcpy3DAsync_v2, copy_shape<CUDA_MEMCPY3D>),
+      CUGUARD_HOOK(cuMemcpy3DPeer, copy_shape<CUDA_MEMCPY3D_PEER>),
+      CUGUARD_HOOK(cuMemcpy3DPeerAsync, copy_shape<CUDA_MEMCPY3D_PEER>),
 #if CUDA_VERSION >= 13000
-    CUGUARD_HOOK(cuMemcpyBatchAsync_v2, copy_batch),
+      CUGUARD_HOOK(cuMemcpyBatchAsync_v2, copy_batch),
 #endif
-    CUGUARD_HOOK(cuMemsetD8_v2, set<std::uint8_t>),
-    CUGUARD_HOOK(cuMemsetD8Async, set<std::uint8_t>),
-    CUGUARD_HOOK(cuMemsetD16_v2, set<std::uint16_t>),
-    CUGUARD_HOOK(cuMemsetD16Async, set<std::uint16_t>),
-    CUGUARD_HOOK(cuMemsetD32_v2, set<std::uint32_t>),
-    CUGUARD_HOOK(cuMemsetD32Async, set<std::uint32_t>),
-    CUGUARD_HOOK(cuMemsetD2D8_v2, set_rows<std::uint8_t>),
-    CUGUARD_HOOK(cuMemsetD2D8Async, set_rows<std::uint8_t>),
-    CUGUARD_HOOK(cuMemsetD2D16_v2, set_rows<std::uint16_t>),
-    CUGUARD_HOOK(cuMemsetD2D16Async, set_rows<std::uint16_t>),
-    CUGUARD_HOOK(cuMemsetD2D32_v2, set_rows<std::uint32_t>),
-    CUGUARD_HOOK(cuMemsetD2D32Async, set_rows<std::uint32_t>),
+      CUGUARD_HOOK(cuMemsetD8_v2, set<std::uint8_t>),
+      CUGUARD_HOOK(cuMemsetD8Async, set<std::uint8_t>),
+      CUGUARD_HOOK(cuMemsetD16_v2, set<std::uint16_t>),
+      CUGUARD_HOOK(cuMemsetD16Async, set<std::uint16_t>),
+      CUGUARD_HOOK(cuMemsetD32_v2, set<std::uint32_t>),
+      CUGUARD_HOOK(cuMemsetD32Async, set<std::uint32_t>),
+      CUGUARD_HOOK(cuMemsetD2D8_v2, set_rows<std::uint8_t>),
+      CUGUARD_HOOK(cuMemsetD2D8Async, set_rows<std::uint8_t>),
+      CUGUARD_HOOK(cuMemsetD2D16_v2, set_rows<std::uint16_t>),
+      CUGUARD_HOOK(cuMemsetD2D16Async, set_rows<std::uint16_t>),
+      CUGUARD_HOOK(cuMemsetD2D32_v2, set_rows<std::uint32_t>),
+      CUGUARD_HOOK(cuMemsetD2D32Async, set_rows<std::uint32_t>),
 });
 
 }  // namespace

@@ -19,7 +19,7 @@ namespace {
 struct Tensor {
   std::optional<std::int64_t> id;
   track::Shape shape;
-  bool is_on_host = false;   // Passed by value: its pointer is a host pointer, and rightly so.
+  bool is_on_host = false;    // Passed by value: its pointer is a host pointer, and rightly so.
   bool is_irregular = false;  // Ragged, vectorized or reordered: its shape does not give its size.
 };
 
@@ -34,7 +34,9 @@ using Descriptors = Locked<std::unordered_map<const void*, Descriptor>>;
 
 template <class T>
 std::vector<T> elements(const void* values, std::int64_t count) {
-  return {static_cast<const T*>(values), static_cast<const T*>(values) + count};
+  const std::span<const T> all(static_cast<const T*>(values), count);
+  std::vector<T> copy(all.begin(), all.end());
+  return copy;
 }
 
 void set_tensor_attribute(Tensor& tensor, cudnnBackendAttributeName_t name, std::int64_t count,
@@ -77,22 +79,26 @@ Status destroy_descriptor(Call& call, void* descriptor) {
   return destroy_object(call, kBackendDescriptor, Address(descriptor));
 }
 
-void note_attribute(const void* descriptor, cudnnBackendAttributeName_t name, bool holds_descriptors,
-                    std::int64_t count, const void* values) {
+void note_attribute(const void* descriptor, cudnnBackendAttributeName_t name,
+                    bool holds_descriptors, std::int64_t count, const void* values) {
   const auto descriptors = per_session<Descriptors>().lock();
   const auto found = descriptors->find(descriptor);
   if (found == descriptors->end()) return;
   Descriptor& known = found->second;
   const bool is_tensors = name / 100 == CUDNN_ATTR_TENSOR_UNIQUE_ID / 100;
-  if (is_tensors && !known.tensors.empty()) set_tensor_attribute(*known.tensors[0], name, count, values);
+  if (is_tensors && !known.tensors.empty())
+    set_tensor_attribute(*known.tensors[0], name, count, values);
   if (name == CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS) known.ids = elements<std::int64_t>(values, count);
-  if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS) known.pointers = elements<std::uint64_t>(values, count);
-  if (name == CUDNN_ATTR_VARIANT_PACK_WORKSPACE) known.workspace = *static_cast<const std::uint64_t*>(values);
+  if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS)
+    known.pointers = elements<std::uint64_t>(values, count);
+  if (name == CUDNN_ATTR_VARIANT_PACK_WORKSPACE)
+    known.workspace = *static_cast<const std::uint64_t*>(values);
   if (!holds_descriptors) return;
   for (const void* part : elements<const void*>(values, count)) {
     const auto source = descriptors->find(part);
     if (source == descriptors->end() || source == found) continue;
-    known.tensors.insert(known.tensors.end(), source->second.tensors.begin(), source->second.tensors.end());
+    known.tensors.insert(known.tensors.end(), source->second.tensors.begin(),
+                         source->second.tensors.end());
   }
 }
 
@@ -105,16 +111,17 @@ Status set_attribute(Call& call, void* descriptor, cudnnBackendAttributeName_t n
     return call.refuse();
   }
   const Status status = call.forward();
-  if (status == CUDNN_STATUS_SUCCESS) note_attribute(descriptor, name, holds_descriptors, count, values);
+  if (status == CUDNN_STATUS_SUCCESS)
+    note_attribute(descriptor, name, holds_descriptors, count, values);
   return status;
 }
 
 // The engine configurations that heuristics return are for the heuristics' own graph.
-Status get_attribute(Call& call, void* descriptor, cudnnBackendAttributeName_t name, Unused /*type*/,
-                     std::int64_t count, Unused /*returned*/, const void* values) {
+Status get_attribute(Call& call, void* descriptor, cudnnBackendAttributeName_t name,
+                     Unused /*type*/, std::int64_t count, Unused /*returned*/, const void* values) {
   const Status status = use<kBackendDescriptor>(call, descriptor);
-  if (status != CUDNN_STATUS_SUCCESS || call.is_vendors() || name != CUDNN_ATTR_ENGINEHEUR_RESULTS ||
-      values == nullptr) {
+  if (status != CUDNN_STATUS_SUCCESS || call.is_vendors() ||
+      name != CUDNN_ATTR_ENGINEHEUR_RESULTS || values == nullptr) {
     return status;
   }
   for (const void* configuration : elements<const void*>(values, count)) {
@@ -123,11 +130,11 @@ Status get_attribute(Call& call, void* descriptor, cudnnBackendAttributeName_t n
   return status;
 }
 
-std::optional<Tensor> find_tensor(const Descriptor& plan, std::int64_t id) {
+std::shared_ptr<const Tensor> find_tensor(const Descriptor& plan, std::int64_t id) {
   for (const auto& tensor : plan.tensors) {
-    if (tensor->id == id) return *tensor;
+    if (tensor->id == id) return tensor;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 std::uint64_t workspace_size(const Call& call, void* plan) {
@@ -141,26 +148,32 @@ std::uint64_t workspace_size(const Call& call, void* plan) {
 
 void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
   Descriptor pack;
-  std::vector<std::optional<Tensor>> tensors;
+  std::vector<std::shared_ptr<const Tensor>> tensors;
   if (const auto descriptors = per_session<Descriptors>().lock();
       descriptors->contains(pack_handle) && descriptors->contains(plan)) {
     pack = descriptors->at(pack_handle);
-    for (const std::int64_t id : pack.ids) tensors.push_back(find_tensor(descriptors->at(plan), id));
+    for (const std::int64_t id : pack.ids)
+      tensors.push_back(find_tensor(descriptors->at(plan), id));
   }
   ProcessMemory memory(call.session());
   for (std::size_t i = 0; i < std::min(tensors.size(), pack.pointers.size()); ++i) {
     // Of a tensor that is not known, only a pointer to tracked memory can be judged.
     if (tensors[i] ? tensors[i]->is_on_host : !memory.find(pack.pointers[i])) continue;
-    const Tensor tensor = tensors[i].value_or(Tensor{});
+    const Tensor unknown;
+    const Tensor& tensor = tensors[i] ? *tensors[i] : unknown;
     const std::uint64_t bytes = tensor.is_irregular ? 0 : tensor.shape.bytes();
-    if (!check_operand(call, {concat("tensor ", pack.ids[i]), pack.pointers[i], bytes, &tensor.shape, true})) return;
+    if (!check_operand(
+            call, {concat("tensor ", pack.ids[i]), pack.pointers[i], bytes, &tensor.shape, true}))
+      return;
   }
-  if (pack.workspace != 0) check_operand(call, {"workspace", pack.workspace, workspace_size(call, plan)});
+  if (pack.workspace != 0)
+    check_operand(call, {"workspace", pack.workspace, workspace_size(call, plan)});
 }
 
 Status execute(Call& call, Unused /*handle*/, void* plan, void* pack) {
   if (call.is_vendors()) return call.forward();
-  if (!check_object(call, kBackendDescriptor, Address(plan)) || !check_object(call, kBackendDescriptor, Address(pack))) {
+  if (!check_object(call, kBackendDescriptor, Address(plan)) ||
+      !check_object(call, kBackendDescriptor, Address(pack))) {
     return call.refuse();
   }
   if (call.is_judged()) check_variant_pack(call, plan, pack);

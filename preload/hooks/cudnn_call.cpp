@@ -57,16 +57,19 @@ bool check_operand(Call& call, const track::Operand& operand) {
 Status forward_inside_handle(Call& call) {
   const track::Handle handle{&k_cudnnHandle_t, call.argument<std::uint64_t>(0)};
   std::optional<Finding> race;
-  if (const auto tracker = call.session().tracker.lock(); auto* object = tracker->objects.find(handle)) {
+  if (const auto tracker = call.session().tracker.lock();
+      auto* object = tracker->objects.find(handle)) {
     if (object->users++ != 0) {
-      race = finding_about(*object, Kind::handle_race,
-                           concat(call.api(), " entered ", describe(*object), " while another thread was inside it"),
-                           "give each thread a handle of its own, or lock around its use");
+      race = finding_about(
+          *object, Kind::handle_race,
+          concat(call.api(), " entered ", describe(*object), " while another thread was inside it"),
+          "give each thread a handle of its own, or lock around its use");
     }
   }
   if (race) call.report(*std::move(race));
   const Status status = call.forward();
-  if (const auto tracker = call.session().tracker.lock(); auto* object = tracker->objects.find(handle)) {
+  if (const auto tracker = call.session().tracker.lock();
+      auto* object = tracker->objects.find(handle)) {
     object->users -= object->users != 0 ? 1 : 0;
   }
   return status;

@@ -62,11 +62,15 @@ track::Shape read_shape(const Call& call, const Role& role) {
   const bool is_filter = role.resource == &k_cudnnFilterDescriptor_t;
   if (is_filter) {
     auto format = CUDNN_TENSOR_NCHW;
-    if (auto* get = call.sibling<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor")) {
-      get(call.argument<cudnnFilterDescriptor_t>(role.slot), CUDNN_DIM_MAX, &type, &format, &rank, dimensions.data());
+    if (auto* get =
+            call.sibling<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor")) {
+      get(call.argument<cudnnFilterDescriptor_t>(role.slot), CUDNN_DIM_MAX, &type, &format, &rank,
+          dimensions.data());
     }
-  } else if (auto* get = call.sibling<decltype(cudnnGetTensorNdDescriptor)>("cudnnGetTensorNdDescriptor")) {
-    get(call.argument<cudnnTensorDescriptor_t>(role.slot), CUDNN_DIM_MAX, &type, &rank, dimensions.data(), strides.data());
+  } else if (auto* get =
+                 call.sibling<decltype(cudnnGetTensorNdDescriptor)>("cudnnGetTensorNdDescriptor")) {
+    get(call.argument<cudnnTensorDescriptor_t>(role.slot), CUDNN_DIM_MAX, &type, &rank,
+        dimensions.data(), strides.data());
   }
   rank = std::clamp(rank, 0, CUDNN_DIM_MAX);
   track::Shape shape{{dimensions.begin(), dimensions.begin() + rank},
@@ -83,9 +87,7 @@ bool has_shape(const Role& role) {
   return role.resource == &k_cudnnTensorDescriptor_t || role.resource == &k_cudnnFilterDescriptor_t;
 }
 
-bool needs_describing(const Role& role) {
-  return !role.is_output && role.resource->is_plain_data;
-}
+bool needs_describing(const Role& role) { return !role.is_output && role.resource->is_plain_data; }
 
 // Reports a descriptor that nothing has filled in, once. Returns false if it is one.
 bool check_described(Call& call, const Role& role, std::string_view operand) {
@@ -97,10 +99,11 @@ bool check_described(Call& call, const Role& role, std::string_view operand) {
     track::Object* object = tracker->objects.find({role.resource, value});
     if (object == nullptr || (object->is_described && !has_shape(role))) return true;
     if (!std::exchange(object->is_blamed, true)) {
-      finding = finding_about(*object, Kind::unset_descriptor,
-                              concat(call.api(), " was given ", describe(*object),
-                                     operand.empty() ? "" : " for ", operand, " that was never set"),
-                              "describe it with its cudnnSet...Descriptor function before this call");
+      finding =
+          finding_about(*object, Kind::unset_descriptor,
+                        concat(call.api(), " was given ", describe(*object),
+                               operand.empty() ? "" : " for ", operand, " that was never set"),
+                        "describe it with its cudnnSet...Descriptor function before this call");
     }
   }
   call.mark_explained();
@@ -111,17 +114,21 @@ bool check_described(Call& call, const Role& role, std::string_view operand) {
 bool check_tensor(Call& call, const Operand& operand) {
   const auto address = call.argument<std::uint64_t>(operand.slot);
   if (operand.descriptor_slot == 0) {
-    return check_operand(call, {operand.name, address, call.argument<std::uint64_t>(operand.slot + 1)});
+    return check_operand(call,
+                         {operand.name, address, call.argument<std::uint64_t>(operand.slot + 1)});
   }
   const Role* role = role_at(call, operand.descriptor_slot);
-  if (role == nullptr || (operand.is_optional && (address == 0 || value_of(call, *role) == 0))) return true;
+  if (role == nullptr || (operand.is_optional && (address == 0 || value_of(call, *role) == 0)))
+    return true;
   if (value_of(call, *role) == 0) {
-    call.report({Kind::null_argument, concat(call.api(), " was given a null descriptor for ", operand.name),
+    call.report({Kind::null_argument,
+                 concat(call.api(), " was given a null descriptor for ", operand.name),
                  "create and set the descriptor first"});
     return false;
   }
   const track::Shape shape = read_shape(call, *role);
-  if (shape.dimensions.empty()) return operand.is_optional || check_described(call, *role, operand.name);
+  if (shape.dimensions.empty())
+    return operand.is_optional || check_described(call, *role, operand.name);
   return check_operand(call, {operand.name, address, shape.bytes(), &shape, operand.is_optional});
 }
 
@@ -131,8 +138,9 @@ Status compute(Call& call) {
   const std::span operands(rule.operands.data(), rule.count);
   const std::span roles = call.function().roles;
   // One finding for a call: what else is wrong with it tends to follow from the first.
-  const bool is_sound = std::all_of(operands.begin(), operands.end(),
-                                    [&](const Operand& operand) { return check_tensor(call, operand); });
+  const bool is_sound = std::all_of(operands.begin(), operands.end(), [&](const Operand& operand) {
+    return check_tensor(call, operand);
+  });
   // Batch normalization takes an activation descriptor that it reads only in some modes.
   if (is_sound && !contains(call.api(), "Normalization")) {
     for (const Role& role : roles) {
@@ -143,7 +151,8 @@ Status compute(Call& call) {
 }
 
 bool describes(std::string_view name) {
-  const bool is_detail = name.ends_with("MathType") || name.ends_with("GroupCount") || name.ends_with("ReorderType");
+  const bool is_detail =
+      name.ends_with("MathType") || name.ends_with("GroupCount") || name.ends_with("ReorderType");
   return !is_detail && (name.starts_with("cudnnSet") || name.starts_with("cudnnRestore") ||
                         name.starts_with("cudnnInit") || name.starts_with("cudnnGetFolded"));
 }
@@ -158,7 +167,7 @@ template <Text kParameters>
 constexpr Rule kRule{kParameters.letters.data()};
 
 #define COMPUTE(symbol, parameters) \
-  Hook { #symbol, compute, &kRule<parameters> }
+  Hook { #symbol, compute, &kRule < parameters> }
 
 // clang-format off
 constexpr auto kHooks = std::to_array<Hook>({
@@ -218,7 +227,8 @@ Status use_cudnn_descriptors(Call& call) {
     if (!needs_describing(role)) continue;
     if (is_setter && status == CUDNN_STATUS_SUCCESS && !has_shape(role)) {
       const auto tracker = call.session().tracker.lock();
-      if (auto* object = tracker->objects.find({role.resource, value_of(call, role)})) object->is_described = true;
+      if (auto* object = tracker->objects.find({role.resource, value_of(call, role)}))
+        object->is_described = true;
     } else if (!is_setter && is_bad_parameter && !check_described(call, role, "")) {
       break;
     }

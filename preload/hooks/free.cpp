@@ -46,7 +46,8 @@ Status free_properly(Call& call, const Item& block, bool is_async) {
   Status status = CUDA_SUCCESS;
   if (!is_async && is_guarded(call, block)) {
     status = free_guarded(call, block);
-  } else if (is_async && block.zone == track::Zone::written && block.resource().space == Space::device) {
+  } else if (is_async && block.zone == track::Zone::written &&
+             block.resource().space == Space::device) {
     // The write of its zone may still be queued on another stream, so the address must stay ours.
     per_session<Quarantines>().hold(block);
   } else {
@@ -68,8 +69,10 @@ Status free_wrongly(Call& call, const track::Release& release) {
     return is_ours ? CUDA_ERROR_INVALID_VALUE : call.forward();
   }
   const Status status = call.forward();
-  const bool is_rejected = status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-  // A pool takes its own memory back twice without complaint, and nobody else can have been given it.
+  const bool is_rejected =
+      status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  // A pool takes its own memory back twice without complaint, and nobody else can have been given
+  // it.
   const bool is_pools = release.item && release.item->resource().space == Space::stream_ordered;
   const bool went_with_context = release.item && release.item->state == track::State::lost &&
                                  status != CUDA_SUCCESS && status != CUDA_ERROR_INVALID_CONTEXT;

@@ -59,17 +59,20 @@ Status add_allocation_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused
   return status;
 }
 
-Status add_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/, Unused /*edges*/,
-                Unused /*count*/, const CUgraphNodeParams* node) {
+Status add_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
+                Unused /*edges*/, Unused /*count*/, const CUgraphNodeParams* node) {
   const Status status = call.forward();
   if (status != CUDA_SUCCESS) return status;
-  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) forget_graph_memory(call, node->alloc.dptr, node->alloc.bytesize);
+  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+    forget_graph_memory(call, node->alloc.dptr, node->alloc.bytesize);
   const auto tracker = call.session().tracker.lock();
-  for (unsigned i = 0; node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL && i < node->conditional.size; ++i) {
+  for (unsigned i = 0; node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL && i < node->conditional.size;
+       ++i) {
     tracker->objects.borrow({&k_CUgraph, Address(node->conditional.phGraph_out[i])});
   }
 #if CUDA_VERSION >= 12090
-  if (node->type == CU_GRAPH_NODE_TYPE_GRAPH && node->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE) {
+  if (node->type == CU_GRAPH_NODE_TYPE_GRAPH &&
+      node->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE) {
     const track::Handle child{&k_CUgraph, Address(node->graph.graph)};
     tracker->objects.release(child, {});
     tracker->objects.borrow(child);

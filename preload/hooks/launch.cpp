@@ -15,7 +15,8 @@
 namespace cuguard::preload {
 namespace {
 
-void judge(Call& call, const track::Kernel& kernel, const track::Arguments& arguments, CUstream stream) {
+void judge(Call& call, const track::Kernel& kernel, const track::Arguments& arguments,
+           CUstream stream) {
   constexpr auto kRelaxed = std::memory_order_relaxed;
   if (kernel.stacks_left.load(kRelaxed) > 0) {
     --kernel.stacks_left;
@@ -26,13 +27,14 @@ void judge(Call& call, const track::Kernel& kernel, const track::Arguments& argu
   if (words.empty()) return;
   const bool is_captured = per_session<Captures>().is_capturing(stream);
   ProcessMemory memory(call.session());
-  track::LaunchVerdict verdict = check_launch(
-      kernel.name, words, is_captured ? track::Judge::host_pointers : track::Judge::everything, memory);
+  track::LaunchVerdict verdict =
+      check_launch(kernel.name, words,
+                   is_captured ? track::Judge::host_pointers : track::Judge::everything, memory);
   if (verdict.had_doubts) --kernel.doubts_left;
   act_on(call, std::move(verdict), stream);
 }
 
-Status launch(Call& call, CUfunction function, CUstream stream, void** parameters, void** extra) {
+void prepare(Call& call, CUfunction function, CUstream stream, void** parameters, void** extra) {
   stream = resolve_stream(stream, call.has_per_thread_stream());
   if (const track::Kernel* kernel = per_session<Kernels>().find(function)) {
     if (call.is_judged()) judge(call, *kernel, arguments_of(parameters, extra), stream);
@@ -40,26 +42,31 @@ Status launch(Call& call, CUfunction function, CUstream stream, void** parameter
     call.session().faults.note_launch(*kernel);
   }
   per_session<RedZones>().before_launch(stream);
-  return call.forward();
 }
 
 using U = Unused;
 
 Status launch_kernel(Call& call, CUfunction function, U /*grid x*/, U /*y*/, U /*z*/, U /*block x*/,
-                     U /*y*/, U /*z*/, U /*shared*/, CUstream stream, void** parameters, void** extra) {
-  return launch(call, function, stream, parameters, extra);
+                     U /*y*/, U /*z*/, U /*shared*/, CUstream stream, void** parameters,
+                     void** extra) {
+  prepare(call, function, stream, parameters, extra);
+  return call.forward();
 }
 
-Status launch_cooperative(Call& call, CUfunction function, U /*grid x*/, U /*y*/, U /*z*/, U /*block x*/,
-                          U /*y*/, U /*z*/, U /*shared*/, CUstream stream, void** parameters) {
-  return launch(call, function, stream, parameters, nullptr);
+Status launch_cooperative(Call& call, CUfunction function, U /*grid x*/, U /*y*/, U /*z*/,
+                          U /*block x*/, U /*y*/, U /*z*/, U /*shared*/, CUstream stream,
+                          void** parameters) {
+  prepare(call, function, stream, parameters, nullptr);
+  return call.forward();
 }
 
 Status launch_configured(Call& call, const CUlaunchConfig* config, CUfunction function,
                          void** parameters, void** extra) {
   if (config == nullptr) return call.forward();
-  if (call.is_outermost() && !check_object(call, k_CUstream, Address(config->hStream))) return call.refuse();
-  return launch(call, function, config->hStream, parameters, extra);
+  if (call.is_outermost() && !check_object(call, k_CUstream, Address(config->hStream)))
+    return call.refuse();
+  prepare(call, function, config->hStream, parameters, extra);
+  return call.forward();
 }
 
 Status launch_configured_through_runtime(Call& call, const cudaLaunchConfig_t* config) {

@@ -77,7 +77,8 @@ Finding released_while_registered(const track::Item& block, std::string_view api
 }
 
 // Returns whether the call may go ahead: the heap would crash on memory that is not its own.
-[[gnu::noinline]] bool check_release(const void* pointer, std::string_view api, stack::ReturnSlot slot) {
+[[gnu::noinline]] bool check_release(const void* pointer, std::string_view api,
+                                     stack::ReturnSlot slot) {
   runtime::Session* session = session_to_tell();
   if (session == nullptr) return true;
   const std::uint64_t address = Address(pointer);
@@ -94,7 +95,8 @@ Finding released_while_registered(const track::Item& block, std::string_view api
     if (is_heaps) {
       finding = released_while_registered(*block, api);
     } else {
-      finding = block->is_live() ? track::mismatched_free(*block, api) : track::double_free(*block, api);
+      finding =
+          block->is_live() ? track::mismatched_free(*block, api) : track::double_free(*block, api);
     }
   }
   report(*session, std::move(finding), slot);
@@ -105,8 +107,10 @@ void check_unmap(std::uint64_t address, std::size_t size, stack::ReturnSlot slot
   runtime::Session* session = session_to_tell();
   if (session == nullptr) return;
   std::optional<Finding> finding;
-  for (const auto tracker = session->tracker.lock(); auto* block : tracker->blocks.overlapping(address, address + size)) {
-    if (!block->is_live() || !block->is_owed || block->resource().space != Space::registered) continue;
+  for (const auto tracker = session->tracker.lock();
+       auto* block : tracker->blocks.overlapping(address, address + size)) {
+    if (!block->is_live() || !block->is_owed || block->resource().space != Space::registered)
+      continue;
     if (block->key().holder != Holder::program) continue;
     tracker->sites.settle(*block);
     finding = released_while_registered(*block, "munmap");
@@ -133,8 +137,9 @@ inline void delete_unchecked(Next<void(void*, Rest...)>& next, void* pointer, Re
 void find_next_free() { next_free.get(); }
 
 void find_next_libc_functions() {
-  [](auto&... next) { (next.get(), ...); }(next_free, next_realloc, next_munmap, next_signal, next_delete,
-                                           next_delete_array, next_sized_delete, next_sized_delete_array);
+  [](auto&... next) { (next.get(), ...); }(next_free, next_realloc, next_munmap, next_signal,
+                                           next_delete, next_delete_array, next_sized_delete,
+                                           next_sized_delete_array);
 }
 
 }  // namespace cuguard::preload
@@ -152,7 +157,8 @@ CUGUARD_PUBLIC void free(void* pointer) noexcept {
 
 CUGUARD_PUBLIC void* realloc(void* pointer, std::size_t size) noexcept {
   auto* const function = next_realloc.get();
-  if (function != nullptr && CUGUARD_MAY_RELEASE(pointer, "realloc")) return function(pointer, size);
+  if (function != nullptr && CUGUARD_MAY_RELEASE(pointer, "realloc"))
+    return function(pointer, size);
   errno = ENOMEM;
   return nullptr;
 }
@@ -165,10 +171,10 @@ CUGUARD_PUBLIC int munmap(void* address, std::size_t size) noexcept {
 
 // cuguard has its own copy of the C++ library, whose operator new uses malloc. The linker sends
 // cuguard's own deletes to the __wrap_ function, past any replacement that the program has.
-#define CUGUARD_DELETE(symbol, api, parameters, arguments)            \
-  CUGUARD_PUBLIC void symbol parameters noexcept {                    \
+#define CUGUARD_DELETE(symbol, api, parameters, arguments)             \
+  CUGUARD_PUBLIC void symbol parameters noexcept {                     \
     if (CUGUARD_MAY_RELEASE(pointer, api)) delete_unchecked arguments; \
-  }                                                                   \
+  }                                                                    \
   extern "C" void __wrap_##symbol(void* pointer) { free_unchecked(pointer); }
 
 // clang-format off
@@ -178,7 +184,8 @@ CUGUARD_DELETE(_ZdlPvm, "delete",   (void* pointer, std::size_t size), (next_siz
 CUGUARD_DELETE(_ZdaPvm, "delete[]", (void* pointer, std::size_t size), (next_sized_delete_array, pointer, size))
 // clang-format on
 
-CUGUARD_PUBLIC int sigaction(int signal, const struct sigaction* action, struct sigaction* previous) noexcept {
+CUGUARD_PUBLIC int sigaction(int signal, const struct sigaction* action,
+                             struct sigaction* previous) noexcept {
   return cuguard::runtime::change_signal_action(signal, action, previous);
 }
 
@@ -188,5 +195,7 @@ CUGUARD_PUBLIC sighandler_t signal(int signal, sighandler_t handler) noexcept {
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
   struct sigaction previous {};
-  return cuguard::runtime::change_signal_action(signal, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
+  return cuguard::runtime::change_signal_action(signal, &action, &previous) == 0
+             ? previous.sa_handler
+             : SIG_ERR;
 }

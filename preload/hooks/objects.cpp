@@ -59,7 +59,8 @@ bool has_role(const Function& function, bool is_output) {
 }
 
 bool has_word(std::string_view name, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return contains(name, word); });
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return contains(name, word); });
 }
 
 bool destroys_its_object(const Function& function) {
@@ -90,7 +91,8 @@ Status initialize_in_place(Call& call) {
 Status destroy_through_runtime(Call& call, const Resource& resource, std::uint64_t value) {
   const track::Handle handle = handle_of(resource, value);
   bool is_destroyed = false;
-  if (const auto tracker = call.session().tracker.lock(); const auto* object = tracker->objects.find(handle)) {
+  if (const auto tracker = call.session().tracker.lock();
+      const auto* object = tracker->objects.find(handle)) {
     is_destroyed = !object->is_live();
   }
   // The runtime may look into the object before it calls the driver.
@@ -99,9 +101,9 @@ Status destroy_through_runtime(Call& call, const Resource& resource, std::uint64
                             : call.forward();
   if (call.has_released() || !(is_destroyed || counts_as_release(call, status))) return status;
   const track::Event event = call.event();
-  const track::Release release = is_destroyed
-                                     ? call.session().tracker->objects.release(handle, event)
-                                     : call.session().tracker->objects.release_in_any_context(handle, event);
+  const track::Release release =
+      is_destroyed ? call.session().tracker->objects.release(handle, event)
+                   : call.session().tracker->objects.release_in_any_context(handle, event);
   if (release.finding) call.report(*release.finding);
   if (release.is_proper() && is_shutdown(status)) report_late_free(call, *release.item);
   note_objects_ended();
@@ -112,8 +114,9 @@ Status destroy_through_runtime(Call& call, const Resource& resource, std::uint64
 
 void attach_object_hook(Function& function) {
   const std::string_view name = function.name;
-  function.releases = has_word(name, {"Destroy", "_destroy", "Free", "Release", "Unregister", "Unmap", "Close"}) &&
-                      !has_word(name, {"Node", "UserObject", "cufftXt"});
+  function.releases =
+      has_word(name, {"Destroy", "_destroy", "Free", "Release", "Unregister", "Unmap", "Close"}) &&
+      !has_word(name, {"Node", "UserObject", "cufftXt"});
   function.creates = has_role(function, true) &&
                      has_word(name, {"Create", "_create", "cufftPlan", "Instantiate", "Clone",
                                      "OpenEventHandle", "ImportFromShareableHandle"});
@@ -137,9 +140,11 @@ track::Handle handle_of(const Resource& resource, std::uint64_t value) {
 
 std::uint64_t value_of(const Call& call, const Role& role) {
   if (!role.is_output) {
-    return role.is_int ? call.argument<std::uint32_t>(role.slot) : call.argument<std::uint64_t>(role.slot);
+    return role.is_int ? call.argument<std::uint32_t>(role.slot)
+                       : call.argument<std::uint64_t>(role.slot);
   }
-  return role.is_int ? *call.argument<std::uint32_t*>(role.slot) : *call.argument<std::uint64_t*>(role.slot);
+  return role.is_int ? *call.argument<std::uint32_t*>(role.slot)
+                     : *call.argument<std::uint64_t*>(role.slot);
 }
 
 void add_object(Call& call, const Resource& resource, std::uint64_t value, std::uint64_t size) {
@@ -186,11 +191,13 @@ Status destroy_object(Call& call, const Resource& resource, std::uint64_t value)
 bool check_object(Call& call, const Resource& resource, std::uint64_t value) {
   if (is_no_object(resource, value) || call.is_vendors()) return true;
   const std::uint64_t now = endings.load(std::memory_order_acquire);
-  if (!resource.is_numbered && last_checked.value == value && last_checked.endings == now) return true;
+  if (!resource.is_numbered && last_checked.value == value && last_checked.endings == now)
+    return true;
 
   const track::Handle handle = handle_of(resource, value);
   std::optional<track::Item> destroyed;
-  if (const auto tracker = call.session().tracker.lock(); const auto* object = tracker->objects.find(handle)) {
+  if (const auto tracker = call.session().tracker.lock();
+      const auto* object = tracker->objects.find(handle)) {
     if (!object->is_live()) destroyed = *object;
   }
   if (!destroyed) {
@@ -198,7 +205,8 @@ bool check_object(Call& call, const Resource& resource, std::uint64_t value) {
     return true;
   }
   // An outer call may have said so already, and then been forwarded.
-  if (!call.is_explained()) call.report(track::use_after_free(*destroyed, concat(call.api(), " was given")));
+  if (!call.is_explained())
+    call.report(track::use_after_free(*destroyed, concat(call.api(), " was given")));
   return false;
 }
 

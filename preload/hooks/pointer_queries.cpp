@@ -1,10 +1,10 @@
 // Keeps red zones and the quarantine out of what the driver says about memory.
 
+#include "call/call.hpp"
 #include "core/bytes.hpp"
 #include "device/driver.hpp"
 #include "device/process_memory.hpp"
 #include "device/quarantines.hpp"
-#include "call/call.hpp"
 #include "hooks/hooks.hpp"
 
 namespace cuguard::preload {
@@ -31,7 +31,8 @@ void correct_attribute(CUpointer_attribute attribute, void* data, std::uint64_t 
                        const std::optional<track::Item>& block) {
   if (data == nullptr) return;
   auto& value = *static_cast<std::uint64_t*>(data);
-  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && block && block->padding != 0) value = block->size;
+  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && block && block->padding != 0)
+    value = block->size;
   const bool is_address = attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER ||
                           attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
   if (is_address && value == kNoMemory) value = address;
@@ -44,8 +45,8 @@ Status get_attribute(Call& call, void* data, CUpointer_attribute attribute, CUde
   return status;
 }
 
-Status get_attributes(Call& call, unsigned count, const CUpointer_attribute* attributes, void** data,
-                      CUdeviceptr address) {
+Status get_attributes(Call& call, unsigned count, const CUpointer_attribute* attributes,
+                      void** data, CUdeviceptr address) {
   const auto block = hide_own_memory(call, 3);
   const Status status = call.forward();
   for (unsigned i = 0; status == CUDA_SUCCESS && i < count; ++i) {
@@ -57,7 +58,8 @@ Status get_attributes(Call& call, unsigned count, const CUpointer_attribute* att
 Status get_address_range(Call& call, Unused /*base*/, std::size_t* size) {
   const auto block = hide_own_memory(call, 2);
   const Status status = call.forward();
-  if (status == CUDA_SUCCESS && size != nullptr && block && block->padding != 0) *size = block->size;
+  if (status == CUDA_SUCCESS && size != nullptr && block && block->padding != 0)
+    *size = block->size;
   return status;
 }
 
@@ -72,13 +74,15 @@ Status export_memory(Call& call, CUipcMemHandle* handle) {
   const Status status = call.forward();
   if (status != CUDA_SUCCESS || !block) return status;
   // Another process may keep using it, so its free is forwarded at once.
-  if (const auto tracker = call.session().tracker.lock(); auto* original = tracker->blocks.find(block->address)) {
+  if (const auto tracker = call.session().tracker.lock();
+      auto* original = tracker->blocks.find(block->address)) {
     original->is_exported = true;
   }
   // The handle tells the importer the block's size. It is opaque, so it is corrected only if the
   // padded size is found where drivers have been seen to keep it.
   constexpr std::size_t kSizeOffset = 16;
-  if (read_at<std::uint64_t>({handle->reserved, sizeof *handle}, kSizeOffset) == block->size + block->padding) {
+  if (read_at<std::uint64_t>({handle->reserved, sizeof *handle}, kSizeOffset) ==
+      block->size + block->padding) {
     std::memcpy(&handle->reserved[kSizeOffset], &block->size, sizeof block->size);
   }
   return status;

@@ -20,7 +20,8 @@ Status allocate(Call& call, Address result) {
 template <Releaser kReleaser>
 Status free_block(Call& call, Address address) {
   const Status status = call.forward();
-  if (address == 0 || status == cudaSuccess || call.has_released() || !counts_as_release(call, status)) {
+  if (address == 0 || status == cudaSuccess || call.has_released() ||
+      !counts_as_release(call, status)) {
     return status;
   }
   const track::Event event = call.event();
@@ -37,15 +38,18 @@ Status copy_symbol(Call& call, const void* symbol, std::size_t bytes, std::size_
   auto* const get_size = call.sibling<decltype(cudaGetSymbolSize)>("cudaGetSymbolSize");
   std::size_t size = 0;
   if (get_size == nullptr || get_size(&size, symbol) != cudaSuccess) return status;
-  if (auto finding = track::check_symbol_copy(call.api(), offset, bytes, size)) call.report(*std::move(finding));
+  if (auto finding = track::check_symbol_copy(call.api(), offset, bytes, size))
+    call.report(*std::move(finding));
   return status;
 }
 
-Status copy_to_symbol(Call& call, const void* symbol, Unused /*source*/, std::size_t bytes, std::size_t offset) {
+Status copy_to_symbol(Call& call, const void* symbol, Unused /*source*/, std::size_t bytes,
+                      std::size_t offset) {
   return copy_symbol(call, symbol, bytes, offset);
 }
 
-Status copy_from_symbol(Call& call, Unused /*destination*/, const void* symbol, std::size_t bytes, std::size_t offset) {
+Status copy_from_symbol(Call& call, Unused /*destination*/, const void* symbol, std::size_t bytes,
+                        std::size_t offset) {
   return copy_symbol(call, symbol, bytes, offset);
 }
 

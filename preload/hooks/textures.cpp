@@ -2,12 +2,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "hooks/allocate.hpp"
 #include "hooks/hooks.hpp"
 #include "hooks/objects.hpp"
 #include "tables/cuda_objects.hpp"
-#include "core/text.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -33,7 +33,8 @@ Status create_array(Call& call, Array* array, const Descriptor* descriptor) {
   if (descriptor == nullptr) return call.forward();
   std::uint64_t size = descriptor->Width * std::max<std::size_t>(descriptor->Height, 1) *
                        descriptor->NumChannels * channel_bytes(descriptor->Format);
-  if constexpr (requires { descriptor->Depth; }) size *= std::max<std::size_t>(descriptor->Depth, 1);
+  if constexpr (requires { descriptor->Depth; })
+    size *= std::max<std::size_t>(descriptor->Depth, 1);
   const Resource& resource = *kResourceOf<Array>;
   const Status status = forward_allocation(call, resource, size);
   if (status == CUDA_SUCCESS) add_object(call, resource, Address(*array), size);
@@ -51,7 +52,8 @@ bool check_backing(Call& call, const CUDA_RESOURCE_DESC& backing) {
   }
   ProcessMemory memory(call.session());
   const bool is_linear = backing.resType == CU_RESOURCE_TYPE_LINEAR;
-  const track::Place place = locate(is_linear ? resource.linear.devPtr : resource.pitch2D.devPtr, memory);
+  const track::Place place =
+      locate(is_linear ? resource.linear.devPtr : resource.pitch2D.devPtr, memory);
   if (place.where == track::Where::freed) {
     call.report(track::use_after_free(place.block, concat(call.api(), " was given")));
   }
@@ -59,7 +61,8 @@ bool check_backing(Call& call, const CUDA_RESOURCE_DESC& backing) {
 }
 
 template <const Resource& kResource>
-Status create_view(Call& call, const unsigned long long* object, const CUDA_RESOURCE_DESC* backing) {
+Status create_view(Call& call, const unsigned long long* object,
+                   const CUDA_RESOURCE_DESC* backing) {
   if (backing != nullptr && !check_backing(call, *backing) && !call.session().options.passive) {
     return call.refuse();
   }
@@ -71,7 +74,8 @@ Status create_view(Call& call, const unsigned long long* object, const CUDA_RESO
 // The runtime asks the driver about the array before it creates anything.
 Status create_view_through_runtime(Call& call, Unused /*object*/, const cudaResourceDesc* backing) {
   const bool is_array = backing != nullptr && backing->resType == cudaResourceTypeArray;
-  const bool is_fine = !is_array || check_object(call, k_CUarray, Address(backing->res.array.array));
+  const bool is_fine =
+      !is_array || check_object(call, k_CUarray, Address(backing->res.array.array));
   return is_fine ? call.forward() : call.refuse();
 }
 

@@ -54,7 +54,8 @@ inline constexpr auto kRolesOf = [] {
   constexpr auto kAll = []<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
     return std::array<Role, sizeof...(kIndex)>{
         role_of<typename Layout<Type>::template Parameter<kIndex>>()...};
-  }(std::make_index_sequence<Layout<Type>::kCount>());
+  }
+  (std::make_index_sequence<Layout<Type>::kCount>());
   constexpr std::size_t kTracked = [&] {
     std::size_t count = 0;
     for (const Role& role : kAll) count += role.resource != nullptr ? 1 : 0;
@@ -102,15 +103,20 @@ struct Hook {
 }  // namespace cuguard::preload
 
 // Exports `symbol` from the library and lists it for the registry. Use at global scope.
-#define CUGUARD_EXPORT(symbol, api, roles, ...)                                             \
-  extern "C" {                                                                              \
-  [[gnu::used]] constinit cuguard::preload::Function cuguard_function_##symbol{             \
-      {&cuguard_function_##symbol}, #symbol, &(api), roles,                                 \
-      cuguard::preload::Layout<__VA_ARGS__>::kPlaces.stack_words};                          \
-  }                                                                                         \
-  asm(".pushsection .text\n.globl " #symbol "\n.type " #symbol ", @function\n" #symbol     \
-      ":\n.cfi_startproc\nlea cuguard_function_" #symbol "(%rip), %r11\n"                   \
-      "jmp cuguard_enter\n.cfi_endproc\n.size " #symbol ", . - " #symbol "\n.popsection\n"  \
+#define CUGUARD_EXPORT(symbol, api, roles, ...)                                        \
+  extern "C" {                                                                         \
+  [[gnu::used]] constinit cuguard::preload::Function cuguard_function_##symbol{        \
+      {&cuguard_function_##symbol},                                                    \
+      #symbol,                                                                         \
+      &(api),                                                                          \
+      roles,                                                                           \
+      cuguard::preload::Layout<__VA_ARGS__>::kPlaces.stack_words};                     \
+  }                                                                                    \
+  asm(".pushsection .text\n.globl " #symbol "\n.type " #symbol ", @function\n" #symbol \
+      ":\n.cfi_startproc\nlea cuguard_function_" #symbol                               \
+      "(%rip), %r11\n"                                                                 \
+      "jmp cuguard_enter\n.cfi_endproc\n.size " #symbol ", . - " #symbol               \
+      "\n.popsection\n"                                                                \
       ".pushsection cuguard_functions, \"aw\"\n.quad cuguard_function_" #symbol "\n.popsection");
 
 // The same, with the roles that its parameter types imply.
@@ -118,7 +124,7 @@ struct Hook {
   CUGUARD_EXPORT(symbol, api, (cuguard::preload::kRolesOf<__VA_ARGS__>), __VA_ARGS__)
 
 // Declares that handles of `type` are tracked objects. The rest initializes a Resource.
-#define CUGUARD_OBJECT(type, ...)                              \
-  inline constexpr cuguard::Resource k_##type{__VA_ARGS__};    \
-  template <>                                                  \
+#define CUGUARD_OBJECT(type, ...)                           \
+  inline constexpr cuguard::Resource k_##type{__VA_ARGS__}; \
+  template <>                                               \
   inline constexpr const cuguard::Resource* cuguard::preload::kResourceOf<type> = &k_##type;

@@ -28,7 +28,8 @@ std::uint8_t* map_near(std::uintptr_t begin, std::uintptr_t end, std::size_t siz
   for (const bool below : {true, false}) {
     for (std::uintptr_t gap = kStep; gap < 1536 * kStep; gap += gap / 256 + size) {
       if (below && gap + size > begin) break;
-      auto* wanted = reinterpret_cast<void*>(round_up(below ? begin - gap - size : end + gap, kPage));
+      auto* wanted =
+          reinterpret_cast<void*>(round_up(below ? begin - gap - size : end + gap, kPage));
       void* mapped = mmap(wanted, size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
       if (mapped == wanted) return static_cast<std::uint8_t*>(mapped);
@@ -64,8 +65,8 @@ bool branches_into_start(const Decoder& decoder, std::span<const std::uint8_t> f
 std::optional<Decoder> Decoder::open() {
   void* library = runtime::open_private_library(CUGUARD_ZYDIS_SONAME);
   if (library == nullptr) return std::nullopt;
-  const auto initialize =
-      reinterpret_cast<decltype(&ZydisDecoderInit)>(runtime::real_dlsym(library, "ZydisDecoderInit"));
+  const auto initialize = reinterpret_cast<decltype(&ZydisDecoderInit)>(
+      runtime::real_dlsym(library, "ZydisDecoderInit"));
   Decoder decoder;
   decoder.decode_ = reinterpret_cast<decltype(&ZydisDecoderDecodeInstruction)>(
       runtime::real_dlsym(library, "ZydisDecoderDecodeInstruction"));
@@ -154,8 +155,9 @@ bool Redirector::intercept(std::span<std::uint8_t> function, Binding& binding) {
 
 bool Redirector::commit() {
   if (patches_.empty() || mprotect(islands_, size_, PROT_READ | PROT_EXEC) != 0) return false;
-  const auto [lowest, highest] = std::minmax_element(
-      patches_.begin(), patches_.end(), [](const Patch& a, const Patch& b) { return a.entry < b.entry; });
+  const auto [lowest, highest] =
+      std::minmax_element(patches_.begin(), patches_.end(),
+                          [](const Patch& a, const Patch& b) { return a.entry < b.entry; });
   std::uint8_t* first = lowest->entry - reinterpret_cast<std::uintptr_t>(lowest->entry) % kPage;
   const std::size_t length = highest->entry + kJumpBytes - first;
   // The pages stay executable: the module's _init, which called us, may be among them.

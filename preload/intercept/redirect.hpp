@@ -16,7 +16,8 @@ namespace cuguard::preload {
 class Decoder {
  public:
   static std::optional<Decoder> open();
-  [[nodiscard]] std::optional<ZydisDecodedInstruction> decode(std::span<const std::uint8_t> code) const;
+  [[nodiscard]] std::optional<ZydisDecodedInstruction> decode(
+      std::span<const std::uint8_t> code) const;
 
  private:
   ZydisDecoder decoder_{};

@@ -54,7 +54,8 @@ std::string redirect(const ElfView& elf, const stack::Module& module) {
   for (const auto& [name, code] : copy->entries) {
     void* simulated = find_simulated(name.c_str());
     if (Function* function = find_function(name)) {
-      Binding& binding = copy->bindings.emplace_back(Binding{function, simulated, is_per_thread_symbol(name)});
+      Binding& binding =
+          copy->bindings.emplace_back(Binding{function, simulated, is_per_thread_symbol(name)});
       if (!redirector.intercept(code, binding)) problem = name + " could not be redirected";
     } else if (simulated != nullptr) {
       redirector.replace(code, simulated);
@@ -62,12 +63,14 @@ std::string redirect(const ElfView& elf, const stack::Module& module) {
   }
   if (!redirector.commit()) return "its code could not be changed";
   const auto witness = copy->entries.find("cudaMalloc");
-  if (witness != copy->entries.end() && Redirector::is_redirected(witness->second)) copy->witness = witness->second;
+  if (witness != copy->entries.end() && Redirector::is_redirected(witness->second))
+    copy->witness = witness->second;
   return problem;
 }
 
 void examine(const stack::Module& module) {
-  if (module.is_vendor || is_cuda_runtime_module(module.path) || is_cuda_driver_module(module.path)) {
+  if (module.is_vendor || is_cuda_runtime_module(module.path) ||
+      is_cuda_driver_module(module.path)) {
     return;
   }
   const MappedFile file(module.is_program ? "/proc/self/exe" : module.path);
@@ -83,8 +86,9 @@ void examine(const stack::Module& module) {
   }
   if (problem.empty()) return;
   if (is_simulating() && module.is_program) {
-    runtime::stop(concat("cannot simulate ", module.path, ": its CUDA runtime is linked statically and ",
-                         problem, "; keep its symbols, or build it with -cudart shared"));
+    runtime::stop(concat("cannot simulate ", module.path,
+                         ": its CUDA runtime is linked statically and ", problem,
+                         "; keep its symbols, or build it with -cudart shared"));
   }
   runtime::Session::note_driver_only_view(module.path, problem);
 }
@@ -99,14 +103,17 @@ void redirect_static_runtimes() {
   }
   // One thread can close a library and another open it again, in the same place, unnoticed.
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
-    if (copy->module->is_loaded && !copy->witness.empty() && !Redirector::is_redirected(copy->witness)) examine(*copy->module);
+    if (copy->module->is_loaded && !copy->witness.empty() &&
+        !Redirector::is_redirected(copy->witness))
+      examine(*copy->module);
   }
 }
 
 void* find_in_same_static_runtime(const Binding& binding, const char* symbol) {
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
     const Binding* first = copy->bindings.data();
-    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.capacity())) continue;
+    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.capacity()))
+      continue;
     const auto entry = copy->entries.find(symbol);
     return entry != copy->entries.end() ? entry->second.data() : nullptr;
   }

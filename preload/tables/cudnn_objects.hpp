@@ -5,8 +5,9 @@
 
 #include "intercept/function.hpp"
 
-#define CUDNN_OBJECT(type, description, is_plain) \
-  CUGUARD_OBJECT(cudnn##type##_t, .name = (description), .release = "cudnnDestroy" #type, .is_plain_data = (is_plain))
+#define CUDNN_OBJECT(type, description, is_plain)                                         \
+  CUGUARD_OBJECT(cudnn##type##_t, .name = (description), .release = "cudnnDestroy" #type, \
+                 .is_plain_data = (is_plain))
 
 // clang-format off
 CUGUARD_OBJECT(cudnnHandle_t, .name = "cuDNN handle", .release = "cudnnDestroy",

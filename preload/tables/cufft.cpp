@@ -16,7 +16,8 @@ constexpr cuguard::Resource kPlan{.name = "cuFFT plan",
 
 template <class Type>
 constexpr std::array<Role, 1> kPlanRole{
-    Role{&kPlan, 0, std::is_pointer_v<typename cuguard::preload::Layout<Type>::template Parameter<0>>, true}};
+    Role{&kPlan, 0,
+         std::is_pointer_v<typename cuguard::preload::Layout<Type>::template Parameter<0>>, true}};
 
 #define CUGUARD_HANDLE_FUNCTION(symbol, ...) \
   CUGUARD_EXPORT(symbol, kLibrary, (kPlanRole<__VA_ARGS__>), __VA_ARGS__)

@@ -16,9 +16,10 @@ constexpr cuguard::preload::Api kDriver{cuguard::preload::Layer::driver, CUDA_ER
 CUGUARD_FUNCTION(cuDevicePrimaryCtxRelease, CUresult(CUdevice))
 CUGUARD_FUNCTION(cuDevicePrimaryCtxReset, CUresult(CUdevice))
 CUGUARD_FUNCTION(cuGetProcAddress, CUresult(const char*, void**, int, cuuint64_t))
-CUGUARD_FUNCTION(cuGraphInstantiate_v2, CUresult(CUgraphExec*, CUgraph, CUgraphNode*, char*, size_t))
+CUGUARD_FUNCTION(cuGraphInstantiate_v2,
+                 CUresult(CUgraphExec*, CUgraph, CUgraphNode*, char*, size_t))
 CUGUARD_FUNCTION(cuIpcOpenMemHandle, CUresult(CUdeviceptr*, CUipcMemHandle, unsigned))
 #if CUDA_VERSION >= 13000
-CUGUARD_FUNCTION(cuStreamGetCaptureInfo_v2,
-                 CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, size_t*))
+CUGUARD_FUNCTION(cuStreamGetCaptureInfo_v2, CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*,
+                                                     CUgraph*, const CUgraphNode**, size_t*))
 #endif

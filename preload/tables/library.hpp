@@ -5,7 +5,7 @@
 #include "tables/cuda_objects.hpp"
 
 // A handle that belongs to the context in which it was created.
-#define CUGUARD_HANDLE(type, description, destroy)                                                 \
+#define CUGUARD_HANDLE(type, description, destroy)                                            \
   CUGUARD_OBJECT(type, .name = (description), .release = #destroy, .dies_with_context = true, \
                  .is_library_handle = true)
 

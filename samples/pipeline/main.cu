@@ -18,12 +18,17 @@ namespace {
 constexpr int kBatches = 4;
 
 const std::map<std::string_view, bool Bugs::*> kBugs{
-    {"leak-descriptors", &Bugs::leaks_descriptors}, {"leak-workspace", &Bugs::leaks_workspace},
-    {"small-output", &Bugs::has_small_output},      {"unset-output", &Bugs::has_unset_output},
-    {"host-output", &Bugs::has_host_output},        {"double-destroy", &Bugs::destroys_handle_twice}};
+    {"leak-descriptors", &Bugs::leaks_descriptors},
+    {"leak-workspace", &Bugs::leaks_workspace},
+    {"small-output", &Bugs::has_small_output},
+    {"unset-output", &Bugs::has_unset_output},
+    {"host-output", &Bugs::has_host_output},
+    {"double-destroy", &Bugs::destroys_handle_twice}};
 
 bool parse_bugs(int argc, char** argv, Bugs& bugs) {
-  if (argc == 1) bugs.leaks_descriptors = bugs.leaks_workspace = bugs.has_small_output = bugs.destroys_handle_twice = true;
+  if (argc == 1)
+    bugs.leaks_descriptors = bugs.leaks_workspace = bugs.has_small_output =
+        bugs.destroys_handle_twice = true;
   for (int i = 1; i < argc; ++i) {
     const std::string_view word = argv[i];
     if (word == "--bug" && i + 1 < argc && kBugs.count(argv[i + 1]) != 0) {
@@ -46,9 +51,11 @@ std::vector<float> random_values(size_t count, std::mt19937& generator) {
   return values;
 }
 
-bool matches_cpu(const std::vector<float>& image, const Weights& weights, const std::vector<float>& output) {
+bool matches_cpu(const std::vector<float>& image, const Weights& weights,
+                 const std::vector<float>& output) {
   for (size_t i = 0; i < output.size(); ++i) {
-    if (!(std::abs(output[i] - expected_output(image, weights, static_cast<int>(i))) < 1e-3F)) return false;
+    if (!(std::abs(output[i] - expected_output(image, weights, static_cast<int>(i))) < 1e-3F))
+      return false;
   }
   return true;
 }
@@ -58,7 +65,8 @@ void print_time(Pipeline& pipeline, const std::vector<float>& image, std::vector
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
     pipeline.run(image, output);
-    time = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+    time =
+        std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
   }
   std::sort(times.begin(), times.end());
   std::printf("pipeline %.0f\n", times[times.size() / 2]);
@@ -74,10 +82,12 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "there is no GPU; try cuguard --simulate\n");
     return 1;
   }
-  const bool checks_numbers = is_fixed(argc, argv) && std::strstr(device.name, "simulated") == nullptr;
+  const bool checks_numbers =
+      is_fixed(argc, argv) && std::strstr(device.name, "simulated") == nullptr;
 
   std::mt19937 generator(1);
-  const Weights weights{random_values(size_t{kFilters} * kChannels * 9, generator), random_values(kFilters, generator)};
+  const Weights weights{random_values(size_t{kFilters} * kChannels * 9, generator),
+                        random_values(kFilters, generator)};
   std::vector<float> output(size_t{kFilters} * kPooledSide * kPooledSide);
   Pipeline pipeline(weights, bugs);
   for (int batch = 0; batch < kBatches; ++batch) {
@@ -89,5 +99,6 @@ int main(int argc, char** argv) {
     }
     if (batch == 0 && has_flag(argc, argv, "--time")) print_time(pipeline, image, output);
   }
-  std::printf("ran %d batches on %s%s\n", kBatches, device.name, checks_numbers ? "; they match the CPU reference" : "");
+  std::printf("ran %d batches on %s%s\n", kBatches, device.name,
+              checks_numbers ? "; they match the CPU reference" : "");
 }

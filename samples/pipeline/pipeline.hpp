@@ -27,11 +27,14 @@ class Pipeline {
     cudaMalloc(&biases_, weights.biases.size() * sizeof(float));
     cudaMalloc(&features_, bytes_of(kFilters, bugs.has_small_output ? kPooledSide : kSide));
     cudaMalloc(&pooled_, bytes_of(kFilters, kPooledSide));
-    cudnnGetConvolutionForwardWorkspaceSize(handle_, image_shape_, filter_shape_, convolution_, feature_shape_, kAlgorithm, &workspace_bytes_);
+    cudnnGetConvolutionForwardWorkspaceSize(handle_, image_shape_, filter_shape_, convolution_,
+                                            feature_shape_, kAlgorithm, &workspace_bytes_);
     workspace_bytes_ = std::max(workspace_bytes_, size_t{1} << 20);
     cudaMalloc(&workspace_, workspace_bytes_);  // BUG leak-workspace: never freed.
-    cudaMemcpy(filters_, weights.filters.data(), weights.filters.size() * sizeof(float), cudaMemcpyHostToDevice);
-    cudaMemcpy(biases_, weights.biases.data(), weights.biases.size() * sizeof(float), cudaMemcpyHostToDevice);
+    cudaMemcpy(filters_, weights.filters.data(), weights.filters.size() * sizeof(float),
+               cudaMemcpyHostToDevice);
+    cudaMemcpy(biases_, weights.biases.data(), weights.biases.size() * sizeof(float),
+               cudaMemcpyHostToDevice);
   }
 
   Pipeline(const Pipeline&) = delete;
@@ -40,7 +43,8 @@ class Pipeline {
   ~Pipeline() {
     for (float* buffer : {image_, filters_, biases_, features_, pooled_}) cudaFree(buffer);
     if (!bugs_.leaks_workspace) cudaFree(workspace_);
-    for (cudnnTensorDescriptor_t shape : {image_shape_, feature_shape_, pooled_shape_}) cudnnDestroyTensorDescriptor(shape);
+    for (cudnnTensorDescriptor_t shape : {image_shape_, feature_shape_, pooled_shape_})
+      cudnnDestroyTensorDescriptor(shape);
     cudnnDestroyFilterDescriptor(filter_shape_);
     cudnnDestroyConvolutionDescriptor(convolution_);
     cudnnDestroyActivationDescriptor(relu_);
@@ -58,7 +62,9 @@ class Pipeline {
  private:
   static constexpr auto kAlgorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
 
-  static size_t bytes_of(size_t channels, size_t side) { return channels * side * side * sizeof(float); }
+  static size_t bytes_of(size_t channels, size_t side) {
+    return channels * side * side * sizeof(float);
+  }
 
   static void describe(cudnnTensorDescriptor_t shape, int channels, int side) {
     cudnnSetTensor4dDescriptor(shape, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 1, channels, side, side);
@@ -72,9 +78,11 @@ class Pipeline {
     describe(feature_shape_, kFilters, kSide);
     if (!bugs_.has_unset_output) describe(pooled_shape_, kFilters, kPooledSide);
     cudnnCreateFilterDescriptor(&filter_shape_);
-    cudnnSetFilter4dDescriptor(filter_shape_, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW, kFilters, kChannels, 3, 3);
+    cudnnSetFilter4dDescriptor(filter_shape_, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW, kFilters,
+                               kChannels, 3, 3);
     cudnnCreateConvolutionDescriptor(&convolution_);
-    cudnnSetConvolution2dDescriptor(convolution_, 1, 1, 1, 1, 1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT);
+    cudnnSetConvolution2dDescriptor(convolution_, 1, 1, 1, 1, 1, 1, CUDNN_CROSS_CORRELATION,
+                                    CUDNN_DATA_FLOAT);
     cudnnSetConvolutionMathType(convolution_, CUDNN_FMA_MATH);
     cudnnCreateActivationDescriptor(&relu_);
     cudnnSetActivationDescriptor(relu_, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0);
@@ -84,8 +92,9 @@ class Pipeline {
 
   void convolve() {
     // BUG small-output: the block is sized for 112x112, and receives 224x224.
-    cudnnConvolutionForward(handle_, &one_, image_shape_, image_, filter_shape_, filters_, convolution_, kAlgorithm,
-                            workspace_, workspace_bytes_, &zero_, feature_shape_, features_);
+    cudnnConvolutionForward(handle_, &one_, image_shape_, image_, filter_shape_, filters_,
+                            convolution_, kAlgorithm, workspace_, workspace_bytes_, &zero_,
+                            feature_shape_, features_);
   }
 
   void finish(std::vector<float>& output) {
@@ -94,12 +103,14 @@ class Pipeline {
     describe(bias_shape, kFilters, 1);
     cudnnAddTensor(handle_, &one_, bias_shape, biases_, &one_, feature_shape_, features_);
     if (!bugs_.leaks_descriptors) cudnnDestroyTensorDescriptor(bias_shape);
-    cudnnActivationForward(handle_, relu_, &one_, feature_shape_, features_, &zero_, feature_shape_, features_);
+    cudnnActivationForward(handle_, relu_, &one_, feature_shape_, features_, &zero_, feature_shape_,
+                           features_);
 
     // BUG host-output: the GPU cannot write to a std::vector.
     // BUG unset-output: pooled_shape_ was created, and never set.
     float* target = bugs_.has_host_output ? output.data() : pooled_;
-    cudnnPoolingForward(handle_, pooling_, &one_, feature_shape_, features_, &zero_, pooled_shape_, target);
+    cudnnPoolingForward(handle_, pooling_, &one_, feature_shape_, features_, &zero_, pooled_shape_,
+                        target);
     cudaMemcpy(output.data(), pooled_, bytes_of(kFilters, kPooledSide), cudaMemcpyDeviceToHost);
   }
 

@@ -15,13 +15,15 @@ struct Weights {
 };
 
 // Convolution with a padding of 1, bias and ReLU, at one pixel.
-inline float activation_at(const std::vector<float>& image, const Weights& weights, int filter, int y, int x) {
+inline float activation_at(const std::vector<float>& image, const Weights& weights, int filter,
+                           int y, int x) {
   float sum = weights.biases[filter];
   for (int tap = 0; tap < kChannels * 9; ++tap) {
     const int row = y + tap / 3 % 3 - 1;
     const int column = x + tap % 3 - 1;
     if (row < 0 || row >= kSide || column < 0 || column >= kSide) continue;
-    sum += image[(tap / 9 * kSide + row) * kSide + column] * weights.filters[filter * kChannels * 9 + tap];
+    sum += image[(tap / 9 * kSide + row) * kSide + column] *
+           weights.filters[filter * kChannels * 9 + tap];
   }
   return std::max(sum, 0.0F);
 }
@@ -31,6 +33,8 @@ inline float expected_output(const std::vector<float>& image, const Weights& wei
   const int filter = index / (kPooledSide * kPooledSide);
   const int y = index / kPooledSide % kPooledSide * 2;
   const int x = index % kPooledSide * 2;
-  return std::max({activation_at(image, weights, filter, y, x), activation_at(image, weights, filter, y, x + 1),
-                   activation_at(image, weights, filter, y + 1, x), activation_at(image, weights, filter, y + 1, x + 1)});
+  return std::max({activation_at(image, weights, filter, y, x),
+                   activation_at(image, weights, filter, y, x + 1),
+                   activation_at(image, weights, filter, y + 1, x),
+                   activation_at(image, weights, filter, y + 1, x + 1)});
 }

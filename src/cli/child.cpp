@@ -22,7 +22,9 @@ sigset_t signals_to_pass_on() {
   return signals;
 }
 
-bool asks_to_stop(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT; }
+bool asks_to_stop(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 // How the launcher's signals were when it started. They stay blocked from then on, so that a
 // second Ctrl-C does not cost the report.
@@ -36,10 +38,12 @@ struct OriginalSignals {
   sighandler_t on_child;
 };
 
-[[noreturn]] void become(const Words& command, const Variables& variables, const OriginalSignals& signals, bool is_unattended, int error_pipe) {
+[[noreturn]] void become(const Words& command, const Variables& variables,
+                         const OriginalSignals& signals, bool is_unattended, int error_pipe) {
   // SIGKILL cannot be passed on.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (const int nothing = is_unattended ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1; nothing >= 0) {
+  if (const int nothing = is_unattended ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+      nothing >= 0) {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
@@ -61,8 +65,10 @@ Ending wait_for(pid_t child, std::optional<std::chrono::seconds> time_limit) {
     const int signal = sigtimedwait(&signals, &info, time_limit ? &limit : nullptr);
     if (signal < 0 && errno == EAGAIN) kill(child, SIGKILL);
     // What the terminal sends has reached the program too.
-    const bool is_ours_alone = info.si_code != SI_KERNEL || (signal == SIGHUP && getsid(0) == getpid());
-    if (signal > 0 && signal != SIGCHLD && is_ours_alone && info.si_pid != child) kill(child, signal);
+    const bool is_ours_alone =
+        info.si_code != SI_KERNEL || (signal == SIGHUP && getsid(0) == getpid());
+    if (signal > 0 && signal != SIGCHLD && is_ours_alone && info.si_pid != child)
+      kill(child, signal);
     ending.was_told_to_stop |= asks_to_stop(signal);
   }
   ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
@@ -74,10 +80,13 @@ Ending wait_for(pid_t child, std::optional<std::chrono::seconds> time_limit) {
 
 StartError::StartError(const std::string& program, int number)
     : Error("cannot run ", program, ": ", describe_errno(number),
-            number == ENOENT && !contains(program, "/") && access(program.c_str(), X_OK) == 0 ? "; did you mean ./" + program + "?" : ""),
+            number == ENOENT && !contains(program, "/") && access(program.c_str(), X_OK) == 0
+                ? "; did you mean ./" + program + "?"
+                : ""),
       status(number == ENOENT ? 127 : 126) {}
 
-Ending run_child(const Words& command, const Variables& variables, std::optional<std::chrono::seconds> time_limit) {
+Ending run_child(const Words& command, const Variables& variables,
+                 std::optional<std::chrono::seconds> time_limit) {
   static const OriginalSignals kSignals;
   std::array<int, 2> error_pipe{};
   if (pipe2(error_pipe.data(), O_CLOEXEC) != 0) throw StartError(command[0], errno);

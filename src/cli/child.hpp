@@ -20,13 +20,14 @@ class StartError : public Error {
 struct Ending {
   int pid = 0;
   int status = 0;
-  int signal = 0;            // Zero if it exited.
+  int signal = 0;                 // Zero if it exited.
   bool was_told_to_stop = false;  // The launcher got a signal that asks for that.
 };
 
 // Signals sent to the launcher are passed on. With a time limit the program runs unattended:
 // without input or output, and it is killed when the time is up. Throws StartError.
-Ending run_child(const Words& command, const Variables& variables, std::optional<std::chrono::seconds> time_limit = std::nullopt);
+Ending run_child(const Words& command, const Variables& variables,
+                 std::optional<std::chrono::seconds> time_limit = std::nullopt);
 
 // Sleeps, and returns false if the launcher is told to stop meanwhile. For after run_child.
 bool pause_for(std::chrono::milliseconds time);

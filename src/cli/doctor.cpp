@@ -8,8 +8,8 @@
 
 #include <array>
 
-#include "cli/outputs.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "core/elf_file.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
@@ -45,7 +45,8 @@ class Checklist {
 
 void examine_installation(Checklist& list) {
   const Installation installation(own_program_path());
-  for (const auto& [subject, path] : {std::pair{"library", installation.library()}, {"simulated device", installation.simulator()}}) {
+  for (const auto& [subject, path] : {std::pair{"library", installation.library()},
+                                      {"simulated device", installation.simulator()}}) {
     if (access(path.c_str(), R_OK) == 0) {
       Checklist::ok(subject, path);
     } else {
@@ -55,7 +56,8 @@ void examine_installation(Checklist& list) {
   if (access(temporary_folder().c_str(), W_OK | X_OK) == 0) {
     Checklist::ok("temporary folder", temporary_folder());
   } else {
-    list.fail("temporary folder", temporary_folder() + " cannot be written", "set TMPDIR, or use --save");
+    list.fail("temporary folder", temporary_folder() + " cannot be written",
+              "set TMPDIR, or use --save");
   }
 }
 
@@ -68,7 +70,8 @@ void examine_gpus() {
   constexpr std::string_view kRemedy = "--simulate checks a program's host side without one";
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
   int version = 0;
-  if (driver == nullptr || find_in<decltype(cuDriverGetVersion)>(driver, "cuDriverGetVersion")(&version) != CUDA_SUCCESS) {
+  if (driver == nullptr || find_in<decltype(cuDriverGetVersion)>(
+                               driver, "cuDriverGetVersion")(&version) != CUDA_SUCCESS) {
     Checklist::advise("driver", "no NVIDIA driver was found, and so no GPU", kRemedy);
     return;
   }
@@ -76,24 +79,33 @@ void examine_gpus() {
   if (version >= 12050) {
     Checklist::ok("driver", name);
   } else {
-    Checklist::advise("driver", name, "kernel parameters and red zones need a driver for CUDA 12.5 or later");
+    Checklist::advise("driver", name,
+                      "kernel parameters and red zones need a driver for CUDA 12.5 or later");
   }
   int count = 0;
-  if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS) find_in<decltype(cuDeviceGetCount)>(driver, "cuDeviceGetCount")(&count);
+  if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS)
+    find_in<decltype(cuDeviceGetCount)>(driver, "cuDeviceGetCount")(&count);
   if (count == 0) Checklist::advise("GPU", "the driver finds none", kRemedy);
   for (int device = 0; device < count; ++device) {
     std::array<char, 256> model{};
     int reads_pageable = 0;
-    find_in<decltype(cuDeviceGetName)>(driver, "cuDeviceGetName")(model.data(), model.size(), device);
-    find_in<decltype(cuDeviceGetAttribute)>(driver, "cuDeviceGetAttribute")(&reads_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
-    Checklist::ok(concat("GPU ", device), concat(model.data(), reads_pageable != 0 ? "; it reads pageable memory, so host pointers are only notes" : ""));
+    find_in<decltype(cuDeviceGetName)>(driver, "cuDeviceGetName")(model.data(), model.size(),
+                                                                  device);
+    find_in<decltype(cuDeviceGetAttribute)>(driver, "cuDeviceGetAttribute")(
+        &reads_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
+    Checklist::ok(
+        concat("GPU ", device),
+        concat(model.data(), reads_pageable != 0
+                                 ? "; it reads pageable memory, so host pointers are only notes"
+                                 : ""));
   }
 }
 
 std::string locate_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   if (access(name.c_str(), F_OK) == 0) return name;
-  for (const std::string_view folder : split(path != nullptr && !contains(name, "/") ? path : "", ":")) {
+  for (const std::string_view folder :
+       split(path != nullptr && !contains(name, "/") ? path : "", ":")) {
     if (access(concat(folder, "/", name).c_str(), X_OK) == 0) return concat(folder, "/", name);
   }
   throw Error("cannot find the program ", name);
@@ -105,13 +117,17 @@ void examine_runtime(const ElfView& elf) {
   if (linkage == StaticRuntime::with_symbols) {
     Checklist::ok("CUDA runtime", "static, with its symbols: every call is seen");
   } else if (linkage == StaticRuntime::stripped) {
-    Checklist::advise("CUDA runtime", "static and stripped: only driver calls are seen, and --simulate cannot run it",
-                      "keep the symbols, or build with -cudart shared");
+    Checklist::advise(
+        "CUDA runtime",
+        "static and stripped: only driver calls are seen, and --simulate cannot run it",
+        "keep the symbols, or build with -cudart shared");
   } else if (contains(needed, "libcudart.so")) {
     Checklist::ok("CUDA runtime", "shared: every call is seen");
   } else {
-    Checklist::ok("CUDA runtime", contains(needed, "libcuda.so") ? "none; it calls the driver API"
-                                                                 : "none of its own; CUDA libraries that it loads are checked");
+    Checklist::ok("CUDA runtime",
+                  contains(needed, "libcuda.so")
+                      ? "none; it calls the driver API"
+                      : "none of its own; CUDA libraries that it loads are checked");
   }
 }
 
@@ -125,9 +141,11 @@ void examine_program(const std::string& path, Checklist& list) {
   if (!elf.is_valid()) throw Error(path, " is not a 64-bit program that can be read");
   struct stat status {};
   if (stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
-    list.fail("program", path + " is set-user-id or set-group-id, so nothing can be preloaded", "check a plain copy");
+    list.fail("program", path + " is set-user-id or set-group-id, so nothing can be preloaded",
+              "check a plain copy");
   } else if (!elf.has_section(".dynamic")) {
-    list.fail("program", path + " is fully static, so nothing can be preloaded", "link it without -static");
+    list.fail("program", path + " is fully static, so nothing can be preloaded",
+              "link it without -static");
   } else {
     Checklist::ok("program", path);
   }
@@ -135,17 +153,20 @@ void examine_program(const std::string& path, Checklist& list) {
   if (elf.has_section(".symtab")) {
     Checklist::ok("symbols", "present");
   } else {
-    Checklist::advise("symbols", "stripped, so frames may have no names", "do not strip the build that you check");
+    Checklist::advise("symbols", "stripped, so frames may have no names",
+                      "do not strip the build that you check");
   }
   const auto binary = symbolize::Binary::open(path, symbolize::Binary::identity_of(path));
   if (binary && binary->has_debug_info()) {
     Checklist::ok("debug information", "present");
   } else {
-    Checklist::advise("debug information", "none, so frames have no files and lines", "build with -g");
+    Checklist::advise("debug information", "none, so frames have no files and lines",
+                      "build with -g");
   }
   if (contains(elf.section(".dynstr"), "__asan_init")) {
     Checklist::advise("AddressSanitizer", "built with it",
-                      "the launcher allows for that; with LD_PRELOAD, set ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0");
+                      "the launcher allows for that; with LD_PRELOAD, set "
+                      "ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0");
   } else {
     Checklist::ok("AddressSanitizer", "not used");
   }

@@ -1,8 +1,8 @@
 // cuguard internal REQUEST: the reporter's side of src/runtime/reporter.hpp. Options come from the
 // environment, and the answer goes to stdout.
 
-#include <poll.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,13 +17,16 @@
 namespace cuguard::cli {
 namespace {
 
-std::string_view answer_for(const Outputs::Outcome& outcome) { return outcome.fails || !outcome.is_written ? "fail" : "pass"; }
+std::string_view answer_for(const Outputs::Outcome& outcome) {
+  return outcome.fails || !outcome.is_written ? "fail" : "pass";
+}
 
 // Before the program starts: would its report be lost?
 std::string_view check(const Options& options) {
   try {
     if (!options.save.empty()) prepare_save_folder(options.save);
-    if (options.json == "-" || options.html == "-" || options.sarif == "-" || options.log_file == "-") {
+    if (options.json == "-" || options.html == "-" || options.sarif == "-" ||
+        options.log_file == "-") {
       throw Error("only the launcher can write a report to stdout; give a file");
     }
     Outputs(options).check_paths();
@@ -55,9 +58,11 @@ Outputs::Outcome report_ledger(const Options& options, const std::string& path) 
 
 // The process made no CUDA call. It may be a script, whose children's reports must stay.
 std::string_view report_idle(const Options& options, int pid, std::uint64_t started) {
-  for (const std::string* path : {&options.json, &options.html, &options.sarif, &options.log_file, &options.generate_suppressions}) {
+  for (const std::string* path : {&options.json, &options.html, &options.sarif, &options.log_file,
+                                  &options.generate_suppressions}) {
     struct stat status {};
-    if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) continue;
+    if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+      continue;
     const std::uint64_t written = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
     if (written > started) return "pass";
   }
@@ -68,7 +73,8 @@ void wait_until_gone(const ledger::Header& header) {
   // Without pidfd_open, poll only waits.
   pollfd process{static_cast<int>(syscall(SYS_pidfd_open, header.pid, 0)), POLLIN, 0};
   constexpr int kPollMilliseconds = 50;
-  for (auto status = status_of_process(header.pid); status && status->start_ticks == header.start_ticks;
+  for (auto status = status_of_process(header.pid);
+       status && status->start_ticks == header.start_ticks;
        status = status_of_process(header.pid)) {
     poll(&process, 1, process.fd >= 0 ? -1 : kPollMilliseconds);
   }
@@ -83,7 +89,8 @@ void guard(const Options& options, const std::string& path) {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(open("/dev/null", O_RDWR), stream);
   closefrom(STDERR_FILENO + 1);
   wait_until_gone(header);
-  if (access(path.c_str(), R_OK) == 0 && ledger::read(path).header.ending != ledger::Ending::exited) {
+  if (access(path.c_str(), R_OK) == 0 &&
+      ledger::read(path).header.ending != ledger::Ending::exited) {
     report_ledger(options, path);
   }
   _exit(0);
@@ -102,8 +109,10 @@ std::string explain(const Options& options, const std::string& path, FindingId f
   std::string fields;
   for (const report::Finding& finding : report.findings) {
     if (finding.severity > outputs.failing_severity()) continue;
-    const report::Frame top = finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
-    fields += concat(name_of(finding.kind), end, top.file, end, top.line, end, render_finding(finding), end);
+    const report::Frame top =
+        finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
+    fields += concat(name_of(finding.kind), end, top.file, end, top.line, end,
+                     render_finding(finding), end);
   }
   return fields + "end";
 }
@@ -111,7 +120,9 @@ std::string explain(const Options& options, const std::string& path, FindingId f
 }  // namespace
 
 int serve_library(const Words& request) {
-  const auto is = [&](std::string_view name, std::size_t operands) { return request[0] == name && request.size() == operands + 1; };
+  const auto is = [&](std::string_view name, std::size_t operands) {
+    return request[0] == name && request.size() == operands + 1;
+  };
   const auto number = [&](std::size_t index) { return parse_number(request[index]).value_or(0); };
   const Options options = options_from_environment();
   if (is("check", 0)) {

@@ -16,7 +16,8 @@ std::map<int, int> parents_of_all_processes() {
   std::map<int, int> parents;
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
     const auto pid = static_cast<int>(parse_number(entry.path().filename().string()).value_or(0));
-    if (const auto status = pid != 0 ? status_of_process(pid) : std::nullopt) parents[pid] = status->parent;
+    if (const auto status = pid != 0 ? status_of_process(pid) : std::nullopt)
+      parents[pid] = status->parent;
   }
   return parents;
 }
@@ -26,7 +27,8 @@ void add_mapped_ledgers(int pid, std::set<std::string>& paths) {
   const std::string maps = read_file(concat("/proc/", pid, "/maps")).value_or("");
   for (const std::string_view line : split(maps, "\n")) {
     const std::size_t path = line.find('/');
-    if (path != std::string_view::npos && line.ends_with(ledger::kExtension)) paths.emplace(line.substr(path));
+    if (path != std::string_view::npos && line.ends_with(ledger::kExtension))
+      paths.emplace(line.substr(path));
   }
 }
 
@@ -50,7 +52,8 @@ Words ledgers_in(const std::string& folder, std::string_view prefix) {
   Words paths;
   for (const fs::directory_entry& entry : entries) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(prefix) && name.ends_with(ledger::kExtension)) paths.push_back(entry.path());
+    if (name.starts_with(prefix) && name.ends_with(ledger::kExtension))
+      paths.push_back(entry.path());
   }
   std::sort(paths.begin(), paths.end());
   return paths;
@@ -62,7 +65,8 @@ Words find_ledgers(const std::string& target) {
   if (fs::exists(target, ignored)) return {target};
   const auto pid = parse_number(target);
   if (!pid) throw Error("cannot read ", target, ": no such folder or file");
-  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid))) throw Error("no process has the id ", target);
+  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid)))
+    throw Error("no process has the id ", target);
   return ledgers_of_family(static_cast<int>(*pid));
 }
 
@@ -70,7 +74,9 @@ Words require_ledgers(const Words& targets) {
   std::set<std::string> paths;
   for (const std::string& target : targets) {
     const Words found = find_ledgers(target);
-    if (found.empty()) throw Error(target, " has no ledger: it is no run under cuguard, or one that has made no CUDA call");
+    if (found.empty())
+      throw Error(target,
+                  " has no ledger: it is no run under cuguard, or one that has made no CUDA call");
     for (const std::string& path : found) paths.insert(fs::path(path).lexically_normal());
   }
   return {paths.begin(), paths.end()};
@@ -78,9 +84,12 @@ Words require_ledgers(const Words& targets) {
 
 Words running_ledgers() { return ledgers_of_family(0); }
 
-report::Report build_report(const Words& paths, report::StackStore& store, report::Builder::Settings settings) {
+report::Report build_report(const Words& paths, report::StackStore& store,
+                            report::Builder::Settings settings) {
   report::Builder builder(store, settings);
-  const auto is_rerun = [](const std::string& path) { return contains(file_name_of(path), kRerunMark); };
+  const auto is_rerun = [](const std::string& path) {
+    return contains(file_name_of(path), kRerunMark);
+  };
   for (const std::string& path : paths) {
     if (!is_rerun(path)) builder.add(ledger::read(path));
   }

@@ -23,7 +23,8 @@ Words running_ledgers();
 inline constexpr std::string_view kRerunMark = "-rerun";
 
 // These throw Error.
-report::Report build_report(const Words& paths, report::StackStore& store, report::Builder::Settings settings);
+report::Report build_report(const Words& paths, report::StackStore& store,
+                            report::Builder::Settings settings);
 
 // Makes ledgers readable without their binaries and sources.
 void save_names(const Words& paths, report::StackStore& store);

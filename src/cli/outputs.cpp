@@ -17,13 +17,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string expand(const std::string& path, int pid) { return replace_all(path, "%p", concat(pid)); }
+std::string expand(const std::string& path, int pid) {
+  return replace_all(path, "%p", concat(pid));
+}
 
 void check_writable(const std::string& pattern) {
   if (pattern.empty() || pattern == "-") return;
   const std::string path = expand(pattern, getpid());
   int error = 0;
-  if (const int created = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600); created >= 0) {
+  if (const int created = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+      created >= 0) {
     close(created);
     unlink(path.c_str());
   } else if (errno != EEXIST) {
@@ -49,7 +52,9 @@ void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to stdout: ", describe_errno());
 }
 
-void complain(std::string_view text) { write_all(STDERR_FILENO, concat("cuguard: ", report::printable(text), "\n")); }
+void complain(std::string_view text) {
+  write_all(STDERR_FILENO, concat("cuguard: ", report::printable(text), "\n"));
+}
 
 void write_output(const std::string& path, std::string_view text) {
   if (path == "-") {
@@ -68,34 +73,43 @@ Outputs::Outputs(const Options& options) : options_(options) {
 
 void Outputs::check_paths() const {
   std::set<fs::path> seen;
-  for (const std::string& path : {options_.json, options_.html, options_.sarif, options_.log_file, options_.generate_suppressions}) {
+  for (const std::string& path : {options_.json, options_.html, options_.sarif, options_.log_file,
+                                  options_.generate_suppressions}) {
     check_writable(path);
-    if (!path.empty() && !path.starts_with("/dev/") && !seen.insert(fs::absolute(path).lexically_normal()).second) {
+    if (!path.empty() && !path.starts_with("/dev/") &&
+        !seen.insert(fs::absolute(path).lexically_normal()).second) {
       throw Error("two reports would both be written to ", path);
     }
   }
 }
 
 // A file that is also being read keeps its lines, and gains those that it lacks.
-std::string Outputs::suppression_file_for(const report::Report& all, const report::Report& rest) const {
+std::string Outputs::suppression_file_for(const report::Report& all,
+                                          const report::Report& rest) const {
   std::error_code ignored;
   for (const std::string& path : options_.suppressions) {
     if (!fs::equivalent(path, options_.generate_suppressions, ignored)) continue;
-    return report::to_plain_utf8(read_required_file(path)) + generate_suppressions(rest, failing_severity());
+    return report::to_plain_utf8(read_required_file(path)) +
+           generate_suppressions(rest, failing_severity());
   }
-  return "# Known findings, written by cuguard --generate-suppressions. Delete a line once it is fixed.\n" +
+  return "# Known findings, written by cuguard --generate-suppressions. Delete a line once it is "
+         "fixed.\n" +
          generate_suppressions(all, failing_severity());
 }
 
 std::string Outputs::text_of(const report::Report& report, int descriptor) const {
-  const report::TextStyle style{options_.log_file.empty() && wants_colour(descriptor), options_.print_limit};
+  const report::TextStyle style{options_.log_file.empty() && wants_colour(descriptor),
+                                options_.print_limit};
   // CTest leaves --tool out as soon as a project gives options of its own.
-  const bool is_for_ctest = options_.sanitizer_format || matches_glob("MemoryChecker.*.log", file_name_of(options_.log_file));
-  return is_for_ctest ? render_for_ctest(report, style, failing_severity()) : render_text(report, style);
+  const bool is_for_ctest = options_.sanitizer_format ||
+                            matches_glob("MemoryChecker.*.log", file_name_of(options_.log_file));
+  return is_for_ctest ? render_for_ctest(report, style, failing_severity())
+                      : render_text(report, style);
 }
 
 Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descriptor) const {
-  const report::Report unsuppressed = options_.generate_suppressions.empty() ? report::Report{} : report;
+  const report::Report unsuppressed =
+      options_.generate_suppressions.empty() ? report::Report{} : report;
   suppress(report);
   Outcome outcome;
   outcome.fails = report.count(Severity::error) != 0 || !report.gap.empty() ||
@@ -119,7 +133,8 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   write(options_.sarif, [&] { return render_sarif(report, options_.source_root); });
   write(options_.generate_suppressions, [&] { return suppression_file_for(unsuppressed, report); });
   const std::string text = text_of(report, text_descriptor);
-  if (!write(options_.log_file, [&] { return std::string(text); })) write_all(text_descriptor, text);
+  if (!write(options_.log_file, [&] { return std::string(text); }))
+    write_all(text_descriptor, text);
   for (const std::string& failure : failures) complain(failure);
   outcome.is_written = failures.empty();
   return outcome;

@@ -43,7 +43,8 @@ class Outputs {
   Outcome deliver(report::Report report, int pid, int text_descriptor) const;
 
  private:
-  [[nodiscard]] std::string suppression_file_for(const report::Report& all, const report::Report& rest) const;
+  [[nodiscard]] std::string suppression_file_for(const report::Report& all,
+                                                 const report::Report& rest) const;
   [[nodiscard]] std::string text_of(const report::Report& report, int descriptor) const;
 
   const Options& options_;

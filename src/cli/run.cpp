@@ -32,7 +32,9 @@ Ending run_once(Options options, const Words& command, RunFolder& folder, const 
     if (header.pid != ending.pid && !options.follow_children) {
       fs::remove(path);
     } else if (header.pid == ending.pid && header.ending == ledger::Ending::none) {
-      ledger::write_ending(path, ending.signal != 0 ? ledger::Ending::signaled : ledger::Ending::abrupt, ending.signal);
+      ledger::write_ending(path,
+                           ending.signal != 0 ? ledger::Ending::signaled : ledger::Ending::abrupt,
+                           ending.signal);
     }
   }
   return ending;
@@ -45,8 +47,9 @@ std::vector<std::uint64_t> allocation_sites(const Words& paths) {
   for (const std::string& path : paths) {
     const ledger::Ledger ledger = ledger::read(path);
     for (const ledger::Site& site : ledger.sites) {
-      const bool can_fail = site.total_bytes != 0 && site.holder == Holder::program && site.stack != 0 &&
-                            site.space != Space::registered && site.space != Space::virtual_memory &&
+      const bool can_fail = site.total_bytes != 0 && site.holder == Holder::program &&
+                            site.stack != 0 && site.space != Space::registered &&
+                            site.space != Space::virtual_memory &&
                             (site.space != Space::none || site.is_memory == 0);
       const std::uint64_t fingerprint = ledger.stacks[site.stack].fingerprint;
       if (can_fail && seen.insert(fingerprint).second) fingerprints.push_back(fingerprint);
@@ -59,26 +62,34 @@ std::vector<std::uint64_t> allocation_sites(const Words& paths) {
 std::string fail_each_allocation(Options options, const Words& command, RunFolder& folder,
                                  std::chrono::steady_clock::duration plain_run) {
   // An error path can hang.
-  const auto time_limit = std::chrono::ceil<std::chrono::seconds>(10 * plain_run) + std::chrono::seconds(10);
+  const auto time_limit =
+      std::chrono::ceil<std::chrono::seconds>(10 * plain_run) + std::chrono::seconds(10);
   const std::vector<std::uint64_t> sites = allocation_sites(folder.ledgers());
   for (std::size_t i = 0; i < sites.size(); ++i) {
     options.fail_site = sites[i];
-    if (run_once(options, command, folder, fmt::format("{}{:06}", kRerunMark, i), time_limit).was_told_to_stop) {
-      return concat("it was interrupted after ", i, " of ", counted(sites.size(), "allocation site"));
+    if (run_once(options, command, folder, fmt::format("{}{:06}", kRerunMark, i), time_limit)
+            .was_told_to_stop) {
+      return concat("it was interrupted after ", i, " of ",
+                    counted(sites.size(), "allocation site"));
     }
   }
   return {};
 }
 
-Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunFolder& folder, int pid, const std::string& gap) {
+Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunFolder& folder,
+                            int pid, const std::string& gap) {
   report::StackStore store;
   const Words paths = folder.ledgers();
   report::Report report = build_report(paths, store, outputs.builder_settings());
   if (!gap.empty()) report.gap = gap;
   if (!folder.is_intact()) report.gap = "a process could not keep its ledger";
-  const auto has_failure = [](const report::Process& process) { return process.header.failed_at != 0; };
-  if (options.fail_allocation != 0 && std::none_of(report.processes.begin(), report.processes.end(), has_failure)) {
-    report.notices.push_back(concat("no allocation was made to fail: the program made fewer than ", options.fail_allocation));
+  const auto has_failure = [](const report::Process& process) {
+    return process.header.failed_at != 0;
+  };
+  if (options.fail_allocation != 0 &&
+      std::none_of(report.processes.begin(), report.processes.end(), has_failure)) {
+    report.notices.push_back(concat("no allocation was made to fail: the program made fewer than ",
+                                    options.fail_allocation));
   }
 
   Outputs::Outcome outcome = outputs.deliver(std::move(report), pid, STDERR_FILENO);
@@ -89,7 +100,8 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
   if (!options.save.empty()) {
     // An empty ledger says that there was a run, and that it made no CUDA call.
     if (paths.empty() && folder.is_intact()) {
-      ledger::Writer({concat(folder.start_part("-idle"), ledger::kExtension), 1 << 20}, 0).end(ledger::Ending::exited);
+      ledger::Writer({concat(folder.start_part("-idle"), ledger::kExtension), 1 << 20}, 0)
+          .end(ledger::Ending::exited);
     }
     save_names(paths, store);
   }
@@ -101,7 +113,8 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
 void wait_for_other_ranks(const std::string& folder, std::chrono::steady_clock::time_point start) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 10min;
-  for (auto now = start; now < deadline && (now < start + 1s || has_active_launcher(folder)) && pause_for(50ms);) {
+  for (auto now = start;
+       now < deadline && (now < start + 1s || has_active_launcher(folder)) && pause_for(50ms);) {
     now = std::chrono::steady_clock::now();
   }
 }
@@ -109,7 +122,9 @@ void wait_for_other_ranks(const std::string& folder, std::chrono::steady_clock::
 }  // namespace
 
 int run_program(const Options& options, const Words& command) {
-  if (command.empty()) throw Error("no program was given; usage: cuguard [OPTIONS] -- PROGRAM [ARGUMENTS] (see --help)");
+  if (command.empty())
+    throw Error(
+        "no program was given; usage: cuguard [OPTIONS] -- PROGRAM [ARGUMENTS] (see --help)");
   const Outputs outputs(options);
   const auto start = std::chrono::steady_clock::now();
   Ending ending;
@@ -120,7 +135,10 @@ int run_program(const Options& options, const Words& command) {
     try {
       ending = run_once(options, command, folder, "");
       const bool reruns = options.fail_each_allocation && !ending.was_told_to_stop;
-      const std::string gap = reruns ? fail_each_allocation(options, command, folder, std::chrono::steady_clock::now() - start) : "";
+      const std::string gap = reruns
+                                  ? fail_each_allocation(options, command, folder,
+                                                         std::chrono::steady_clock::now() - start)
+                                  : "";
       status = status_of(report_run(options, outputs, folder, ending.pid, gap), options);
     } catch (const StartError& error) {
       complain(error.what());
@@ -131,7 +149,8 @@ int run_program(const Options& options, const Words& command) {
   }
   if (ending.signal != 0) die_of(ending.signal);
   if (ending.status != 0) return ending.status;
-  if (status != 0 && !options.save.empty() && rank_in_job() >= 0) wait_for_other_ranks(options.save, start);
+  if (status != 0 && !options.save.empty() && rank_in_job() >= 0)
+    wait_for_other_ranks(options.save, start);
   return status;
 }
 

@@ -26,22 +26,27 @@ report::Report take_sample(const Words& targets, report::StackStore& store) {
 
 // A process of another host is taken to run until its ledger says otherwise.
 bool is_running(const report::Report& report) {
-  return std::any_of(report.processes.begin(), report.processes.end(), [](const report::Process& process) {
-    return process.is_running || (process.header.ending == ledger::Ending::none && process.host != host_name());
-  });
+  return std::any_of(
+      report.processes.begin(), report.processes.end(), [](const report::Process& process) {
+        return process.is_running ||
+               (process.header.ending == ledger::Ending::none && process.host != host_name());
+      });
 }
 
-void show(const Options& options, const report::Report& first, const report::Report& now, double seconds) {
+void show(const Options& options, const report::Report& first, const report::Report& now,
+          double seconds) {
   std::vector<report::Change> changes = report::compare_sites(first.sites, now.sites);
-  std::erase_if(changes, [](const report::Change& change) { return change.site.live_count == 0 && change.count == 0; });
+  std::erase_if(changes, [](const report::Change& change) {
+    return change.site.live_count == 0 && change.count == 0;
+  });
   if (options.stream_json) {
     changes.resize(std::min<std::size_t>(changes.size(), options.top));
     print(render_changes_as_json(changes, now, seconds));
     return;
   }
   const std::string_view clear_screen = isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "\n";
-  print(fmt::format("{}growth over {:.1f} s; {}\n{}", clear_screen, seconds, report::printable(summarize(now)),
-                    render_changes(changes, options.top)));
+  print(fmt::format("{}growth over {:.1f} s; {}\n{}", clear_screen, seconds,
+                    report::printable(summarize(now)), render_changes(changes, options.top)));
 }
 
 }  // namespace

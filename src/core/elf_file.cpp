@@ -44,7 +44,8 @@ std::string_view ElfView::section(std::string_view name) const {
   return contents(section_header(name));
 }
 
-void ElfView::for_each_section(const std::function<void(std::string_view, std::string_view)>& visit) const {
+void ElfView::for_each_section(
+    const std::function<void(std::string_view, std::string_view)>& visit) const {
   const std::string_view names = contents(section_header(header_.e_shstrndx));
   for (std::size_t i = 1; i < header_.e_shnum; ++i) {
     const Elf64_Shdr section = section_header(i);
@@ -83,7 +84,8 @@ MappedFile::MappedFile(const std::string& path) {
   struct stat status {};
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     const void* data = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (data != MAP_FAILED) bytes_ = std::string_view(static_cast<const char*>(data), status.st_size);
+    if (data != MAP_FAILED)
+      bytes_ = std::string_view(static_cast<const char*>(data), status.st_size);
   }
   close(descriptor);
 }

@@ -19,7 +19,8 @@ class ElfView {
   [[nodiscard]] bool has_section(std::string_view name) const;
   [[nodiscard]] std::string_view section(std::string_view name) const;
 
-  void for_each_section(const std::function<void(std::string_view name, std::string_view contents)>& visit) const;
+  void for_each_section(
+      const std::function<void(std::string_view name, std::string_view contents)>& visit) const;
 
   using SymbolVisitor = std::function<void(std::string_view name, const Elf64_Sym& symbol)>;
 

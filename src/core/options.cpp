@@ -207,14 +207,13 @@ Options options_from_environment() {
 }
 
 std::string process_options_text(const Options& options) {
-  std::string text =
-      concat("run=", quoted(options.run), " simulate=", options.simulate,
-             " passive=", options.passive, " halt-on-error=", options.halt_on_error,
-             " python-stacks=", options.python_stacks, " quarantine=", options.quarantine_mib,
-             " ledger-limit=", options.ledger_mib, " fail-site=", options.fail_site,
-             " error-exitcode=", options.error_exitcode,
-             " leak-check=", options.leak_check ? "full" : "no",
-             " fail-on=", options.fail_on_warning ? "warning" : "error");
+  std::string text = concat(
+      "run=", quoted(options.run), " simulate=", options.simulate, " passive=", options.passive,
+      " halt-on-error=", options.halt_on_error, " python-stacks=", options.python_stacks,
+      " quarantine=", options.quarantine_mib, " ledger-limit=", options.ledger_mib,
+      " fail-site=", options.fail_site, " error-exitcode=", options.error_exitcode,
+      " leak-check=", options.leak_check ? "full" : "no",
+      " fail-on=", options.fail_on_warning ? "warning" : "error");
   if (options.fail_allocation != 0) text += concat(" fail-allocation=", options.fail_allocation);
   // A test's findings are judged inside its process, so that needs the suppressions too.
   for (const std::string& file : options.suppressions) text += " suppressions=" + quoted(file);

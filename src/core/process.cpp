@@ -45,7 +45,8 @@ std::string host_name() {
 
 int rank_in_job() {
   // Innermost launcher first: torchrun and mpirun are often started by srun.
-  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+  for (const char* name :
+       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
     const char* value = std::getenv(name);
     const auto rank = parse_number(value == nullptr ? "" : value);
     if (rank && *rank <= INT_MAX) return static_cast<int>(*rank);
@@ -63,7 +64,8 @@ Variables own_variables() {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    if (equals != std::string_view::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return variables;
 }

@@ -55,7 +55,7 @@ struct Resource {
   Reach reach = Reach::device;
   bool dies_with_context = false;
   bool is_library_handle = false;
-  bool is_numbered = false;  // Its handles are small integers, which other types use too.
+  bool is_numbered = false;    // Its handles are small integers, which other types use too.
   bool is_plain_data = false;  // Destroying it frees host memory and does nothing else.
 
   // The release function in the vocabulary of `api`, the call that created the resource.

@@ -13,27 +13,13 @@ struct Vendor {
 };
 
 constexpr auto kVendors = std::to_array<Vendor>({
-    {"cudnn", "cuDNN"},
-    {"cublas", "cuBLAS"},
-    {"nvblas", "cuBLAS"},
-    {"cufft", "cuFFT"},
-    {"curand", "cuRAND"},
-    {"cusparse", "cuSPARSE"},
-    {"cusolver", "cuSOLVER"},
-    {"cutensor", "cuTENSOR"},
-    {"cudss", "cuDSS"},
-    {"cufile", "cuFile"},
-    {"cupti", "CUPTI"},
-    {"nccl", "NCCL"},
-    {"nppc", "NPP"},
-    {"nppi", "NPP"},
-    {"npps", "NPP"},
-    {"nvjpeg", "nvJPEG"},
-    {"nvshmem", "NVSHMEM"},
-    {"nvinfer", "TensorRT"},
-    {"nvcuvid", "NVDEC"},
-    {"nvoptix", "OptiX"},
-    {"nvperf", "CUPTI"},
+    {"cudnn", "cuDNN"},       {"cublas", "cuBLAS"},     {"nvblas", "cuBLAS"},
+    {"cufft", "cuFFT"},       {"curand", "cuRAND"},     {"cusparse", "cuSPARSE"},
+    {"cusolver", "cuSOLVER"}, {"cutensor", "cuTENSOR"}, {"cudss", "cuDSS"},
+    {"cufile", "cuFile"},     {"cupti", "CUPTI"},       {"nccl", "NCCL"},
+    {"nppc", "NPP"},          {"nppi", "NPP"},          {"npps", "NPP"},
+    {"nvjpeg", "nvJPEG"},     {"nvshmem", "NVSHMEM"},   {"nvinfer", "TensorRT"},
+    {"nvcuvid", "NVDEC"},     {"nvoptix", "OptiX"},     {"nvperf", "CUPTI"},
 });
 
 }  // namespace

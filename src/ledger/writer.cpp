@@ -61,7 +61,8 @@ Writer::Writer(Storage storage, std::uint32_t flags)
   header_.rank = rank_in_job();
   header_.start_ticks = status_of_process(getpid()).value_or(ProcessStatus{}).start_ticks;
   header_.pid = getpid();
-  header_.started = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  header_.started =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   header_.host = records->appender.add_text(host_name(), Priority::urgent);
   constexpr std::size_t kLongestCommand = 4096;
   const std::string command = join(own_arguments(), " ").substr(0, kLongestCommand);
@@ -120,10 +121,12 @@ SiteId Writer::store_site(Records& records, const SiteKey& key, Priority priorit
   Counters counters{appender.add(Type::site, priority, site), nullptr, nullptr};
   if (counters.site == nullptr) return 0;
 
-  if (is_on_device(site.space)) counters.device = find_device(appender, records.devices, key.device);
+  if (is_on_device(site.space))
+    counters.device = find_device(appender, records.devices, key.device);
   if (site.space != Space::none) {
     const Series first{key.device, site.space, {}, kFirstBucketWidth, 0, 0, {}};
-    counters.series = find_or_add(appender, records.series, {key.device, site.space}, Type::series, first);
+    counters.series =
+        find_or_add(appender, records.series, {key.device, site.space}, Type::series, first);
   }
   sites_.push_back(counters);
   return appender.count(Type::site);
@@ -222,8 +225,8 @@ void Writer::add_finding(const Finding& finding) {
                              .count = finding.count,
                              .bytes = finding.bytes,
                              .time = now()};
-  StoredFinding* stored = appender.add(Type::finding, Priority::urgent, record,
-                                       bytes_of(std::span(finding.holdings)));
+  StoredFinding* stored =
+      appender.add(Type::finding, Priority::urgent, record, bytes_of(std::span(finding.holdings)));
   if (stored == nullptr) {
     ++header_.dropped_findings;
     if (finding.severity == Severity::error) ++header_.dropped_errors;

@@ -10,12 +10,15 @@ namespace cuguard::report {
 namespace {
 
 std::uint64_t duration_of(const ledger::Ledger& ledger, bool is_running) {
-  const std::uint64_t now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  return is_running ? std::max(now - std::min(now, ledger.header.started), ledger.header.last_time) : ledger.header.last_time;
+  const std::uint64_t now =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  return is_running ? std::max(now - std::min(now, ledger.header.started), ledger.header.last_time)
+                    : ledger.header.last_time;
 }
 
 bool is_driver_only(const ledger::Ledger& ledger, const Stack& stack) {
-  return !stack.all.empty() && std::any_of(ledger.views.begin(), ledger.views.end(), [&](const ledger::View& view) {
+  return !stack.all.empty() &&
+         std::any_of(ledger.views.begin(), ledger.views.end(), [&](const ledger::View& view) {
            return ledger.texts[view.module] == stack.all[0]->module;
          });
 }
@@ -24,18 +27,21 @@ bool is_driver_only(const ledger::Ledger& ledger, const Stack& stack) {
 bool comes_before(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& f) {
     const bool by_size = f.kind == Kind::leak || f.severity == Severity::note;
-    return std::tuple(f.severity, by_size, by_size ? f.kind : Kind::leak, by_size ? ~f.bytes : f.time, ~f.count);
+    return std::tuple(f.severity, by_size, by_size ? f.kind : Kind::leak,
+                      by_size ? ~f.bytes : f.time, ~f.count);
   };
   if (rank(a) != rank(b)) return rank(a) < rank(b);
-  return std::lexicographical_compare(a.stack->shown.begin(), a.stack->shown.end(), b.stack->shown.begin(),
-                                      b.stack->shown.end(), [](const Frame* x, const Frame* y) {
-                                        return std::tie(x->file, x->line, x->offset) < std::tie(y->file, y->line, y->offset);
-                                      });
+  return std::lexicographical_compare(
+      a.stack->shown.begin(), a.stack->shown.end(), b.stack->shown.begin(), b.stack->shown.end(),
+      [](const Frame* x, const Frame* y) {
+        return std::tie(x->file, x->line, x->offset) < std::tie(y->file, y->line, y->offset);
+      });
 }
 
 void add_notices(Report& report, const symbolize::Symbolizer& symbolizer) {
   for (const std::string& path : symbolizer.changed_binaries()) {
-    report.notices.push_back(path + " has been rebuilt or deleted since the run, so its frames have no names");
+    report.notices.push_back(
+        path + " has been rebuilt or deleted since the run, so its frames have no names");
   }
   for (const Finding& finding : report.findings) {
     const Frame* top = finding.stack->top();
@@ -43,7 +49,8 @@ void add_notices(Report& report, const symbolize::Symbolizer& symbolizer) {
         symbolizer.changed_binaries().contains(top->module)) {
       continue;
     }
-    report.notices.push_back(top->module + " has no debug information; build it with -g to get files and lines");
+    report.notices.push_back(top->module +
+                             " has no debug information; build it with -g to get files and lines");
     break;
   }
 }
@@ -54,18 +61,21 @@ void Builder::merge(Source& source, Entry entry) {
   Finding& finding = entry.finding;
   if (source.is_rerun && finding.severity != Severity::error) return;
   const StackId failure = source.ledger.header.failed_at;
-  if (failure != 0 && finding.severity == Severity::error) finding.failed_at = {source.stacks[failure]};
+  if (failure != 0 && finding.severity == Severity::error)
+    finding.failed_at = {source.stacks[failure]};
   if (source.ledger.header.rank >= 0) finding.ranks = {source.ledger.header.rank};
 
   Key key{finding.kind, finding.stack->shown, ""};
-  if (finding.kind == Kind::growth && finding.stack->top() != nullptr && !is_installed(*finding.stack->top())) {
+  if (finding.kind == Kind::growth && finding.stack->top() != nullptr &&
+      !is_installed(*finding.stack->top())) {
     // One line of a program may grow a framework's pool by several of the framework's paths.
     std::erase_if(std::get<Frames>(key), [](const Frame* frame) { return is_installed(*frame); });
   }
   if (finding.kind == Kind::cached) {
     key = {Kind::cached, {}, finding.owner};
   } else if (entry.tally) {
-    std::get<std::string>(key) = concat(entry.tally->resource, "/", finding.api, "/", entry.tally->label);
+    std::get<std::string>(key) =
+        concat(entry.tally->resource, "/", finding.api, "/", entry.tally->label);
   }
   const auto [place, is_new] = entries_.try_emplace(std::move(key), entry);
   if (is_new) return;
@@ -74,7 +84,8 @@ void Builder::merge(Source& source, Entry entry) {
   Finding& first = known.finding;
   if (source.is_rerun) {
     // What also happens without a failure is not to be blamed on one.
-    if (!first.failed_at.empty() && failure != 0 && first.failed_at.back() != finding.failed_at[0]) {
+    if (!first.failed_at.empty() && failure != 0 &&
+        first.failed_at.back() != finding.failed_at[0]) {
       first.failed_at.push_back(finding.failed_at[0]);
     }
     return;
@@ -93,8 +104,8 @@ void Builder::merge(Source& source, Entry entry) {
   }
 }
 
-Builder::Entry Builder::about_site(Source& source, const ledger::Site& site, Kind kind, std::uint64_t count,
-                                   std::uint64_t bytes) {
+Builder::Entry Builder::about_site(Source& source, const ledger::Site& site, Kind kind,
+                                   std::uint64_t count, std::uint64_t bytes) {
   const auto& texts = source.ledger.texts;
   Finding finding;
   finding.kind = kind;
@@ -105,7 +116,8 @@ Builder::Entry Builder::about_site(Source& source, const ledger::Site& site, Kin
   finding.stack = source.stacks[site.stack];
   Tally tally{texts[site.resource], texts[site.label], texts[site.release], site.is_memory != 0};
   tally.blocks = tally.is_memory ? count : 0;
-  tally.is_driver_only = !finding.api.starts_with("cuda") && is_driver_only(source.ledger, *finding.stack);
+  tally.is_driver_only =
+      !finding.api.starts_with("cuda") && is_driver_only(source.ledger, *finding.stack);
   return {std::move(finding), std::move(tally), bytes};
 }
 
@@ -116,7 +128,8 @@ void Builder::add_recorded(Source& source, FindingId first) {
     if (record.is_expected != 0) continue;
     if (record.kind == Kind::leak) {
       const ledger::Site& site = ledger.sites[record.site];
-      if (settings_.with_leaks && !owner_of(*source.stacks[site.stack], site.holder, "").keeps_until_exit) {
+      if (settings_.with_leaks &&
+          !owner_of(*source.stacks[site.stack], site.holder, "").keeps_until_exit) {
         merge(source, about_site(source, site, Kind::leak, record.count, record.bytes));
       }
       continue;
@@ -136,7 +149,8 @@ void Builder::add_recorded(Source& source, FindingId first) {
     for (const Holding& holding : record.holdings) {
       const ledger::Site& site = ledger.sites[holding.site];
       const Stack* stack = source.stacks[site.stack];
-      finding.holders.push_back({owner_of(*stack, site.holder, ledger.texts[site.api]).name, stack, holding.count, holding.bytes});
+      finding.holders.push_back({owner_of(*stack, site.holder, ledger.texts[site.api]).name, stack,
+                                 holding.count, holding.bytes});
     }
     merge(source, {std::move(finding), std::nullopt});
   }
@@ -147,17 +161,20 @@ void Builder::add_site_findings(Source& source) {
   // What a library allocated while it created a handle is part of that handle, if that is alive.
   std::map<StackId, std::uint64_t> inside_handles;
   for (const ledger::Site& site : ledger.sites) {
-    if (site.holder == cuguard::Holder::program && site.owed_count != 0 && site.is_memory == 0) inside_handles[site.stack] = 0;
+    if (site.holder == cuguard::Holder::program && site.owed_count != 0 && site.is_memory == 0)
+      inside_handles[site.stack] = 0;
   }
   for (const ledger::Site& site : ledger.sites) {
-    if (site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack)) inside_handles[site.stack] += site.owed_bytes;
+    if (site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack))
+      inside_handles[site.stack] += site.owed_bytes;
   }
 
   const bool has_exited = ledger.header.ending == ledger::Ending::exited;
   for (const ledger::Site& site : ledger.sites) {
     const bool is_judged = site.holder != cuguard::Holder::ignored;
     const bool is_growing = is_judged && grows_steadily(site, ledger.header.calls);
-    const bool is_part = site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack);
+    const bool is_part =
+        site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack);
     const bool is_owed = is_judged && site.owed_count != 0 && !is_part;
     const bool is_listed = settings_.with_sites && !source.is_rerun && site.peak_count != 0;
     if (!is_owed && !is_growing && !is_listed) continue;
@@ -165,23 +182,30 @@ void Builder::add_site_findings(Source& source) {
     const Owner owner = owner_of(*source.stacks[site.stack], site.holder, ledger.texts[site.api]);
     if (is_listed) add_site(source, site, owner, is_growing);
     const bool is_leak = is_owed && has_exited && !owner.keeps_until_exit;
-    if (is_growing && !is_leak && !is_part) merge(source, about_site(source, site, Kind::growth, site.peak_count, site.peak_bytes));
+    if (is_growing && !is_leak && !is_part)
+      merge(source, about_site(source, site, Kind::growth, site.peak_count, site.peak_bytes));
     if (!is_owed || (is_leak && !settings_.with_leaks)) continue;
 
     const Kind otherwise = owner.keeps_until_exit ? Kind::cached : Kind::still_live;
-    Entry entry = about_site(source, site, is_leak ? Kind::leak : otherwise, site.owed_count, site.owed_bytes);
+    Entry entry = about_site(source, site, is_leak ? Kind::leak : otherwise, site.owed_count,
+                             site.owed_bytes);
     entry.tally->is_growing = is_growing;
-    if (site.is_memory == 0 && inside_handles.contains(site.stack)) entry.tally->handle_bytes = inside_handles[site.stack];
+    if (site.is_memory == 0 && inside_handles.contains(site.stack))
+      entry.tally->handle_bytes = inside_handles[site.stack];
     if (owner.keeps_until_exit) entry.finding.owner = owner.name;
     merge(source, std::move(entry));
   }
 }
 
-void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& owner, bool is_growing) {
+void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& owner,
+                       bool is_growing) {
   const auto& texts = source.ledger.texts;
   const Stack* stack = source.stacks[stored.stack];
-  const Site first{texts[stored.resource], texts[stored.api], texts[stored.label], owner.name, stack, is_on_device(stored.space)};
-  Site& site = sites_.try_emplace({stack->shown, first.resource, first.api, first.label}, first).first->second;
+  const Site first{
+      texts[stored.resource],    texts[stored.api], texts[stored.label], owner.name, stack,
+      is_on_device(stored.space)};
+  Site& site = sites_.try_emplace({stack->shown, first.resource, first.api, first.label}, first)
+                   .first->second;
   site.is_growing |= is_growing;
   site.live_count += stored.live_count;
   site.live_bytes += stored.live_bytes;
@@ -190,13 +214,15 @@ void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& 
   site.total_count += stored.total_count;
   site.total_bytes += stored.total_bytes;
   const std::uint64_t end = report_.processes.back().header.last_time;
-  if (stored.live_count != 0) site.oldest_age = std::max(site.oldest_age, end - std::min(end, stored.oldest));
+  if (stored.live_count != 0)
+    site.oldest_age = std::max(site.oldest_age, end - std::min(end, stored.oldest));
 }
 
 void Builder::add_process(const ledger::Ledger& ledger) {
   const ledger::Header& header = ledger.header;
-  Process& process = report_.processes.emplace_back(Process{header, ledger.texts[header.host], ledger.texts[header.command],
-                                                            ledger.is_running(), ledger.devices, ledger.pools, ledger.series});
+  Process& process = report_.processes.emplace_back(
+      Process{header, ledger.texts[header.host], ledger.texts[header.command], ledger.is_running(),
+              ledger.devices, ledger.pools, ledger.series});
   process.header.last_time = duration_of(ledger, process.is_running);
   report_.calls += header.calls;
   report_.dropped_stacks += header.dropped_stacks;
@@ -205,9 +231,11 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   report_.dropped_errors += header.dropped_errors;
   report_.cut_stacks += header.cut_stacks;
   report_.is_simulated |= (header.flags & ledger::kSimulated) != 0;
-  if ((header.flags & ledger::kDiskFull) != 0) report_.gap = "a ledger could not grow: its disk was full";
+  if ((header.flags & ledger::kDiskFull) != 0)
+    report_.gap = "a ledger could not grow: its disk was full";
   for (const ledger::View& view : ledger.views) {
-    report_.driver_only.insert(concat(file_name_of(ledger.texts[view.module]), " (", ledger.texts[view.reason], ")"));
+    report_.driver_only.insert(
+        concat(file_name_of(ledger.texts[view.module]), " (", ledger.texts[view.reason], ")"));
   }
 }
 
@@ -231,7 +259,8 @@ void Builder::add_rerun(const ledger::Ledger& ledger) {
     crash.severity = Severity::warning;
     crash.count = 1;
     crash.stack = source.stacks[ledger.header.failed_at];
-    crash.message = "when this allocation was made to fail, the program was " + describe_ending({ledger.header, "", "", false, {}, {}, {}});
+    crash.message = "when this allocation was made to fail, the program was " +
+                    describe_ending({ledger.header, "", "", false, {}, {}, {}});
     crash.fix = "check the call's result, and handle the failure";
     entries_.try_emplace({crash.kind, crash.stack->shown, "crash"}, Entry{crash, std::nullopt});
   }
@@ -250,7 +279,8 @@ Report Builder::finish() && {
   std::stable_sort(report_.findings.begin(), report_.findings.end(), comes_before);
   for (auto& [key, site] : sites_) report_.sites.push_back(std::move(site));
   std::stable_sort(report_.sites.begin(), report_.sites.end(), [](const Site& a, const Site& b) {
-    return std::tie(b.live_bytes, b.live_count, b.peak_bytes) < std::tie(a.live_bytes, a.live_count, a.peak_bytes);
+    return std::tie(b.live_bytes, b.live_count, b.peak_bytes) <
+           std::tie(a.live_bytes, a.live_count, a.peak_bytes);
   });
   add_notices(report_, store_.symbolizer());
   return std::move(report_);

@@ -49,7 +49,8 @@ class Builder {
   void add_site_findings(Source& source);
   void add_site(Source& source, const ledger::Site& site, const Owner& owner, bool is_growing);
   void add_process(const ledger::Ledger& ledger);
-  static Entry about_site(Source& source, const ledger::Site& site, Kind kind, std::uint64_t count, std::uint64_t bytes);
+  static Entry about_site(Source& source, const ledger::Site& site, Kind kind, std::uint64_t count,
+                          std::uint64_t bytes);
   void merge(Source& source, Entry entry);
 
   StackStore& store_;

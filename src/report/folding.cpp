@@ -10,17 +10,20 @@ namespace cuguard::report {
 namespace {
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(), [&](std::string_view p) { return text.starts_with(p); });
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](std::string_view p) { return text.starts_with(p); });
 }
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return contains(text, part); });
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return contains(text, part); });
 }
 
 // "scale" for "ops::scale<float>".
 std::string bare_name(std::string_view function) {
   const std::string name = without_template_arguments(function, 0);
-  const std::string head = name.substr(0, name.rfind("<...>") + 5 == name.size() ? name.size() - 5 : name.size());
+  const std::string head =
+      name.substr(0, name.rfind("<...>") + 5 == name.size() ? name.size() - 5 : name.size());
   return head.substr(head.rfind(':') + 1);
 }
 
@@ -29,7 +32,8 @@ std::string bare_name(std::string_view function) {
 bool is_host_side_of_kernel(const Frame& frame, const Frame& callee) {
   if (!contains(callee.function, "__device_stub_")) return false;
   const std::string name = bare_name(frame.function);
-  return contains(callee.function, concat(name.size(), name)) || bare_name(callee.function).ends_with("_stub__" + name) ||
+  return contains(callee.function, concat(name.size(), name)) ||
+         bare_name(callee.function).ends_with("_stub__" + name) ||
          bare_name(callee.function).ends_with("_stub_" + name);
 }
 
@@ -43,32 +47,38 @@ bool is_test_runner(const Frame& frame, const Frame& callee) {
 bool is_interpreter(const Frame& frame) {
   if (frame.module == "python") return false;
   return starts_with_any(file_name_of(frame.module), {"python", "libpython"}) ||
-         starts_with_any(frame.function, {"_PyEval_", "PyEval_", "_PyObject_", "PyObject_", "_PyFunction_"});
+         starts_with_any(frame.function,
+                         {"_PyEval_", "PyEval_", "_PyObject_", "PyObject_", "_PyFunction_"});
 }
 
 bool is_plumbing(const Frame& frame) {
   if (frame.module == "python") return false;
   // Without debug information, the toolkit's inline wrappers are known by being templates.
-  const bool is_wrapper = frame.file.empty() && frame.function.starts_with("cuda") && frame.function.ends_with('>');
+  const bool is_wrapper =
+      frame.file.empty() && frame.function.starts_with("cuda") && frame.function.ends_with('>');
   return is_wrapper || symbolize::is_system_module(frame.module) || is_interpreter(frame) ||
          frame.function == "_start" || contains(frame.function, "__device_stub_") ||
-         starts_with_any(frame.function, {"libcudart_static_", "__cuda", "std::", "__gnu_cxx::", "testing::", "thrust::",
-                                          "cub::", "cuda::std::", "RUN_ALL_TESTS", "cuguard_pool_"}) ||
-         contains_any(frame.file, {"/include/cuda_runtime.h", "/include/crt/", "/include/cccl/", "/include/thrust/",
-                                   "/include/cub/", "/include/c++/", "/include/cuguard/", "/include/x86_64-linux-gnu/bits/",
-                                   "/gtest_main.cc", "/gmock_main.cc"});
+         starts_with_any(frame.function,
+                         {"libcudart_static_", "__cuda", "std::", "__gnu_cxx::", "testing::",
+                          "thrust::", "cub::", "cuda::std::", "RUN_ALL_TESTS", "cuguard_pool_"}) ||
+         contains_any(frame.file,
+                      {"/include/cuda_runtime.h", "/include/crt/", "/include/cccl/",
+                       "/include/thrust/", "/include/cub/", "/include/c++/", "/include/cuguard/",
+                       "/include/x86_64-linux-gnu/bits/", "/gtest_main.cc", "/gmock_main.cc"});
 }
 
 bool is_installed(const Frame& frame) {
   const std::string& path = frame.module == "python" ? frame.file : frame.module;
-  return contains_any(path, {"/site-packages/", "/dist-packages/", "/lib/python3"}) || path.starts_with("<frozen");
+  return contains_any(path, {"/site-packages/", "/dist-packages/", "/lib/python3"}) ||
+         path.starts_with("<frozen");
 }
 
 Frames fold(const Frames& frames) {
   Frames shown;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const Frame& frame = *frames[i];
-    const bool is_glue = i > 0 && (is_host_side_of_kernel(frame, *frames[i - 1]) || is_test_runner(frame, *frames[i - 1]));
+    const bool is_glue = i > 0 && (is_host_side_of_kernel(frame, *frames[i - 1]) ||
+                                   is_test_runner(frame, *frames[i - 1]));
     if (!is_glue && !is_plumbing(frame)) shown.push_back(&frame);
   }
   return shown.empty() ? frames : shown;

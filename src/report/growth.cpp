@@ -45,9 +45,12 @@ Change change_of(const Group& group) {
 }
 
 // Pairs the sites off that have the same key, and leaves the others in `rest`.
-void match(Group& rest, const std::function<std::string(const Stack&)>& key_of, std::vector<Change>& changes) {
+void match(Group& rest, const std::function<std::string(const Stack&)>& key_of,
+           std::vector<Change>& changes) {
   std::map<std::string, Group> groups;
-  const auto key = [&](const Site* site) { return concat(site->resource, "/", site->api, "/", site->label, "/", key_of(*site->stack)); };
+  const auto key = [&](const Site* site) {
+    return concat(site->resource, "/", site->api, "/", site->label, "/", key_of(*site->stack));
+  };
   for (const Site* site : std::exchange(rest.before, {})) groups[key(site)].before.push_back(site);
   for (const Site* site : std::exchange(rest.after, {})) groups[key(site)].after.push_back(site);
   for (const auto& [name, group] : groups) {
@@ -62,7 +65,8 @@ void match(Group& rest, const std::function<std::string(const Stack&)>& key_of, 
 
 std::string exact_key(const Stack& stack) {
   std::string key;
-  for (const Frame* frame : stack.shown) key += concat(frame->function, describe_place(frame), frame->source, "\n");
+  for (const Frame* frame : stack.shown)
+    key += concat(frame->function, describe_place(frame), frame->source, "\n");
   return key;
 }
 
@@ -78,13 +82,17 @@ std::vector<Change> compare_sites(const std::vector<Site>& before, const std::ve
   for (const Site& site : after) rest.after.push_back(&site);
   std::vector<Change> changes;
   match(rest, exact_key, changes);
-  match(rest, [](const Stack& stack) { return stable_signature(stack, true); }, changes);
-  match(rest, [](const Stack& stack) { return stable_signature(stack, false); }, changes);
+  match(
+      rest, [](const Stack& stack) { return stable_signature(stack, true); }, changes);
+  match(
+      rest, [](const Stack& stack) { return stable_signature(stack, false); }, changes);
   for (const Site* site : rest.before) changes.push_back(change_of({{site}, {}}));
   for (const Site* site : rest.after) changes.push_back(change_of({{}, {site}}));
 
   std::stable_sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) {
-    const auto rank = [](const Change& c) { return std::tuple(c.bytes, c.count, c.peak_bytes, c.site.live_bytes, c.site.live_count); };
+    const auto rank = [](const Change& c) {
+      return std::tuple(c.bytes, c.count, c.peak_bytes, c.site.live_bytes, c.site.live_count);
+    };
     return rank(b) < rank(a);
   });
   return changes;
@@ -97,16 +105,21 @@ std::string render_changes(const std::vector<Change>& changes, std::size_t most)
     const Change& change = changes[i];
     const Site& site = change.site;
     const Frame* top = site.stack->top();
-    const std::string where = concat(top != nullptr ? without_template_arguments(top->function) + " " : "", describe_place(top), ": ",
-                                     site.resource, site.label.empty() ? "" : " '" + site.label + "'", " from ", site.api);
-    text += fmt::format(kRow, signed_bytes(change.bytes), change.count != 0 ? fmt::format("{:+}", change.count) : "",
+    const std::string where = concat(
+        top != nullptr ? without_template_arguments(top->function) + " " : "", describe_place(top),
+        ": ", site.resource, site.label.empty() ? "" : " '" + site.label + "'", " from ", site.api);
+    text += fmt::format(kRow, signed_bytes(change.bytes),
+                        change.count != 0 ? fmt::format("{:+}", change.count) : "",
                         site.live_bytes != 0 ? format_bytes(site.live_bytes) : "", site.live_count,
                         signed_bytes(change.peak_bytes), printable(where));
   }
-  return changes.size() > most ? concat(text, "(", counted(changes.size() - most, "more site"), "; see --top)\n") : text;
+  return changes.size() > most
+             ? concat(text, "(", counted(changes.size() - most, "more site"), "; see --top)\n")
+             : text;
 }
 
-std::string render_changes_as_json(const std::vector<Change>& changes, const Report& after, std::optional<double> seconds) {
+std::string render_changes_as_json(const std::vector<Change>& changes, const Report& after,
+                                   std::optional<double> seconds) {
   Json sites = Json::array();
   for (const Change& change : changes) {
     Json& json = sites.emplace_back(site_to_json(change.site));

@@ -24,6 +24,7 @@ std::vector<Change> compare_sites(const std::vector<Site>& before, const std::ve
 std::string render_changes(const std::vector<Change>& changes, std::size_t most);
 
 // `seconds` is for a sample of a running job, which is written on one line.
-std::string render_changes_as_json(const std::vector<Change>& changes, const Report& after, std::optional<double> seconds);
+std::string render_changes_as_json(const std::vector<Change>& changes, const Report& after,
+                                   std::optional<double> seconds);
 
 }  // namespace cuguard::report

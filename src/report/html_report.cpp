@@ -31,8 +31,10 @@ class FrameTable {
   std::size_t index_of(const Frame* frame) {
     const auto [entry, is_new] = indexes_.try_emplace(frame, indexes_.size());
     if (is_new) {
-      frames_.push_back({{"name", frame->function}, {"place", describe_place(frame)},
-                         {"path", frame->file.empty() ? frame->module : frame->file}, {"source", frame->source}});
+      frames_.push_back({{"name", frame->function},
+                         {"place", describe_place(frame)},
+                         {"path", frame->file.empty() ? frame->module : frame->file},
+                         {"source", frame->source}});
     }
     return entry->second;
   }
@@ -50,11 +52,18 @@ Json finding_for_page(const Finding& finding, const Timeline& timeline, FrameTab
     stacks.push_back({{"title", entry.title}, {"frames", frames.indexes_of(*entry.stack)}});
   }
   for (const Holder& holder : finding.holders) {
-    stacks.push_back({{"title", concat(format_bytes(holder.bytes), " held by ", holder.owner)}, {"frames", frames.indexes_of(*holder.stack)}});
+    stacks.push_back({{"title", concat(format_bytes(holder.bytes), " held by ", holder.owner)},
+                      {"frames", frames.indexes_of(*holder.stack)}});
   }
-  return {{"kind", name_of(finding.kind)}, {"severity", name_of(finding.severity)}, {"message", finding.message},
-          {"fix", finding.fix}, {"repeats", finding.api.empty() ? finding.count : 1}, {"ranks", describe_ranks(finding.ranks)},
-          {"time", finding.time >= timeline.start && finding.time != 0 ? Json(seconds(finding.time - timeline.start)) : Json()},
+  return {{"kind", name_of(finding.kind)},
+          {"severity", name_of(finding.severity)},
+          {"message", finding.message},
+          {"fix", finding.fix},
+          {"repeats", finding.api.empty() ? finding.count : 1},
+          {"ranks", describe_ranks(finding.ranks)},
+          {"time", finding.time >= timeline.start && finding.time != 0
+                       ? Json(seconds(finding.time - timeline.start))
+                       : Json()},
           {"stacks", std::move(stacks)}};
 }
 
@@ -73,12 +82,17 @@ Json site_for_page(const Site& site, FrameTable& frames) {
 std::string render_html(const Report& report) {
   const Timeline timeline = make_timeline(report.processes, kTimelineSteps);
   FrameTable frames;
-  Json data{{"summary", summary_to_json(report)}, {"step", seconds(timeline.step)},
-            {"series", Json::array()}, {"findings", Json::array()}, {"sites", Json::array()}};
+  Json data{{"summary", summary_to_json(report)},
+            {"step", seconds(timeline.step)},
+            {"series", Json::array()},
+            {"findings", Json::array()},
+            {"sites", Json::array()}};
   for (const auto& [key, bytes] : timeline.bytes) {
-    data["series"].push_back({{"label", concat("GPU ", key.first, " ", name_of(key.second))}, {"bytes", bytes}});
+    data["series"].push_back(
+        {{"label", concat("GPU ", key.first, " ", name_of(key.second))}, {"bytes", bytes}});
   }
-  for (const Finding& finding : report.findings) data["findings"].push_back(finding_for_page(finding, timeline, frames));
+  for (const Finding& finding : report.findings)
+    data["findings"].push_back(finding_for_page(finding, timeline, frames));
   for (const Site& site : report.sites) data["sites"].push_back(site_for_page(site, frames));
   data["frames"] = frames.take();
   // With no '<' in it, nothing in the data can end its script element.

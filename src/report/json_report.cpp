@@ -10,34 +10,54 @@ namespace {
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json finding_to_json(const Finding& finding) {
-  Json json{{"kind", name_of(finding.kind)}, {"severity", name_of(finding.severity)}, {"message", finding.message},
-            {"fix", finding.fix}, {"count", finding.count}};
+  Json json{{"kind", name_of(finding.kind)},
+            {"severity", name_of(finding.severity)},
+            {"message", finding.message},
+            {"fix", finding.fix},
+            {"count", finding.count}};
   if (finding.bytes != 0) json["bytes"] = finding.bytes;
   if (!finding.owner.empty()) json["owner"] = finding.owner;
   if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
   json["stack"] = Json::array();
-  for (const TitledStack& entry : stacks_of(finding)) json[std::string(entry.field)] = stack_to_json(*entry.stack);
-  for (std::size_t i = 1; i < finding.failed_at.size(); ++i) json["also_failed_at"].push_back(stack_to_json(*finding.failed_at[i]));
+  for (const TitledStack& entry : stacks_of(finding))
+    json[std::string(entry.field)] = stack_to_json(*entry.stack);
+  for (std::size_t i = 1; i < finding.failed_at.size(); ++i)
+    json["also_failed_at"].push_back(stack_to_json(*finding.failed_at[i]));
   for (const Holder& holder : finding.holders) {
-    json["holders"].push_back({{"owner", holder.owner}, {"count", holder.count}, {"bytes", holder.bytes}, {"stack", stack_to_json(*holder.stack)}});
+    json["holders"].push_back({{"owner", holder.owner},
+                               {"count", holder.count},
+                               {"bytes", holder.bytes},
+                               {"stack", stack_to_json(*holder.stack)}});
   }
   return json;
 }
 
 Json process_to_json(const Process& process) {
   const ledger::Header& header = process.header;
-  Json json{{"pid", header.pid}, {"host", process.host}, {"rank", header.rank >= 0 ? Json(header.rank) : Json()},
-            {"command", process.command}, {"ending", describe_ending(process)}, {"calls", header.calls},
-            {"live_bytes", header.live_bytes}, {"peak_bytes", header.peak_bytes},
-            {"devices", Json::array()}, {"pools", Json::array()}};
+  Json json{{"pid", header.pid},
+            {"host", process.host},
+            {"rank", header.rank >= 0 ? Json(header.rank) : Json()},
+            {"command", process.command},
+            {"ending", describe_ending(process)},
+            {"calls", header.calls},
+            {"live_bytes", header.live_bytes},
+            {"peak_bytes", header.peak_bytes},
+            {"devices", Json::array()},
+            {"pools", Json::array()}};
   for (const ledger::Device& device : process.devices) {
-    json["devices"].push_back({{"device", device.device}, {"peak_bytes", device.peak_bytes}, {"total_bytes", device.total_bytes},
-                               {"used_bytes", device.used_bytes},
-                               {"unattributed_bytes", device.used_bytes - std::min(device.used_bytes, device.attributed_bytes)}});
+    json["devices"].push_back(
+        {{"device", device.device},
+         {"peak_bytes", device.peak_bytes},
+         {"total_bytes", device.total_bytes},
+         {"used_bytes", device.used_bytes},
+         {"unattributed_bytes",
+          device.used_bytes - std::min(device.used_bytes, device.attributed_bytes)}});
   }
   for (const ledger::Pool& pool : process.pools) {
-    json["pools"].push_back({{"device", pool.device}, {"default", pool.is_default != 0},
-                             {"reserved_bytes", pool.reserved_bytes}, {"used_bytes", pool.used_bytes}});
+    json["pools"].push_back({{"device", pool.device},
+                             {"default", pool.is_default != 0},
+                             {"reserved_bytes", pool.reserved_bytes},
+                             {"used_bytes", pool.used_bytes}});
   }
   return json;
 }
@@ -47,8 +67,10 @@ Json process_to_json(const Process& process) {
 Json stack_to_json(const Stack& stack) {
   Json frames = Json::array();
   for (const Frame* frame : stack.shown) {
-    Json& json = frames.emplace_back(Json{{"function", or_null(frame->function)}, {"file", or_null(frame->file)},
-                                          {"line", frame->line != 0 ? Json(frame->line) : Json()}, {"module", or_null(frame->module)}});
+    Json& json = frames.emplace_back(Json{{"function", or_null(frame->function)},
+                                          {"file", or_null(frame->file)},
+                                          {"line", frame->line != 0 ? Json(frame->line) : Json()},
+                                          {"module", or_null(frame->module)}});
     if (frame->line == 0) json["offset"] = frame->offset;
     if (!frame->source.empty()) json["source"] = frame->source;
   }
@@ -56,9 +78,16 @@ Json stack_to_json(const Stack& stack) {
 }
 
 Json site_to_json(const Site& site) {
-  return {{"resource", site.resource}, {"api", site.api}, {"name", site.label}, {"owner", site.owner},
-          {"live_count", site.live_count}, {"live_bytes", site.live_bytes}, {"peak_bytes", site.peak_bytes},
-          {"total_count", site.total_count}, {"total_bytes", site.total_bytes}, {"growing", site.is_growing}};
+  return {{"resource", site.resource},
+          {"api", site.api},
+          {"name", site.label},
+          {"owner", site.owner},
+          {"live_count", site.live_count},
+          {"live_bytes", site.live_bytes},
+          {"peak_bytes", site.peak_bytes},
+          {"total_count", site.total_count},
+          {"total_bytes", site.total_bytes},
+          {"growing", site.is_growing}};
 }
 
 Json summary_to_json(const Report& report) {
@@ -69,10 +98,15 @@ Json summary_to_json(const Report& report) {
     processes.push_back(process_to_json(process));
   }
   Json ranks = Json::array();
-  for (const auto& [rank, bytes] : report.peak_by_rank()) ranks.push_back({{"rank", rank}, {"peak_bytes", bytes}});
+  for (const auto& [rank, bytes] : report.peak_by_rank())
+    ranks.push_back({{"rank", rank}, {"peak_bytes", bytes}});
   Json suppressions = Json::array();
   for (const SuppressionUse& use : report.suppressions) {
-    suppressions.push_back({{"place", use.place}, {"line", use.text}, {"findings", use.findings}, {"count", use.count}, {"bytes", use.bytes}});
+    suppressions.push_back({{"place", use.place},
+                            {"line", use.text},
+                            {"findings", use.findings},
+                            {"count", use.count},
+                            {"bytes", use.bytes}});
   }
   return {{"text", summarize(report)},
           {"errors", report.count(Severity::error)},
@@ -86,8 +120,11 @@ Json summary_to_json(const Report& report) {
           {"simulated", report.is_simulated},
           {"driver_only", report.driver_only},
           {"forced_failures", report.reruns},
-          {"dropped", {{"findings", report.dropped_findings}, {"sites", report.dropped_sites},
-                       {"stacks", report.dropped_stacks}, {"cut_stacks", report.cut_stacks}}},
+          {"dropped",
+           {{"findings", report.dropped_findings},
+            {"sites", report.dropped_sites},
+            {"stacks", report.dropped_stacks},
+            {"cut_stacks", report.cut_stacks}}},
           {"notices", notices_of(report)},
           {"suppressions", std::move(suppressions)},
           {"ranks", std::move(ranks)},
@@ -97,7 +134,11 @@ Json summary_to_json(const Report& report) {
 std::string render_json(const Report& report) {
   Json findings = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(finding_to_json(finding));
-  return dump({{"version", 1}, {"summary", summary_to_json(report)}, {"findings", std::move(findings)}}, 2) + "\n";
+  return dump({{"version", 1},
+               {"summary", summary_to_json(report)},
+               {"findings", std::move(findings)}},
+              2) +
+         "\n";
 }
 
 }  // namespace cuguard::report

@@ -10,18 +10,21 @@
 namespace cuguard::report {
 
 const Frame* Stack::top() const {
-  const auto own = std::find_if(shown.begin(), shown.end(), [](const Frame* frame) { return !is_installed(*frame); });
+  const auto own = std::find_if(shown.begin(), shown.end(),
+                                [](const Frame* frame) { return !is_installed(*frame); });
   if (own != shown.end()) return *own;
   return shown.empty() ? nullptr : shown.front();
 }
 
 std::uint64_t Report::count(Severity severity) const {
-  return std::count_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.severity == severity; }) +
+  return std::count_if(findings.begin(), findings.end(),
+                       [&](const Finding& f) { return f.severity == severity; }) +
          (severity == Severity::error ? dropped_errors : 0);
 }
 
 std::uint64_t Report::count(Kind kind) const {
-  return std::count_if(findings.begin(), findings.end(), [&](const Finding& f) { return f.kind == kind; });
+  return std::count_if(findings.begin(), findings.end(),
+                       [&](const Finding& f) { return f.kind == kind; });
 }
 
 std::uint64_t Report::leaked_bytes() const {
@@ -55,7 +58,8 @@ std::string describe_ending(const Process& process) {
       return "exited";
     case ledger::Ending::signaled: {
       const char* name = sigabbrev_np(process.header.signal);
-      return name != nullptr ? concat("killed by SIG", name) : concat("killed by signal ", process.header.signal);
+      return name != nullptr ? concat("killed by SIG", name)
+                             : concat("killed by signal ", process.header.signal);
     }
     case ledger::Ending::abrupt:
       return "ended by _exit or exec";
@@ -65,7 +69,8 @@ std::string describe_ending(const Process& process) {
       break;
   }
   if (process.is_running) return "still running";
-  return process.host == host_name() ? "ended without running its exit handlers" : "not known to have ended";
+  return process.host == host_name() ? "ended without running its exit handlers"
+                                     : "not known to have ended";
 }
 
 }  // namespace cuguard::report

@@ -36,7 +36,8 @@ std::string describe_findings(const Report& report) {
   std::string text = errors == 0 ? "no errors" : counted(errors, "error");
   text += leaks == 0 ? ", no leaks" : ", including " + counted(leaks, "leak");
   if (report.leaked_bytes() != 0) text += concat(" (", format_bytes(report.leaked_bytes()), ")");
-  if (const std::uint64_t warnings = report.count(Severity::warning)) text += ", " + counted(warnings, "warning");
+  if (const std::uint64_t warnings = report.count(Severity::warning))
+    text += ", " + counted(warnings, "warning");
   std::uint64_t suppressed = 0;
   for (const SuppressionUse& use : report.suppressions) suppressed += use.findings;
   return suppressed != 0 ? concat(text, ", ", suppressed, " suppressed") : text;
@@ -47,7 +48,8 @@ std::string describe_dropped(const Report& report) {
   if (report.dropped_findings != 0) parts.push_back(counted(report.dropped_findings, "finding"));
   if (report.dropped_sites != 0) parts.push_back(counted(report.dropped_sites, "site"));
   if (report.dropped_stacks != 0) parts.push_back(counted(report.dropped_stacks, "stack"));
-  if (report.cut_stacks != 0) parts.push_back("the outer frames of " + counted(report.cut_stacks, "deep stack"));
+  if (report.cut_stacks != 0)
+    parts.push_back("the outer frames of " + counted(report.cut_stacks, "deep stack"));
   return join(parts, ", ");
 }
 
@@ -60,7 +62,8 @@ std::string printable(std::string_view text) {
     if (letter == '\t') {
       result += ' ';
     } else {
-      result += code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+      result +=
+          code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
     }
   }
   return result;
@@ -69,7 +72,8 @@ std::string printable(std::string_view text) {
 std::string describe_place(const Frame* frame) {
   if (frame == nullptr) return "an unrecorded place";
   if (frame->line != 0) return concat(file_name_of(frame->file), ":", frame->line);
-  return concat(file_name_of(frame->module), frame->module.empty() ? "" : "+", format_address(frame->offset));
+  return concat(file_name_of(frame->module), frame->module.empty() ? "" : "+",
+                format_address(frame->offset));
 }
 
 std::string describe_ranks(const std::set<int>& ranks) {
@@ -85,11 +89,13 @@ std::string describe_ranks(const std::set<int>& ranks) {
 std::vector<TitledStack> stacks_of(const Finding& finding) {
   std::vector<TitledStack> stacks{
       {title_of(finding.kind), "stack", finding.stack},
-      {finding.kind == Kind::double_free ? "first freed at" : "freed at", "freed_at", finding.freed_at},
+      {finding.kind == Kind::double_free ? "first freed at" : "freed at", "freed_at",
+       finding.freed_at},
       {"allocated at", "allocated_at", finding.allocated_at},
       {"the last kernel has been launched at", "launched_at", finding.launched_at}};
   if (!finding.failed_at.empty()) {
-    stacks.push_back({"in a run where this allocation was made to fail", "failed_at", finding.failed_at[0]});
+    stacks.push_back(
+        {"in a run where this allocation was made to fail", "failed_at", finding.failed_at[0]});
   }
   std::erase_if(stacks, [](const TitledStack& entry) { return entry.stack->shown.empty(); });
   return stacks;
@@ -104,18 +110,25 @@ std::string summarize(const Report& report) {
   }
   parts.push_back(describe_findings(report));
   std::vector<std::string> peaks;
-  for (const auto& [device, bytes] : report.peak_by_device()) peaks.push_back(concat(format_bytes(bytes), " on device ", device));
+  for (const auto& [device, bytes] : report.peak_by_device())
+    peaks.push_back(concat(format_bytes(bytes), " on device ", device));
   if (!peaks.empty()) parts.push_back("peak " + join(peaks, ", "));
   const std::size_t processes = report.processes.size();
-  parts.push_back(concat(counted(report.calls, "CUDA call"), " checked", processes > 1 ? " in " + counted(processes, "process") : ""));
-  if (report.reruns != 0) parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
-  if (report.is_simulated) parts.emplace_back("on the simulated device, which executes no kernels or library maths");
+  parts.push_back(concat(counted(report.calls, "CUDA call"), " checked",
+                         processes > 1 ? " in " + counted(processes, "process") : ""));
+  if (report.reruns != 0)
+    parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
+  if (report.is_simulated)
+    parts.emplace_back("on the simulated device, which executes no kernels or library maths");
   if (!report.driver_only.empty()) {
     constexpr std::size_t kMostNamed = 3;
     const std::vector<std::string> names(report.driver_only.begin(), report.driver_only.end());
-    parts.push_back("driver calls only for " + (names.size() <= kMostNamed ? join(names, ", ") : concat(names.size(), " binaries")));
+    parts.push_back("driver calls only for " + (names.size() <= kMostNamed
+                                                    ? join(names, ", ")
+                                                    : concat(names.size(), " binaries")));
   }
-  if (const std::string dropped = describe_dropped(report); !dropped.empty()) parts.push_back("dropped at a limit: " + dropped);
+  if (const std::string dropped = describe_dropped(report); !dropped.empty())
+    parts.push_back("dropped at a limit: " + dropped);
   return join(parts, "; ");
 }
 
@@ -123,11 +136,13 @@ std::vector<std::string> notices_of(const Report& report) {
   std::vector<std::string> notices = report.notices;
   std::map<std::string, std::vector<int>> by_ending;
   for (const Process& process : report.processes) {
-    if (process.header.ending != ledger::Ending::exited) by_ending[describe_ending(process)].push_back(process.header.pid);
+    if (process.header.ending != ledger::Ending::exited)
+      by_ending[describe_ending(process)].push_back(process.header.pid);
   }
   for (const auto& [ending, pids] : by_ending) {
-    notices.push_back(concat(pids.size() == 1 ? concat("process ", pids[0]) : counted(pids.size(), "process"), ": ", ending,
-                             ", so what is alive there is not called a leak"));
+    notices.push_back(
+        concat(pids.size() == 1 ? concat("process ", pids[0]) : counted(pids.size(), "process"),
+               ": ", ending, ", so what is alive there is not called a leak"));
   }
   return notices;
 }

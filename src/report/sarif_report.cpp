@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 std::string to_uri(const std::string& path) {
   std::string uri;
   for (const unsigned char letter : path) {
-    const bool is_plain = std::isalnum(letter) != 0 || letter == '/' || letter == '.' || letter == '-' || letter == '_' || letter == '~';
+    const bool is_plain = std::isalnum(letter) != 0 || letter == '/' || letter == '.' ||
+                          letter == '-' || letter == '_' || letter == '~';
     uri += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
   }
   return uri;
@@ -27,7 +28,8 @@ std::string to_uri(const std::string& path) {
 
 // In a SARIF message, brackets make a link.
 Json message(std::string_view text) {
-  return {{"text", replace_all(replace_all(replace_all(text, "\\", "\\\\"), "[", "\\["), "]", "\\]")}};
+  return {
+      {"text", replace_all(replace_all(replace_all(text, "\\", "\\\\"), "[", "\\["), "]", "\\]")}};
 }
 
 fs::path repository_around(fs::path path) {
@@ -58,12 +60,15 @@ class Locations {
 
   [[nodiscard]] Json of(const Frame& frame) const {
     Json location = Json::object();
-    if (!frame.function.empty()) location["logicalLocations"] = {{{"fullyQualifiedName", frame.function}}};
+    if (!frame.function.empty())
+      location["logicalLocations"] = {{{"fullyQualifiedName", frame.function}}};
     if (frame.line == 0) return location;
     const std::string relative = inside_root(frame.file);
-    const Json artifact = relative.empty() ? Json{{"uri", "file://" + to_uri(frame.file)}}
-                                           : Json{{"uri", to_uri(relative)}, {"uriBaseId", "%SRCROOT%"}};
-    location["physicalLocation"] = {{"artifactLocation", artifact}, {"region", {{"startLine", frame.line}}}};
+    const Json artifact = relative.empty()
+                              ? Json{{"uri", "file://" + to_uri(frame.file)}}
+                              : Json{{"uri", to_uri(relative)}, {"uriBaseId", "%SRCROOT%"}};
+    location["physicalLocation"] = {{"artifactLocation", artifact},
+                                    {"region", {{"startLine", frame.line}}}};
     return location;
   }
 
@@ -79,7 +84,8 @@ class Locations {
   [[nodiscard]] std::string inside_root(const std::string& file) const {
     const auto [entry, is_new] = relative_.try_emplace(file);
     std::error_code ignored;
-    const fs::path relative = is_new ? fs::weakly_canonical(file, ignored).lexically_relative(root_) : "";
+    const fs::path relative =
+        is_new ? fs::weakly_canonical(file, ignored).lexically_relative(root_) : "";
     if (!relative.empty() && *relative.begin() != "..") entry->second = relative;
     return entry->second;
   }
@@ -89,13 +95,16 @@ class Locations {
 };
 
 Json result_of(const Finding& finding, const Locations& locations) {
-  const std::string fingerprint = concat(name_of(finding.kind), stable_signature(*finding.stack, true));
+  const std::string fingerprint =
+      concat(name_of(finding.kind), stable_signature(*finding.stack, true));
   Json result{{"ruleId", name_of(finding.kind)},
               {"ruleIndex", static_cast<int>(finding.kind)},
               {"level", name_of(finding.severity)},
-              {"message", message(concat(finding.message, finding.fix.empty() ? "" : ". Fix: ", finding.fix, "."))},
+              {"message", message(concat(finding.message,
+                                         finding.fix.empty() ? "" : ". Fix: ", finding.fix, "."))},
               {"occurrenceCount", std::max<std::uint64_t>(finding.count, 1)},
-              {"partialFingerprints", {{"cuguardStack/v1", fmt::format("{:016x}", hash_text(fingerprint))}}}};
+              {"partialFingerprints",
+               {{"cuguardStack/v1", fmt::format("{:016x}", hash_text(fingerprint))}}}};
   for (const TitledStack& entry : stacks_of(finding)) {
     Json location = locations.of(*entry.stack);
     if (entry.field == "stack") {
@@ -105,7 +114,8 @@ Json result_of(const Finding& finding, const Locations& locations) {
       result["relatedLocations"].push_back(std::move(location));
     }
     Json frames = Json::array();
-    for (const Frame* frame : entry.stack->shown) frames.push_back({{"location", locations.of(*frame)}, {"module", frame->module}});
+    for (const Frame* frame : entry.stack->shown)
+      frames.push_back({{"location", locations.of(*frame)}, {"module", frame->module}});
     result["stacks"].push_back({{"message", message(entry.title)}, {"frames", std::move(frames)}});
   }
   return result;
@@ -117,18 +127,27 @@ std::string render_sarif(const Report& report, const std::string& source_root) {
   const Locations locations(source_root.empty() ? find_root(report) : fs::path(source_root));
   Json rules = Json::array();
   for (const KindInfo& kind : all_kinds()) {
-    rules.push_back({{"id", kind.name}, {"shortDescription", message(replace_all(kind.name, "-", " "))},
+    rules.push_back({{"id", kind.name},
+                     {"shortDescription", message(replace_all(kind.name, "-", " "))},
                      {"defaultConfiguration", {{"level", name_of(kind.severity)}}}});
   }
   Json results = Json::array();
   for (const Finding& finding : report.findings) {
     // These describe the run, and are nothing to fix in a change.
-    if (finding.kind != Kind::cached && finding.kind != Kind::still_live) results.push_back(result_of(finding, locations));
+    if (finding.kind != Kind::cached && finding.kind != Kind::still_live)
+      results.push_back(result_of(finding, locations));
   }
-  const Json run{{"tool", {{"driver", {{"name", "cuguard"}, {"version", CUGUARD_VERSION}, {"rules", std::move(rules)}}}}},
-                 {"originalUriBaseIds", {{"%SRCROOT%", {{"uri", locations.root_uri()}}}}},
-                 {"results", std::move(results)}};
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}}, 2) + "\n";
+  const Json run{
+      {"tool",
+       {{"driver",
+         {{"name", "cuguard"}, {"version", CUGUARD_VERSION}, {"rules", std::move(rules)}}}}},
+      {"originalUriBaseIds", {{"%SRCROOT%", {{"uri", locations.root_uri()}}}}},
+      {"results", std::move(results)}};
+  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Json::array({run})}},
+              2) +
+         "\n";
 }
 
 }  // namespace cuguard::report

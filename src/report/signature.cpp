@@ -8,7 +8,8 @@
 namespace cuguard::report {
 
 std::string stable_name(const Frame& frame) {
-  std::string name = frame.function.empty() ? concat("[", file_name_of(frame.module), "]") : frame.function;
+  std::string name =
+      frame.function.empty() ? concat("[", file_name_of(frame.module), "]") : frame.function;
   for (char& letter : name) {
     if (static_cast<unsigned char>(letter) <= ' ' || contains("#@*", {&letter, 1})) letter = '_';
   }
@@ -16,7 +17,8 @@ std::string stable_name(const Frame& frame) {
 }
 
 std::string line_mark(const Frame& frame) {
-  std::string code = frame.source.substr(0, frame.source.find(frame.module == "python" ? "#" : "//"));
+  std::string code =
+      frame.source.substr(0, frame.source.find(frame.module == "python" ? "#" : "//"));
   std::erase_if(code, [](char letter) { return letter == ' ' || letter == '\t'; });
   return code.empty() ? "" : fmt::format("{:06x}", hash_text(code) >> 16 & 0xffffff);
 }

@@ -10,7 +10,8 @@ std::string amount(const Finding& finding, const Tally& tally) {
   const std::string name = tally.label.empty() ? "" : concat(" named '", tally.label, "'");
   if (tally.is_memory) {
     return concat(format_bytes(finding.bytes), " of ", tally.resource, name,
-                  finding.count > 1 ? " in " + counted(finding.count, "block") : "", " from ", finding.api);
+                  finding.count > 1 ? " in " + counted(finding.count, "block") : "", " from ",
+                  finding.api);
   }
   const std::uint64_t bytes = finding.bytes + tally.handle_bytes;
   return concat(counted(finding.count, tally.resource), name, " from ", finding.api,
@@ -19,8 +20,10 @@ std::string amount(const Finding& finding, const Tally& tally) {
 
 std::string holdings(const Finding& finding, const Tally& tally) {
   std::vector<std::string> parts;
-  if (tally.blocks != 0) parts.push_back(concat(format_bytes(finding.bytes), " in ", counted(tally.blocks, "block")));
-  if (finding.count > tally.blocks) parts.push_back(counted(finding.count - tally.blocks, "object"));
+  if (tally.blocks != 0)
+    parts.push_back(concat(format_bytes(finding.bytes), " in ", counted(tally.blocks, "block")));
+  if (finding.count > tally.blocks)
+    parts.push_back(counted(finding.count - tally.blocks, "object"));
   return join(parts, " and ");
 }
 
@@ -37,23 +40,31 @@ void put_in_words(Finding& finding, const Tally& tally) {
   const bool is_plural = !tally.is_memory && finding.count != 1;
   switch (finding.kind) {
     case Kind::leak:
-      finding.message = concat(amount(finding, tally), is_plural ? " were" : " was", " never released",
-                               tally.is_growing ? "; the site grew steadily through the run" : "");
-      finding.fix = concat("release ", finding.count > 1 ? "each" : "it", " with ", tally.release, ", on every path");
+      finding.message =
+          concat(amount(finding, tally), is_plural ? " were" : " was", " never released",
+                 tally.is_growing ? "; the site grew steadily through the run" : "");
+      finding.fix = concat("release ", finding.count > 1 ? "each" : "it", " with ", tally.release,
+                           ", on every path");
       if (tally.is_driver_only) {
-        finding.fix += " (only the driver's side of this binary's calls was seen: use the runtime's "
-                       "equivalent, and note that a release in a global destructor looks like a leak)";
+        finding.fix +=
+            " (only the driver's side of this binary's calls was seen: use the runtime's "
+            "equivalent, and note that a release in a global destructor looks like a leak)";
       }
       break;
     case Kind::still_live:
-      finding.message = concat(amount(finding, tally), is_plural ? " were" : " was", " in use, in a process that has not run its exit handlers");
+      finding.message = concat(amount(finding, tally), is_plural ? " were" : " was",
+                               " in use, in a process that has not run its exit handlers");
       break;
     case Kind::growth:
-      finding.message = concat("this site grew steadily through the run, to ", amount(finding, tally));
-      finding.fix = "if it should not grow, release what each round adds, or drop the references that keep it alive";
+      finding.message =
+          concat("this site grew steadily through the run, to ", amount(finding, tally));
+      finding.fix =
+          "if it should not grow, release what each round adds, or drop the references that keep "
+          "it alive";
       break;
     default:
-      finding.message = concat(finding.owner, " keeps ", holdings(finding, tally), " for its own use");
+      finding.message =
+          concat(finding.owner, " keeps ", holdings(finding, tally), " for its own use");
       break;
   }
 }

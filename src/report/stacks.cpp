@@ -30,13 +30,13 @@ LedgerStacks::LedgerStacks(const ledger::Ledger& ledger, StackStore& store)
 
 std::span<const Frame* const> LedgerStacks::name(const NativeFrame& frame) {
   const ledger::Module& module = ledger_.modules[frame.module];
-  return store_.symbolizer().native(ledger_.texts[module.path], ledger_.texts[module.identity], frame.offset,
-                                    ledger_.header.started);
+  return store_.symbolizer().native(ledger_.texts[module.path], ledger_.texts[module.identity],
+                                    frame.offset, ledger_.header.started);
 }
 
 const Frame* LedgerStacks::name(const ledger::StoredPythonFrame& frame) {
-  return store_.symbolizer().python(ledger_.texts[frame.function], ledger_.texts[frame.file], frame.line,
-                                    ledger_.header.started, saved_);
+  return store_.symbolizer().python(ledger_.texts[frame.function], ledger_.texts[frame.file],
+                                    frame.line, ledger_.header.started, saved_);
 }
 
 const Stack* LedgerStacks::operator[](StackId id) {
@@ -62,8 +62,8 @@ void LedgerStacks::save_names(const std::string& path) {
   symbolize::Names names;
   for (const ledger::StackFrames& stack : ledger_.stacks) {
     for (const NativeFrame& native : stack.native) {
-      const auto [entry, is_new] =
-          names.native.try_emplace({ledger_.texts[ledger_.modules[native.module].identity], native.offset});
+      const auto [entry, is_new] = names.native.try_emplace(
+          {ledger_.texts[ledger_.modules[native.module].identity], native.offset});
       if (!is_new) continue;
       for (const Frame* frame : name(native)) entry->second.push_back(*frame);
     }

@@ -32,12 +32,14 @@ std::optional<Kind> parse_kind(std::string_view name) {
   if (const auto kind = kind_named(name)) return kind;
   std::vector<std::string_view> names;
   for (const KindInfo& info : all_kinds()) names.push_back(info.name);
-  throw Error("'", printable(name), "' is no kind of finding", suggestion(to_kebab_case(name), names));
+  throw Error("'", printable(name), "' is no kind of finding",
+              suggestion(to_kebab_case(name), names));
 }
 
 Suppression parse_line(std::string_view line) {
   const std::size_t colon = line.find(':');
-  if (colon == std::string_view::npos) throw Error("expected kind:pattern, such as leak:load_weights");
+  if (colon == std::string_view::npos)
+    throw Error("expected kind:pattern, such as leak:load_weights");
   Suppression suppression;
   suppression.kind = parse_kind(trim(line.substr(0, colon)));
   std::string_view pattern = trim(line.substr(colon + 1));
@@ -49,7 +51,8 @@ Suppression parse_line(std::string_view line) {
       const std::string_view step = trim(part);
       const std::size_t at = std::min(step.find('@'), step.size());
       if (at == 0) throw Error("a frame of the stack has no name");
-      suppression.steps.push_back({std::string(step.substr(0, at)), std::string(step.substr(std::min(at + 1, step.size())))});
+      suppression.steps.push_back({std::string(step.substr(0, at)),
+                                   std::string(step.substr(std::min(at + 1, step.size())))});
     }
     return suppression;
   }
@@ -75,7 +78,11 @@ std::string to_plain_utf8(std::string_view bytes) {
   const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   std::string text = is_utf16 ? from_utf16(bytes, bytes[0] == '\xff') : std::string(bytes);
   // Byte-order marks, also of files that were joined; no-break spaces; the three line endings.
-  for (const auto& [from, to] : {std::pair{"\xef\xbb\xbf", ""}, {"\xc2\xa0", " "}, {"\r\n", "\n"}, {"\r", "\n"}, {"\t", " "}}) {
+  for (const auto& [from, to] : {std::pair{"\xef\xbb\xbf", ""},
+                                 {"\xc2\xa0", " "},
+                                 {"\r\n", "\n"},
+                                 {"\r", "\n"},
+                                 {"\t", " "}}) {
     text = replace_all(text, from, to);
   }
   return text;
@@ -85,9 +92,12 @@ bool Suppression::matches(const Finding& finding) const {
   if (kind && *kind != finding.kind) return false;
   if (!steps.empty()) {
     const Frames& shown = finding.stack->shown;
-    return steps.size() <= shown.size() && std::equal(steps.begin(), steps.end(), shown.begin(), matches_step);
+    return steps.size() <= shown.size() &&
+           std::equal(steps.begin(), steps.end(), shown.begin(), matches_step);
   }
-  const auto fits = [&](const std::string& text) { return !text.empty() && matches_glob(glob, text); };
+  const auto fits = [&](const std::string& text) {
+    return !text.empty() && matches_glob(glob, text);
+  };
   const Frames& frames = finding.stack->all;
   return matches_glob(glob, finding.api) || fits(finding.owner) ||
          std::any_of(frames.begin(), frames.end(), [&](const Frame* frame) {
@@ -126,10 +136,14 @@ void apply_suppressions(const std::vector<Suppression>& suppressions, Report& re
   }
   std::erase_if(report.findings, [&](const Finding& finding) {
     std::vector<std::size_t> candidates = others;
-    const auto [begin, end] = by_functions.equal_range(finding.stack->shown.empty() ? "" : stable_name(*finding.stack->shown[0]));
-    std::transform(begin, end, std::back_inserter(candidates), [](const auto& entry) { return entry.second; });
+    const auto [begin, end] = by_functions.equal_range(
+        finding.stack->shown.empty() ? "" : stable_name(*finding.stack->shown[0]));
+    std::transform(begin, end, std::back_inserter(candidates),
+                   [](const auto& entry) { return entry.second; });
     std::sort(candidates.begin(), candidates.end());
-    const auto match = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t i) { return suppressions[i].matches(finding); });
+    const auto match = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t i) {
+      return suppressions[i].matches(finding);
+    });
     if (match == candidates.end()) return false;
     SuppressionUse& use = report.suppressions[*match];
     ++use.findings;
@@ -145,9 +159,12 @@ std::string generate_suppressions(const Report& report, Severity severity) {
   for (const Finding& finding : report.findings) {
     if (finding.severity > severity) continue;
     const std::string signature = stable_signature(*finding.stack, true);
-    const std::string line = concat(name_of(finding.kind), ":", signature.empty() ? concat("^", finding.api, "$") : concat(kStackPrefix, signature));
+    const std::string line =
+        concat(name_of(finding.kind), ":",
+               signature.empty() ? concat("^", finding.api, "$") : concat(kStackPrefix, signature));
     if (!written.insert(line).second) continue;
-    text += concat("\n# ", printable(describe_place(finding.stack->top())), ": ", printable(finding.message), "\n", line, "\n");
+    text += concat("\n# ", printable(describe_place(finding.stack->top())), ": ",
+                   printable(finding.message), "\n", line, "\n");
   }
   return text;
 }

@@ -18,7 +18,8 @@ constexpr std::size_t kMostListed = 5;
 constexpr std::size_t kWidestColumn = 60;
 
 std::string paint(std::string_view text, std::string_view code, const TextStyle& style) {
-  return style.has_colour && !text.empty() ? concat("\x1b[", code, "m", text, "\x1b[0m") : std::string(text);
+  return style.has_colour && !text.empty() ? concat("\x1b[", code, "m", text, "\x1b[0m")
+                                           : std::string(text);
 }
 
 // A frame, or a line that stands for several.
@@ -37,13 +38,16 @@ std::vector<Row> rows_of(const Stack& stack) {
     while (has_own && i + skipped < frames.size() && is_installed(*frames[i + skipped])) ++skipped;
     if (rows.size() == kMostFrames) skipped = frames.size() - i;
     if (skipped > 1) {
-      rows.push_back({concat("(", skipped, rows.size() == kMostFrames ? " more frames)" : " frames in packages)"), "", ""});
+      rows.push_back({concat("(", skipped,
+                             rows.size() == kMostFrames ? " more frames)" : " frames in packages)"),
+                      "", ""});
       i += skipped;
       continue;
     }
     const Frame& frame = *frames[i++];
-    rows.push_back({printable(frame.function.empty() ? "?" : without_template_arguments(frame.function)),
-                    printable(describe_place(&frame)), printable(frame.source)});
+    rows.push_back(
+        {printable(frame.function.empty() ? "?" : without_template_arguments(frame.function)),
+         printable(describe_place(&frame)), printable(frame.source)});
   }
   return rows;
 }
@@ -62,9 +66,11 @@ std::string render_stacks(const Finding& finding, const TextStyle& style) {
   for (const auto& [title, rows] : stacks) {
     text += concat("  ", title, "\n");
     for (const Row& row : rows) {
-      const std::string place = row.source.empty() ? row.place : fmt::format("{:<{}}   ", row.place, place_width);
+      const std::string place =
+          row.source.empty() ? row.place : fmt::format("{:<{}}   ", row.place, place_width);
       text += row.place.empty() ? concat("    ", row.function, "\n")
-                                : fmt::format("    {:<{}}   {}{}\n", row.function, function_width, paint(place, "36", style), row.source);
+                                : fmt::format("    {:<{}}   {}{}\n", row.function, function_width,
+                                              paint(place, "36", style), row.source);
     }
   }
   return text;
@@ -78,39 +84,52 @@ std::string render_holders(const std::vector<Holder>& holders) {
     by_owner[holder.owner] += holder.bytes;
     if (&holder >= holders.data() + kMostListed) continue;
     const Frame* top = holder.stack->top();
-    text += fmt::format("    {:>10} in {}   {}   {}\n", format_bytes(holder.bytes), counted(holder.count, "block"),
-                        printable(top != nullptr ? without_template_arguments(top->function) : ""), printable(describe_place(top)));
+    text += fmt::format("    {:>10} in {}   {}   {}\n", format_bytes(holder.bytes),
+                        counted(holder.count, "block"),
+                        printable(top != nullptr ? without_template_arguments(top->function) : ""),
+                        printable(describe_place(top)));
   }
   std::vector<std::string> owners;
   owners.reserve(by_owner.size());
-  for (const auto& [owner, bytes] : by_owner) owners.push_back(concat(printable(owner), " ", format_bytes(bytes)));
+  for (const auto& [owner, bytes] : by_owner)
+    owners.push_back(concat(printable(owner), " ", format_bytes(bytes)));
   return concat(text, "  by library: ", join(owners, ", "), "\n");
 }
 
 bool is_about_a_site(const Finding& finding) { return !finding.api.empty(); }
 
 // The findings to print, and a line for those that are left out.
-std::pair<std::vector<const Finding*>, std::string> select(const Report& report, const TextStyle& style) {
+std::pair<std::vector<const Finding*>, std::string> select(const Report& report,
+                                                           const TextStyle& style) {
   std::vector<const Finding*> chosen;
   std::map<Kind, std::size_t> notes;
   for (const Finding& finding : report.findings) {
-    const bool is_surplus = finding.severity == Severity::note && finding.kind != Kind::cached && ++notes[finding.kind] > kMostListed;
-    if (!is_surplus && (style.most_findings == 0 || chosen.size() < style.most_findings)) chosen.push_back(&finding);
+    const bool is_surplus = finding.severity == Severity::note && finding.kind != Kind::cached &&
+                            ++notes[finding.kind] > kMostListed;
+    if (!is_surplus && (style.most_findings == 0 || chosen.size() < style.most_findings))
+      chosen.push_back(&finding);
   }
   const std::size_t left_out = report.findings.size() - chosen.size();
-  return {chosen, left_out == 0 ? "" : concat("not printed: ", counted(left_out, "more finding"), "; --json and --html have all\n")};
+  return {chosen, left_out == 0 ? ""
+                                : concat("not printed: ", counted(left_out, "more finding"),
+                                         "; --json and --html have all\n")};
 }
 
 std::string render_tail(const Report& report) {
   std::string text;
   for (const SuppressionUse& use : report.suppressions) {
-    const std::string effect = use.findings == 0 ? "unused suppression" : concat("suppressed ", counted(use.findings, "finding"), " (", counted(use.count, "time"), ", ", format_bytes(use.bytes), ")");
+    const std::string effect =
+        use.findings == 0 ? "unused suppression"
+                          : concat("suppressed ", counted(use.findings, "finding"), " (",
+                                   counted(use.count, "time"), ", ", format_bytes(use.bytes), ")");
     text += printable(concat(effect, ": ", use.place, ": ", use.text)) + "\n";
   }
   std::vector<std::string> peaks;
-  for (const auto& [rank, bytes] : report.peak_by_rank()) peaks.push_back(concat(rank, ": ", format_bytes(bytes)));
+  for (const auto& [rank, bytes] : report.peak_by_rank())
+    peaks.push_back(concat(rank, ": ", format_bytes(bytes)));
   if (!peaks.empty()) text += concat("peak memory by rank: ", join(peaks, ", "), "\n");
-  for (const std::string& notice : notices_of(report)) text += concat("cuguard: ", printable(notice), "\n");
+  for (const std::string& notice : notices_of(report))
+    text += concat("cuguard: ", printable(notice), "\n");
   return text;
 }
 
@@ -126,7 +145,8 @@ std::string as_detail(std::string_view text) {
 }
 
 std::string defect_line(const Finding& finding) {
-  if (finding.kind == Kind::leak) return concat("========= Leaked ", finding.bytes, " bytes at exit\n");
+  if (finding.kind == Kind::leak)
+    return concat("========= Leaked ", finding.bytes, " bytes at exit\n");
   std::string name = replace_all(name_of(finding.kind), "-", " ");
   name[0] = static_cast<char>(name[0] - 'a' + 'A');
   return concat("========= ", name, "\n");
@@ -136,18 +156,24 @@ std::string defect_line(const Finding& finding) {
 
 std::string render_finding(const Finding& finding, const TextStyle& style) {
   constexpr std::array<std::string_view, 3> kColours{"1;31", "1;33", "1;34"};
-  std::string text = concat(paint(concat(name_of(finding.severity), ": ", name_of(finding.kind), ":"),
-                                  kColours.at(static_cast<std::size_t>(finding.severity)), style),
-                            " ", paint(printable(finding.message), "1", style));
-  if (finding.count > 1 && !is_about_a_site(finding)) text += concat(" (", finding.count, " times)");
+  std::string text =
+      concat(paint(concat(name_of(finding.severity), ": ", name_of(finding.kind), ":"),
+                   kColours.at(static_cast<std::size_t>(finding.severity)), style),
+             " ", paint(printable(finding.message), "1", style));
+  if (finding.count > 1 && !is_about_a_site(finding))
+    text += concat(" (", finding.count, " times)");
   text += "\n";
   if (finding.kind == Kind::cached) return text;
-  if (!finding.ranks.empty()) text += concat(finding.ranks.size() == 1 ? "  on rank " : "  on ranks ", describe_ranks(finding.ranks), "\n");
+  if (!finding.ranks.empty())
+    text += concat(finding.ranks.size() == 1 ? "  on rank " : "  on ranks ",
+                   describe_ranks(finding.ranks), "\n");
   text += render_stacks(finding, style) + render_holders(finding.holders);
   for (std::size_t i = 1; i < finding.failed_at.size(); ++i) {
-    text += concat("  also after a failure at ", printable(describe_place(finding.failed_at[i]->top())), "\n");
+    text += concat("  also after a failure at ",
+                   printable(describe_place(finding.failed_at[i]->top())), "\n");
   }
-  if (!finding.fix.empty()) text += concat("  ", paint("fix:", "1;32", style), " ", printable(finding.fix), "\n");
+  if (!finding.fix.empty())
+    text += concat("  ", paint("fix:", "1;32", style), " ", printable(finding.fix), "\n");
   return text;
 }
 
@@ -155,7 +181,8 @@ std::string render_text(const Report& report, const TextStyle& style) {
   const auto [findings, left_out] = select(report, style);
   std::string text;
   for (const Finding* finding : findings) text += render_finding(*finding, style) + "\n";
-  return concat(text, left_out, render_tail(report), paint("cuguard: " + printable(summarize(report)), "1", style), "\n");
+  return concat(text, left_out, render_tail(report),
+                paint("cuguard: " + printable(summarize(report)), "1", style), "\n");
 }
 
 std::string render_for_ctest(const Report& report, const TextStyle& style, Severity severity) {
@@ -166,8 +193,10 @@ std::string render_for_ctest(const Report& report, const TextStyle& style, Sever
     text += as_detail(render_finding(*finding));
   }
   if (!report.gap.empty()) text += "========= Incomplete run\n";
-  return concat(text, as_detail(concat(left_out, render_tail(report), "cuguard: ", printable(summarize(report)))),
-                "========= ERROR SUMMARY: ", counted(report.count(Severity::error), "error"), "\n");
+  return concat(
+      text,
+      as_detail(concat(left_out, render_tail(report), "cuguard: ", printable(summarize(report)))),
+      "========= ERROR SUMMARY: ", counted(report.count(Severity::error), "error"), "\n");
 }
 
 }  // namespace cuguard::report

@@ -9,7 +9,8 @@ namespace {
 std::uint64_t highest_between(const ledger::Series& series, std::uint64_t from, std::uint64_t to) {
   const std::uint64_t last = to / series.bucket_width;
   std::uint64_t highest = last > series.last_bucket ? series.bytes : 0;
-  for (std::uint64_t bucket = from / series.bucket_width; bucket <= std::min(last, series.last_bucket); ++bucket) {
+  for (std::uint64_t bucket = from / series.bucket_width;
+       bucket <= std::min(last, series.last_bucket); ++bucket) {
     highest = std::max(highest, series.highest.at(bucket));
   }
   return highest;

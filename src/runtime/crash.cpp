@@ -33,9 +33,9 @@ std::optional<Finding> explain_fault(Session& session, std::uint64_t address, bo
     if (block->is_live() || space == Space::registered) return std::nullopt;
     return track::use_after_free(*block, access);
   }
-  return track::finding_about(*block, Kind::device_pointer_on_host,
-                              concat(access, " ", track::describe(*block)),
-                              "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged");
+  return track::finding_about(
+      *block, Kind::device_pointer_on_host, concat(access, " ", track::describe(*block)),
+      "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged");
 }
 
 void record_fault(const siginfo_t& info, const ucontext_t& context) {
@@ -62,7 +62,8 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   const bool was_sent = info->si_code <= 0;
   if (action.sa_handler == SIG_IGN && was_sent) return;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-    if (Session* session = Session::if_started()) session->ledger.end(ledger::Ending::signaled, signal);
+    if (Session* session = Session::if_started())
+      session->ledger.end(ledger::Ending::signaled, signal);
     const struct sigaction fatal {};
     real_sigaction(signal, &fatal, nullptr);
     // A true fault happens again on return, and so leaves the right core dump.

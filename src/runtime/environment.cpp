@@ -57,12 +57,14 @@ void* open_private_library(const std::string& soname) {
 void* address_of_real_dlsym() {
   // No guarded static: sanitizers call dlsym before anything else works.
   static constinit std::atomic<void*> real = nullptr;
-  if (real.load(std::memory_order_relaxed) == nullptr) real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+  if (real.load(std::memory_order_relaxed) == nullptr)
+    real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
   return real.load(std::memory_order_relaxed);
 }
 
 void* real_dlsym(void* handle, const char* name) {
-  void* symbol = reinterpret_cast<void* (*)(void*, const char*)>(address_of_real_dlsym())(handle, name);
+  void* symbol =
+      reinterpret_cast<void* (*)(void*, const char*)>(address_of_real_dlsym())(handle, name);
   // The program must not find our failure in dlerror.
   if (symbol == nullptr) dlerror();
   return symbol;

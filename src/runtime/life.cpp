@@ -33,16 +33,20 @@ void restart_preloaded() {
   }
   environment().installation.add_preloads(variables, environment().options.simulate);
   const std::string program = own_program_path();
-  execve(program.c_str(), to_argv(own_arguments()).data(), to_argv(to_assignments(variables)).data());
+  execve(program.c_str(), to_argv(own_arguments()).data(),
+         to_argv(to_assignments(variables)).data());
   stop(concat("cannot restart ", program, ": ", describe_errno()));
 }
 
 bool names_files(const Options& options) {
   return !(options.json + options.html + options.sarif + options.log_file + options.save +
-           options.generate_suppressions).empty() || !options.suppressions.empty();
+           options.generate_suppressions)
+              .empty() ||
+         !options.suppressions.empty();
 }
 
-// A program that a checked program starts is not told that it made no CUDA call: scripts start many.
+// A program that a checked program starts is not told that it made no CUDA call: scripts start
+// many.
 bool is_outermost() {
   if (getpid() != environment().first_pid) return false;
   const auto parents_files = read_file(concat("/proc/", getppid(), "/maps"));
@@ -74,7 +78,8 @@ bool report_session(Session& session) {
     say(concat("cannot run ", own.installation.launcher(), " to write the full report"));
     if (own.options.save.empty()) unlink(path.c_str());
   }
-  const PlainReport report = make_plain_report(ledger::parse(session.ledger.contents(), path), own.options);
+  const PlainReport report =
+      make_plain_report(ledger::parse(session.ledger.contents(), path), own.options);
   write_all(STDERR_FILENO, report.text);
   return report.fails || path.empty() || names_files(own.options);
 }
@@ -116,8 +121,9 @@ void begin_process(bool hooks_come_first) {
     stop(error.what());
   }
   if (own.options.fail_each_allocation) {
-    stop("fail-allocation=each reruns the program, so it needs the launcher: "
-         "cuguard --fail-allocation each -- PROGRAM");
+    stop(
+        "fail-allocation=each reruns the program, so it needs the launcher: "
+        "cuguard --fail-allocation each -- PROGRAM");
   }
   if (!own.is_under_launcher() && names_files(own.options) && ask_reporter({"check"}) == "fail") {
     _exit(kUsageStatus);

@@ -22,12 +22,14 @@ std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, St
   for (const NativeFrame& frame : ledger.stacks[id].native) {
     const std::string& path = ledger.texts[ledger.modules[frame.module].path];
     const std::string name = name_of_frame(path, frame.offset);
-    text += concat("    ", name, name.empty() ? "" : "  ", path, "+", format_address(frame.offset), "\n");
+    text += concat("    ", name, name.empty() ? "" : "  ", path, "+", format_address(frame.offset),
+                   "\n");
   }
   return text;
 }
 
-std::vector<ledger::FindingRecord> with_leaks(const ledger::Ledger& ledger, const Options& options) {
+std::vector<ledger::FindingRecord> with_leaks(const ledger::Ledger& ledger,
+                                              const Options& options) {
   std::vector<ledger::FindingRecord> findings = ledger.findings;
   for (SiteId id = 1; options.leak_check && id < ledger.sites.size(); ++id) {
     const ledger::Site& site = ledger.sites[id];
@@ -48,8 +50,9 @@ std::string plain_finding(const ledger::Ledger& ledger, const ledger::FindingRec
   std::string fix = ledger.texts[finding.fix];
   if (finding.site != 0) {
     const ledger::Site& site = ledger.sites[finding.site];
-    message = concat(finding.count, " x ", ledger.texts[site.resource], " from ", ledger.texts[site.api],
-                     finding.bytes != 0 ? ", " + format_bytes(finding.bytes) : "");
+    message =
+        concat(finding.count, " x ", ledger.texts[site.resource], " from ", ledger.texts[site.api],
+               finding.bytes != 0 ? ", " + format_bytes(finding.bytes) : "");
     fix = "release it with " + ledger.texts[site.release];
   }
   return concat(name_of(finding.severity), ": ", name_of(finding.kind), ": ", message, "\n",
@@ -69,9 +72,10 @@ PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& optio
   }
   report.fails |= errors != 0;
   const bool simulated = (ledger.header.flags & ledger::kSimulated) != 0;
-  report.text += concat("cuguard: ", counted(errors, "error"), "; ", counted(ledger.header.calls, "CUDA call"),
-                        " checked", simulated ? " on the simulated device" : "",
-                        "; plain report: no source lines, suppressions or report files\n");
+  report.text +=
+      concat("cuguard: ", counted(errors, "error"), "; ", counted(ledger.header.calls, "CUDA call"),
+             " checked", simulated ? " on the simulated device" : "",
+             "; plain report: no source lines, suppressions or report files\n");
   return report;
 }
 

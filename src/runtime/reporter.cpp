@@ -31,7 +31,8 @@ pid_t spawn(const std::vector<std::string>& arguments, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  if (access(folder.c_str(), X_OK) == 0) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  if (access(folder.c_str(), X_OK) == 0)
+    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   pid_t child = 0;
   const int error = posix_spawn(&child, words[0].c_str(), &actions, nullptr, to_argv(words).data(),
                                 to_argv(reporter_environment()).data());
@@ -42,7 +43,8 @@ pid_t spawn(const std::vector<std::string>& arguments, int output) {
 std::string read_until_closed(int descriptor) {
   std::string text;
   std::array<char, 4096> buffer{};
-  for (ssize_t got = 0; (got = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) > 0;) {
+  for (ssize_t got = 0;
+       (got = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) > 0;) {
     text.append(buffer.data(), got);
   }
   return text;

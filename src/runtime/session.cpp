@@ -69,7 +69,8 @@ const Unwinders& find_unwinders() {
     found.fast = reinterpret_cast<stack::FastUnwinder>(real_dlsym(library, "unw_backtrace"));
   }
   if (environment().options.python_stacks) {
-    found.python = stack::Python::find([](const char* name) { return real_dlsym(RTLD_DEFAULT, name); });
+    found.python =
+        stack::Python::find([](const char* name) { return real_dlsym(RTLD_DEFAULT, name); });
   }
   known = &found;
   return found;

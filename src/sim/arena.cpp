@@ -14,7 +14,8 @@ constexpr std::uint64_t kSpan = std::uint64_t{192} << 30;
 constexpr std::uint64_t kAlignment = 512;
 
 std::uint64_t map_span(int protection) {
-  void* span = mmap(nullptr, kSpan + kPage, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* span =
+      mmap(nullptr, kSpan + kPage, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (span == MAP_FAILED) {
     std::perror("cuguard: the simulated device cannot reserve its address space");
     std::_Exit(2);
@@ -47,7 +48,8 @@ std::uint64_t Ranges::take_at(std::uint64_t address, std::uint64_t size) {
 
 std::uint64_t Ranges::give(std::uint64_t address, std::uint64_t size, bool joins_across_pages) {
   const auto may_join = [&](std::uint64_t seam) { return joins_across_pages || seam % kPage != 0; };
-  if (const auto next = sizes_.find(address + size); next != sizes_.end() && may_join(next->first)) {
+  if (const auto next = sizes_.find(address + size);
+      next != sizes_.end() && may_join(next->first)) {
     size += next->second;
     sizes_.erase(next);
   }

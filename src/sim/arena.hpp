@@ -37,7 +37,9 @@ class Arena {
   void unreserve(std::uint64_t address, std::uint64_t size);
 
   [[nodiscard]] bool contains(std::uint64_t address) const;
-  [[nodiscard]] char* bytes_at(std::uint64_t address) const { return backing_ + (address - begin_); }
+  [[nodiscard]] char* bytes_at(std::uint64_t address) const {
+    return backing_ + (address - begin_);
+  }
 
  private:
   std::uint64_t take_pages(std::uint64_t size, std::uint64_t& used, std::uint64_t capacity);

@@ -24,7 +24,8 @@ bool is_unset(Parameter parameter) {
   std::array<int, CUDNN_DIM_MAX> numbers{};
   if constexpr (std::is_same_v<Parameter, cudnnTensorDescriptor_t>) {
     auto* get = real<decltype(cudnnGetTensorNdDescriptor)>("cudnnGetTensorNdDescriptor");
-    if (parameter != nullptr) get(parameter, CUDNN_DIM_MAX, &type, &rank, numbers.data(), numbers.data());
+    if (parameter != nullptr)
+      get(parameter, CUDNN_DIM_MAX, &type, &rank, numbers.data(), numbers.data());
   } else if constexpr (std::is_same_v<Parameter, cudnnFilterDescriptor_t>) {
     cudnnTensorFormat_t format{};
     auto* get = real<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor");
@@ -36,8 +37,10 @@ bool is_unset(Parameter parameter) {
 // Whether a tensor's descriptor is followed by null where its data should be.
 template <class First, class Second, class... Rest>
 bool lacks_data(First first, Second second, Rest... rest) {
-  if constexpr ((std::is_same_v<First, cudnnTensorDescriptor_t> || std::is_same_v<First, cudnnFilterDescriptor_t>) &&
-                (std::is_same_v<Second, void*> || std::is_same_v<Second, const void*>)) {
+  if constexpr ((std::is_same_v<First, cudnnTensorDescriptor_t> ||
+                 std::is_same_v<First, cudnnFilterDescriptor_t>)&&(std::is_same_v<Second, void*> ||
+                                                                   std::is_same_v<Second,
+                                                                                  const void*>)) {
     if (first != nullptr && second == nullptr) return true;
   }
   if constexpr (sizeof...(Rest) == 0) {

@@ -20,23 +20,29 @@ struct Rows {
 // Whether the GPU may be given these bytes. Neighbouring mappings count as one.
 bool fits(State& state, std::uint64_t address, std::uint64_t size, bool must_be_known) {
   const Allocation* allocation = state.find(address);
-  if (allocation == nullptr) return !must_be_known && address != 0 && state.bytes_at(address) == reinterpret_cast<char*>(address);
+  if (allocation == nullptr)
+    return !must_be_known && address != 0 &&
+           state.bytes_at(address) == reinterpret_cast<char*>(address);
   const std::uint64_t room = allocation->address + allocation->size - address;
-  return size <= room || (allocation->memory == Memory::mapping && fits(state, address + room, size - room, true));
+  return size <= room ||
+         (allocation->memory == Memory::mapping && fits(state, address + room, size - room, true));
 }
 
 std::optional<Rows> locate(State& state, const CopySide& side, const CUDA_MEMCPY3D& copy) {
   Rows rows{nullptr, side.pitch, side.pitch * side.height};
   Array* array = side.type == CU_MEMORYTYPE_ARRAY ? state.get<Array>(side.array) : nullptr;
-  if (array != nullptr) rows = {array->bytes.data(), array->row_bytes, array->row_bytes * array->rows};
+  if (array != nullptr)
+    rows = {array->bytes.data(), array->row_bytes, array->row_bytes * array->rows};
   const std::size_t offset = side.z * rows.slice_pitch + side.y * rows.pitch + side.x;
-  const std::size_t span = (copy.Depth - 1) * rows.slice_pitch + (copy.Height - 1) * rows.pitch + copy.WidthInBytes;
+  const std::size_t span =
+      (copy.Depth - 1) * rows.slice_pitch + (copy.Height - 1) * rows.pitch + copy.WidthInBytes;
   if (side.type == CU_MEMORYTYPE_ARRAY) {
     if (array == nullptr || offset + span > array->bytes.size()) return std::nullopt;
     rows.first += offset;
     return rows;
   }
-  if (!fits(state, side.address + offset, span, side.type == CU_MEMORYTYPE_DEVICE)) return std::nullopt;
+  if (!fits(state, side.address + offset, span, side.type == CU_MEMORYTYPE_DEVICE))
+    return std::nullopt;
   rows.first = state.bytes_at(side.address + offset);
   return rows;
 }
@@ -49,13 +55,14 @@ CUresult run(const CUDA_MEMCPY3D& copy, CUstream stream = nullptr) {
   });
 }
 
-CUresult run(CUmemorytype to_type, std::uint64_t to, CUmemorytype from_type, std::uint64_t from, std::size_t size,
-             CUstream stream = nullptr) {
+CUresult run(CUmemorytype to_type, std::uint64_t to, CUmemorytype from_type, std::uint64_t from,
+             std::size_t size, CUstream stream = nullptr) {
   return run(make_copy({to_type, to}, {from_type, from}, size), stream);
 }
 
 CUresult run_2d(const CUDA_MEMCPY2D* copy, CUstream stream = nullptr) {
-  return run(make_copy(destination_of(*copy), source_of(*copy), copy->WidthInBytes, copy->Height), stream);
+  return run(make_copy(destination_of(*copy), source_of(*copy), copy->WidthInBytes, copy->Height),
+             stream);
 }
 
 CUresult set(const CUDA_MEMSET_NODE_PARAMS& parameters, CUstream stream = nullptr) {
@@ -78,7 +85,8 @@ CUresult cuguard::sim::make_copy_node(State& state, const CUDA_MEMCPY3D& copy, N
   node.type = CU_GRAPH_NODE_TYPE_MEMCPY;
   node.copy = copy;
   if (copy.WidthInBytes == 0 || copy.Height == 0 || copy.Depth == 0) return CUDA_SUCCESS;
-  if (!locate(state, destination_of(copy), copy) || !locate(state, source_of(copy), copy)) return CUDA_ERROR_INVALID_VALUE;
+  if (!locate(state, destination_of(copy), copy) || !locate(state, source_of(copy), copy))
+    return CUDA_ERROR_INVALID_VALUE;
   node.run = [&state, copy] {
     // In a graph, the memory may be gone by now.
     const auto to = locate(state, destination_of(copy), copy);
@@ -93,7 +101,8 @@ CUresult cuguard::sim::make_copy_node(State& state, const CUDA_MEMCPY3D& copy, N
   return CUDA_SUCCESS;
 }
 
-CUresult cuguard::sim::make_memset_node(State& state, const CUDA_MEMSET_NODE_PARAMS& set, Node& node) {
+CUresult cuguard::sim::make_memset_node(State& state, const CUDA_MEMSET_NODE_PARAMS& set,
+                                        Node& node) {
   node.type = CU_GRAPH_NODE_TYPE_MEMSET;
   node.set = set;
   const std::size_t row_bytes = set.width * set.elementSize;
@@ -108,27 +117,66 @@ CUresult cuguard::sim::make_memset_node(State& state, const CUDA_MEMSET_NODE_PAR
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) { return run(kAny, to, kAny, from, size); }
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) { return run(kDevice, to, kHost, host(from), size); }
-CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) { return run(kHost, host(to), kDevice, from, size); }
-CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size) { return run(kDevice, to, kDevice, from, size); }
-CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size) { return run(kDevice, to, kDevice, from, size); }
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) { return run(kAny, to, kAny, from, size, s); }
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream s) { return run(kDevice, to, kHost, host(from), size, s); }
-CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream s) { return run(kHost, host(to), kDevice, from, size, s); }
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) { return run(kDevice, to, kDevice, from, size, s); }
-CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size, CUstream s) { return run(kDevice, to, kDevice, from, size, s); }
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
+  return run(kAny, to, kAny, from, size);
+}
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
+  return run(kDevice, to, kHost, host(from), size);
+}
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
+  return run(kHost, host(to), kDevice, from, size);
+}
+CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size) {
+  return run(kDevice, to, kDevice, from, size);
+}
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size) {
+  return run(kDevice, to, kDevice, from, size);
+}
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) {
+  return run(kAny, to, kAny, from, size, s);
+}
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream s) {
+  return run(kDevice, to, kHost, host(from), size, s);
+}
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream s) {
+  return run(kHost, host(to), kDevice, from, size, s);
+}
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) {
+  return run(kDevice, to, kDevice, from, size, s);
+}
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size,
+                           CUstream s) {
+  return run(kDevice, to, kDevice, from, size, s);
+}
 CUresult cuMemcpy2D(const CUDA_MEMCPY2D* copy) { return run_2d(copy); }
 CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return run_2d(copy); }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream s) { return run_2d(copy, s); }
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D* copy) { return run(*copy); }
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream s) { return run(*copy, s); }
 
-CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) { return set({to, 0, value, 1, count, 1}); }
-CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, size_t count) { return set({to, 0, value, 2, count, 1}); }
-CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) { return set({to, 0, value, 4, count, 1}); }
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream s) { return set({to, 0, value, 1, count, 1}, s); }
-CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream s) { return set({to, 0, value, 2, count, 1}, s); }
-CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream s) { return set({to, 0, value, 4, count, 1}, s); }
-CUresult cuMemsetD2D8(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height) { return set({to, pitch, value, 1, width, height}); }
-CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height, CUstream s) { return set({to, pitch, value, 1, width, height}, s); }
+CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
+  return set({to, 0, value, 1, count, 1});
+}
+CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, size_t count) {
+  return set({to, 0, value, 2, count, 1});
+}
+CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) {
+  return set({to, 0, value, 4, count, 1});
+}
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream s) {
+  return set({to, 0, value, 1, count, 1}, s);
+}
+CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream s) {
+  return set({to, 0, value, 2, count, 1}, s);
+}
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream s) {
+  return set({to, 0, value, 4, count, 1}, s);
+}
+CUresult cuMemsetD2D8(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
+                      size_t height) {
+  return set({to, pitch, value, 1, width, height});
+}
+CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
+                           size_t height, CUstream s) {
+  return set({to, pitch, value, 1, width, height}, s);
+}

@@ -64,14 +64,16 @@ CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION)
 CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t /*flags*/,
                           CUdriverProcAddressQueryResult* result) {
   const std::string base = name;
-  const bool wants_first = (base == "cuCtxSynchronize" || base == "cuCtxGetDevice") ? version < 13000
-                                                                                    : base == "cuGetProcAddress" && version < 12000;
+  const bool wants_first = (base == "cuCtxSynchronize" || base == "cuCtxGetDevice")
+                               ? version < 13000
+                               : base == "cuGetProcAddress" && version < 12000;
   *function = nullptr;
   for (const char* suffix : {"", "_v2", "_v3", "_v4"}) {
     void* found = own_function(base + suffix);
     if (found != nullptr && !(wants_first && *function != nullptr)) *function = found;
   }
-  answer(result, *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
+  answer(result,
+         *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
   return CUDA_SUCCESS;
 }
 
@@ -84,10 +86,13 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  return with_primary(device, [&](State&, CUctx_st&) { std::snprintf(name, size, "cuguard simulated device"); });
+  return with_primary(
+      device, [&](State&, CUctx_st&) { std::snprintf(name, size, "cuguard simulated device"); });
 }
 
-CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) { return answer(bytes, kDeviceBytes); }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) {
+  return answer(bytes, kDeviceBytes);
+}
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   return with_primary(device, [&](State&, CUctx_st&) {
@@ -98,7 +103,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   });
 }
 
-CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) { return answer(can, device != peer); }
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
+  return answer(can, device != peer);
+}
 CUresult cuCtxEnablePeerAccess(CUcontext /*peer*/, unsigned /*flags*/) { return CUDA_SUCCESS; }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
@@ -127,7 +134,8 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_ac
 }
 
 // A context is never freed: other threads may still have it as their current one.
-CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* /*parameters*/, unsigned /*flags*/, CUdevice device) {
+CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* /*parameters*/, unsigned /*flags*/,
+                     CUdevice device) {
   return with_primary(device, [&](State&, CUctx_st&) {
     *context = new CUctx_st{device, 1, true};
     context_stack().push_back(*context);
@@ -165,7 +173,8 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
-  return current_context() != nullptr ? answer(device, current_context()->device) : CUDA_ERROR_INVALID_CONTEXT;
+  return current_context() != nullptr ? answer(device, current_context()->device)
+                                      : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 namespace {

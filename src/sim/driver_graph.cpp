@@ -54,42 +54,49 @@ CUresult cuGraphDestroy(CUgraph graph) {
   return with(Needs::driver, [&](State& state) { return state.destroy<Graph>(graph); });
 }
 
-CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/, size_t /*count*/,
-                              const CUDA_KERNEL_NODE_PARAMS* launch) {
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/,
+                              size_t /*count*/, const CUDA_KERNEL_NODE_PARAMS* launch) {
   return add_node(node, graph, *launch, make_kernel_node);
 }
 
-CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/, size_t /*count*/,
-                              const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
+CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/,
+                              size_t /*count*/, const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
   return add_node(node, graph, *copy, make_copy_node);
 }
 
-CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/, size_t /*count*/,
-                              const CUDA_MEMSET_NODE_PARAMS* set, CUcontext /*context*/) {
+CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/,
+                              size_t /*count*/, const CUDA_MEMSET_NODE_PARAMS* set,
+                              CUcontext /*context*/) {
   return add_node(node, graph, *set, make_memset_node);
 }
 
 CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
   return with_object<Graph>(handle, [&](State&, Graph& graph) {
     *count = nodes != nullptr ? std::min(*count, graph.nodes.size()) : graph.nodes.size();
-    for (std::size_t i = 0; nodes != nullptr && i < *count; ++i) nodes[i] = reinterpret_cast<CUgraphNode>(graph.nodes[i].get());
+    for (std::size_t i = 0; nodes != nullptr && i < *count; ++i)
+      nodes[i] = reinterpret_cast<CUgraphNode>(graph.nodes[i].get());
     return CUDA_SUCCESS;
   });
 }
 
-CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) { return answer(type, node_of(node).type); }
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
+  return answer(type, node_of(node).type);
+}
 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* launch) {
   return answer(launch, node_of(node).kernel);
 }
 
-CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* copy) { return answer(copy, node_of(node).copy); }
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* copy) {
+  return answer(copy, node_of(node).copy);
+}
 
 CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* set) {
   return answer(set, node_of(node).set);
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph handle, unsigned long long /*flags*/) {
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph handle,
+                                     unsigned long long /*flags*/) {
   return with_object<Graph>(handle, [&](State& state, Graph& graph) {
     state.create<Executable>(executable, nullptr).nodes = graph.nodes;
     return CUDA_SUCCESS;
@@ -106,7 +113,8 @@ CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph from, CUgraphExecUpdateRe
 }
 
 // Kernels are not executed, so there is nothing to change.
-CUresult cuGraphExecKernelNodeSetParams(CUgraphExec handle, CUgraphNode /*node*/, const CUDA_KERNEL_NODE_PARAMS* /*launch*/) {
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec handle, CUgraphNode /*node*/,
+                                        const CUDA_KERNEL_NODE_PARAMS* /*launch*/) {
   return with_object<Executable>(handle, [](State&, Executable&) { return CUDA_SUCCESS; });
 }
 

@@ -44,22 +44,27 @@ CUresult launch(const CUDA_KERNEL_NODE_PARAMS& parameters, CUstream stream) {
 
 }  // namespace
 
-CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PARAMS& launch, Node& node) {
+CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PARAMS& launch,
+                                        Node& node) {
   const auto* kernel = state.get<Kernel>(launch.func);
   if (kernel == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-  const std::uint64_t threads = std::uint64_t{launch.blockDimX} * launch.blockDimY * launch.blockDimZ;
-  if (threads == 0 || threads > 1024 || launch.gridDimX == 0 || launch.gridDimY == 0 || launch.gridDimZ == 0) {
+  const std::uint64_t threads =
+      std::uint64_t{launch.blockDimX} * launch.blockDimY * launch.blockDimZ;
+  if (threads == 0 || threads > 1024 || launch.gridDimX == 0 || launch.gridDimY == 0 ||
+      launch.gridDimZ == 0) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   const char* packed = nullptr;
   for (void** extra = launch.extra; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
     if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const char*>(extra[1]);
   }
-  if (!kernel->parameters.empty() && packed == nullptr && launch.kernelParams == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (!kernel->parameters.empty() && packed == nullptr && launch.kernelParams == nullptr)
+    return CUDA_ERROR_INVALID_VALUE;
 
   for (const Parameter& parameter : kernel->parameters) {
-    const char* bytes = packed != nullptr ? packed + parameter.offset
-                                          : static_cast<const char*>(launch.kernelParams[node.arguments.size()]);
+    const char* bytes = packed != nullptr
+                            ? packed + parameter.offset
+                            : static_cast<const char*>(launch.kernelParams[node.arguments.size()]);
     node.arguments.emplace_back(bytes, parameter.size);
   }
   for (std::string& argument : node.arguments) node.argument_pointers.push_back(argument.data());
@@ -70,11 +75,15 @@ CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PAR
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadData(CUmodule* module, const void* image) { return load(module, image_at(image)); }
-CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) { return load(module, image_at(image)); }
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return load(module, image_at(image));
+}
+CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
+  return load(module, image_at(image));
+}
 
-CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/, CUjit_option* /*options*/,
-                            void** /*values*/) {
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/,
+                            CUjit_option* /*options*/, void** /*values*/) {
   return load(module, image_at(image));
 }
 
@@ -109,7 +118,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, 
     const auto variable = module.code.variables.find(name);
     if (variable == module.code.variables.end()) return CUDA_ERROR_NOT_FOUND;
     CUdeviceptr& known = module.variables[name];
-    const CUresult status = known != 0 ? CUDA_SUCCESS : state.allocate(variable->second, Memory::variable, &known);
+    const CUresult status =
+        known != 0 ? CUDA_SUCCESS : state.allocate(variable->second, Memory::variable, &known);
     answer(address, known);
     answer(size, variable->second);
     return status;
@@ -117,7 +127,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, 
 }
 
 CUresult cuFuncGetName(const char** name, CUfunction function) {
-  return with_kernel(function, [&](const Kernel& kernel) { return answer(name, kernel.name.c_str()); });
+  return with_kernel(function,
+                     [&](const Kernel& kernel) { return answer(name, kernel.name.c_str()); });
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size) {
@@ -128,14 +139,17 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, s
   });
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** parameters,
-                        void** extra) {
-  return launch({function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, parameters, extra, nullptr, nullptr}, stream);
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void** parameters, void** extra) {
+  return launch({function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, parameters,
+                 extra, nullptr, nullptr},
+                stream);
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction function, void** parameters, void** extra) {
-  return launch({function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX, c->blockDimY, c->blockDimZ,
-                 c->sharedMemBytes, parameters, extra, nullptr, nullptr},
+CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction function, void** parameters,
+                          void** extra) {
+  return launch({function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX, c->blockDimY,
+                 c->blockDimZ, c->sharedMemBytes, parameters, extra, nullptr, nullptr},
                 c->hStream);
 }

@@ -16,13 +16,17 @@ struct Pool : Object {};
 struct MemoryHandle : Object {};
 
 CUresult allocate(void* result, std::size_t size, Memory memory) {
-  return with_context([&](State& state) { return state.allocate(size, memory, static_cast<CUdeviceptr*>(result)); });
+  return with_context([&](State& state) {
+    return state.allocate(size, memory, static_cast<CUdeviceptr*>(result));
+  });
 }
 
-CUresult free_in(State& state, CUdeviceptr address, std::initializer_list<Memory> accepted, CUresult otherwise) {
+CUresult free_in(State& state, CUdeviceptr address, std::initializer_list<Memory> accepted,
+                 CUresult otherwise) {
   const Allocation* allocation = state.find(address);
   for (const Memory memory : accepted) {
-    if (allocation == nullptr || allocation->address != address || allocation->memory != memory) continue;
+    if (allocation == nullptr || allocation->address != address || allocation->memory != memory)
+      continue;
     // A graph's memory comes back at each launch.
     if (memory != Memory::graph) state.free(*allocation);
     return CUDA_SUCCESS;
@@ -40,7 +44,8 @@ CUresult allocate_async(CUdeviceptr* address, std::size_t size, CUstream handle)
     const Stream* stream = state.stream(handle);
     if (stream == nullptr) return CUDA_ERROR_INVALID_HANDLE;
     if (size == 0) return answer(address, 0);
-    const CUresult status = state.allocate(size, stream->capture != nullptr ? Memory::graph : Memory::pool, address);
+    const CUresult status =
+        state.allocate(size, stream->capture != nullptr ? Memory::graph : Memory::pool, address);
     return status == CUDA_SUCCESS ? state.enqueue(handle, {CU_GRAPH_NODE_TYPE_MEM_ALLOC}) : status;
   });
 }
@@ -53,7 +58,8 @@ CUresult with_allocation(CUdeviceptr address, const std::function<CUresult(Alloc
 }
 
 // `allocation` is null for memory that the driver does not know.
-CUresult read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr address, const Allocation* allocation) {
+CUresult read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr address,
+                        const Allocation* allocation) {
   const Allocation known = allocation != nullptr ? *allocation : Allocation{};
   const bool is_device = known.is_on_device() || known.is_managed();
   auto* word = static_cast<std::uint64_t*>(data);
@@ -92,8 +98,12 @@ CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdevicept
 
 }  // namespace
 
-CUresult cuMemAlloc(CUdeviceptr* address, size_t size) { return allocate(address, size, Memory::device); }
-CUresult cuMemAllocHost(void** address, size_t size) { return allocate(address, size, Memory::pinned); }
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  return allocate(address, size, Memory::device);
+}
+CUresult cuMemAllocHost(void** address, size_t size) {
+  return allocate(address, size, Memory::pinned);
+}
 
 CUresult cuMemHostAlloc(void** address, size_t size, unsigned /*flags*/) {
   return allocate(address, size, Memory::pinned);
@@ -103,7 +113,8 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned /*flags*/
   return allocate(address, size, Memory::managed);
 }
 
-CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned /*element*/) {
+CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t height,
+                         unsigned /*element*/) {
   const std::size_t rounded = cuguard::round_up(width, 512);
   answer(pitch, rounded);
   return allocate(address, rounded * height, Memory::device);
@@ -113,7 +124,8 @@ CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
   return allocate_async(address, size, stream);
 }
 
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size, CUmemoryPool /*pool*/, CUstream stream) {
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size, CUmemoryPool /*pool*/,
+                                 CUstream stream) {
   return allocate_async(address, size, stream);
 }
 
@@ -125,7 +137,8 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   return with_context([&](State& state) {
     const CUresult status = state.enqueue(stream, {CU_GRAPH_NODE_TYPE_MEM_FREE});
     if (status != CUDA_SUCCESS) return status;
-    return free_in(state, address, {Memory::device, Memory::pool, Memory::graph}, CUDA_ERROR_INVALID_VALUE);
+    return free_in(state, address, {Memory::device, Memory::pool, Memory::graph},
+                   CUDA_ERROR_INVALID_VALUE);
   });
 }
 
@@ -138,7 +151,8 @@ CUresult cuMemHostRegister(void* pointer, size_t size, unsigned /*flags*/) {
     if (state.find(address) != nullptr || state.find(address + size - 1) != nullptr) {
       return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
     }
-    state.allocations[address] = {address, size, Memory::registered, current_context(), current_context()->device};
+    state.allocations[address] = {address, size, Memory::registered, current_context(),
+                                  current_context()->device};
     return CUDA_SUCCESS;
   });
 }
@@ -149,7 +163,8 @@ CUresult cuMemHostUnregister(void* address) {
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* result, void* pointer, unsigned /*flags*/) {
   return with_allocation(address_of(pointer), [&](Allocation& allocation) {
-    return allocation.is_on_device() ? CUDA_ERROR_INVALID_VALUE : answer(result, address_of(pointer));
+    return allocation.is_on_device() ? CUDA_ERROR_INVALID_VALUE
+                                     : answer(result, address_of(pointer));
   });
 }
 
@@ -171,10 +186,12 @@ CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr addre
 }
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
-  return with_allocation(address, [&](Allocation& known) { return read_attribute(data, attribute, address, &known); });
+  return with_allocation(
+      address, [&](Allocation& known) { return read_attribute(data, attribute, address, &known); });
 }
 
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** data, CUdeviceptr address) {
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** data,
+                                CUdeviceptr address) {
   return with(Needs::driver, [&](State& state) {
     CUresult status = CUDA_SUCCESS;
     for (unsigned i = 0; i < count && status == CUDA_SUCCESS; ++i) {
@@ -201,7 +218,9 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigne
 
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) { return release(address, {Memory::imported}); }
 
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice /*device*/) { return default_pool(pool); }
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice /*device*/) {
+  return default_pool(pool);
+}
 CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice /*device*/) { return default_pool(pool); }
 
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
@@ -219,21 +238,24 @@ CUresult cuMemPoolDestroy(CUmemoryPool pool) {
 CUresult cuMemPoolGetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute attribute, void* value) {
   return with(Needs::driver, [&](State& state) {
     std::uint64_t used = 0;
-    for (const auto& [address, allocation] : state.allocations) used += allocation.memory == Memory::pool ? allocation.size : 0;
+    for (const auto& [address, allocation] : state.allocations)
+      used += allocation.memory == Memory::pool ? allocation.size : 0;
     auto* bytes = static_cast<std::uint64_t*>(value);
     if (attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT) return answer(bytes, used);
-    if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) return answer(bytes, cuguard::round_up(used, 16 * kPage));
+    if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
+      return answer(bytes, cuguard::round_up(used, 16 * kPage));
     return CUDA_ERROR_NOT_SUPPORTED;
   });
 }
 
-CUresult cuMemGetAllocationGranularity(size_t* granularity, const CUmemAllocationProp* /*properties*/,
+CUresult cuMemGetAllocationGranularity(size_t* granularity,
+                                       const CUmemAllocationProp* /*properties*/,
                                        CUmemAllocationGranularity_flags /*option*/) {
   return answer(granularity, kPage);
 }
 
-CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignment*/, CUdeviceptr hint,
-                             unsigned long long /*flags*/) {
+CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignment*/,
+                             CUdeviceptr hint, unsigned long long /*flags*/) {
   return with(Needs::driver, [&](State& state) {
     if (size == 0 || size % kPage != 0) return CUDA_ERROR_INVALID_VALUE;
     *address = state.device_arena.reserve(size, hint);
@@ -246,15 +268,16 @@ CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignme
 CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
   return with(Needs::driver, [&](State& state) {
     const auto reservation = state.reservations.find(address);
-    if (reservation == state.reservations.end() || reservation->second != size) return CUDA_ERROR_INVALID_VALUE;
+    if (reservation == state.reservations.end() || reservation->second != size)
+      return CUDA_ERROR_INVALID_VALUE;
     state.reservations.erase(reservation);
     state.device_arena.unreserve(address, size);
     return CUDA_SUCCESS;
   });
 }
 
-CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CUmemAllocationProp* /*properties*/,
-                     unsigned long long /*flags*/) {
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size,
+                     const CUmemAllocationProp* /*properties*/, unsigned long long /*flags*/) {
   return with(Needs::driver, [&](State& state) {
     if (size == 0 || size % kPage != 0) return CUDA_ERROR_INVALID_VALUE;
     if (size > kDeviceBytes) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -267,8 +290,8 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
   return with(Needs::driver, [&](State& state) { return state.destroy<MemoryHandle>(handle); });
 }
 
-CUresult cuMemMap(CUdeviceptr address, size_t size, size_t /*offset*/, CUmemGenericAllocationHandle handle,
-                  unsigned long long /*flags*/) {
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t /*offset*/,
+                  CUmemGenericAllocationHandle handle, unsigned long long /*flags*/) {
   return with(Needs::driver, [&](State& state) {
     if (state.get<MemoryHandle>(handle) == nullptr || !state.device_arena.contains(address) ||
         state.find(address) != nullptr) {
@@ -291,7 +314,8 @@ CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
   });
 }
 
-CUresult cuMemSetAccess(CUdeviceptr address, size_t /*size*/, const CUmemAccessDesc* /*access*/, size_t /*count*/) {
+CUresult cuMemSetAccess(CUdeviceptr address, size_t /*size*/, const CUmemAccessDesc* /*access*/,
+                        size_t /*count*/) {
   return with_allocation(address, [](Allocation&) { return CUDA_SUCCESS; });
 }
 

@@ -45,7 +45,9 @@ CUresult record(CUevent handle, CUstream stream_handle) {
 }
 
 CUresult wait_for(CUevent event) {
-  return with_context([&](State& state) { return state.get<Event>(event) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE; });
+  return with_context([&](State& state) {
+    return state.get<Event>(event) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+  });
 }
 
 }  // namespace
@@ -74,7 +76,8 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event_handle, unsigned /*fla
   return with_stream(handle, [&](State& state, Stream& stream) {
     const auto* event = state.get<Event>(event_handle);
     if (event == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-    if (auto* graph = state.get<Graph>(event->capture); graph != nullptr && !graph->capturing.empty()) {
+    if (auto* graph = state.get<Graph>(event->capture);
+        graph != nullptr && !graph->capturing.empty()) {
       stream.capture = graph;
       graph->capturing.push_back(&stream);
     }
@@ -86,7 +89,8 @@ CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* data) {
   bool runs_now = false;
   const CUresult status = with_stream(handle, [&](State& state, Stream& stream) {
     runs_now = stream.capture == nullptr;
-    return runs_now ? CUDA_SUCCESS : state.enqueue(handle, {CU_GRAPH_NODE_TYPE_HOST, [=] { function(data); }});
+    return runs_now ? CUDA_SUCCESS
+                    : state.enqueue(handle, {CU_GRAPH_NODE_TYPE_HOST, [=] { function(data); }});
   });
   if (runs_now) function(data);
   return status;
@@ -113,7 +117,8 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
     const auto* first = state.get<Event>(start);
     const auto* last = state.get<Event>(end);
     if (first == nullptr || last == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-    return answer(milliseconds, std::chrono::duration<float, std::milli>(last->time - first->time).count());
+    return answer(milliseconds,
+                  std::chrono::duration<float, std::milli>(last->time - first->time).count());
   });
 }
 
@@ -140,6 +145,7 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph* result) {
 
 CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* status) {
   return with_stream(handle, [&](State&, Stream& stream) {
-    return answer(status, stream.capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+    return answer(status, stream.capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                    : CU_STREAM_CAPTURE_STATUS_NONE);
   });
 }

@@ -49,15 +49,19 @@ CUresult destroy(Handle handle) {
 
 }  // namespace
 
-CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* descriptor) { return create_array(array, *descriptor); }
+CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* descriptor) {
+  return create_array(array, *descriptor);
+}
 
 CUresult cuArrayCreate(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* descriptor) {
-  return create_array(array, {descriptor->Width, descriptor->Height, 0, descriptor->Format, descriptor->NumChannels, 0});
+  return create_array(array, {descriptor->Width, descriptor->Height, 0, descriptor->Format,
+                              descriptor->NumChannels, 0});
 }
 
 CUresult cuArrayDestroy(CUarray array) { return destroy<Array>(array); }
 
-CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* backing, const CUDA_TEXTURE_DESC* /*sampling*/,
+CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* backing,
+                           const CUDA_TEXTURE_DESC* /*sampling*/,
                            const CUDA_RESOURCE_VIEW_DESC* /*view*/) {
   return create_view<Texture>(texture, *backing);
 }
@@ -70,5 +74,7 @@ CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC* backing, CUtexObject han
 }
 
 CUresult cuTexObjectDestroy(CUtexObject texture) { return destroy<Texture>(texture); }
-CUresult cuSurfObjectCreate(CUsurfObject* surface, const CUDA_RESOURCE_DESC* backing) { return create_view<Surface>(surface, *backing); }
+CUresult cuSurfObjectCreate(CUsurfObject* surface, const CUDA_RESOURCE_DESC* backing) {
+  return create_view<Surface>(surface, *backing);
+}
 CUresult cuSurfObjectDestroy(CUsurfObject surface) { return destroy<Surface>(surface); }

@@ -60,7 +60,8 @@ std::vector<Parameter> read_attributes(std::string_view section) {
     const bool is_parameter = attribute->name == kParameter || attribute->name == kLargeParameter;
     if (!is_parameter || !info || info->ordinal >= kMostParameters) continue;
     parameters.resize(std::max<std::size_t>(parameters.size(), info->ordinal + 1));
-    parameters[info->ordinal] = {info->offset, attribute->name == kParameter ? info->packed >> 18 : info->packed & 0xffff};
+    parameters[info->ordinal] = {
+        info->offset, attribute->name == kParameter ? info->packed >> 18 : info->packed & 0xffff};
   }
   return parameters;
 }
@@ -68,10 +69,12 @@ std::vector<Parameter> read_attributes(std::string_view section) {
 void read_cubin(const ElfView& elf, DeviceCode& code) {
   constexpr std::string_view kPrefix = ".nv.info.";
   elf.for_each_section([&](std::string_view name, std::string_view contents) {
-    if (name.starts_with(kPrefix)) code.kernels.emplace(name.substr(kPrefix.size()), read_attributes(contents));
+    if (name.starts_with(kPrefix))
+      code.kernels.emplace(name.substr(kPrefix.size()), read_attributes(contents));
   });
   elf.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC && symbol.st_size != 0) code.variables.emplace(name, symbol.st_size);
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC && symbol.st_size != 0)
+      code.variables.emplace(name, symbol.st_size);
   });
 }
 
@@ -89,12 +92,15 @@ Parameter place_after(const Parameter& previous, std::string_view declaration) {
     // An alignment after the type is that of what a pointer points at.
     if (before == ".align" && element == 0) alignment = number(word);
     if (word.size() > 2 && word[0] == '.' && element == 0) element = number(word.substr(2)) / 8;
-    if (const std::size_t open = word.find('['); open != std::string_view::npos && word.ends_with(']')) {
+    if (const std::size_t open = word.find('[');
+        open != std::string_view::npos && word.ends_with(']')) {
       count = number(word.substr(open + 1, word.size() - open - 2));
     }
     before = word;
   }
-  return {round_up(previous.offset + previous.size, std::max({alignment, element, std::uint64_t{1}})), element * count};
+  return {
+      round_up(previous.offset + previous.size, std::max({alignment, element, std::uint64_t{1}})),
+      element * count};
 }
 
 void read_ptx(std::string_view text, DeviceCode& code) {
@@ -103,9 +109,11 @@ void read_ptx(std::string_view text, DeviceCode& code) {
     const std::string_view head = entries[i].substr(0, entries[i].find_first_of("){"));
     const std::size_t open = head.find('(');
     std::vector<Parameter> parameters;
-    for (const std::string_view declaration : split(open == std::string_view::npos ? "" : head.substr(open + 1), ",")) {
+    for (const std::string_view declaration :
+         split(open == std::string_view::npos ? "" : head.substr(open + 1), ",")) {
       if (!contains(declaration, ".param")) continue;
-      parameters.push_back(place_after(parameters.empty() ? Parameter{} : parameters.back(), declaration));
+      parameters.push_back(
+          place_after(parameters.empty() ? Parameter{} : parameters.back(), declaration));
     }
     code.kernels.emplace(trim(head.substr(0, open)), std::move(parameters));
   }
@@ -125,11 +133,13 @@ std::string decompress(std::string_view packed, std::uint64_t plain_size) {
   constexpr std::uint64_t kBestRatio = 1024, kLargest = std::uint64_t{1} << 30;
   std::string plain(std::min({plain_size, packed.size() * kBestRatio, kLargest}), '\0');
   if (read_at<std::uint32_t>(packed, 0) == ZSTD_MAGICNUMBER) {
-    const std::size_t size = ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size());
+    const std::size_t size =
+        ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size());
     plain.resize(ZSTD_isError(size) != 0 ? 0 : size);
   } else {
-    plain.resize(std::max(0, LZ4_decompress_safe(packed.data(), plain.data(), static_cast<int>(packed.size()),
-                                                 static_cast<int>(plain.size()))));
+    plain.resize(std::max(
+        0, LZ4_decompress_safe(packed.data(), plain.data(), static_cast<int>(packed.size()),
+                               static_cast<int>(plain.size()))));
   }
   return plain;
 }
@@ -159,15 +169,19 @@ DeviceCode read_device_code(std::string_view image) {
 
 std::string_view image_at(const void* address) {
   const auto* bytes = static_cast<const char*>(address);
-  const auto read = [&]<class T>(T /*type*/, std::size_t offset) { return *read_at<T>({bytes + offset, sizeof(T)}, 0); };
-  if (read(std::uint32_t{}, 0) == kWrapperMagic) return image_at(read(bytes, sizeof(std::uint64_t)));
+  const auto read = [&]<class T>(T /*type*/, std::size_t offset) {
+    return *read_at<T>({bytes + offset, sizeof(T)}, 0);
+  };
+  if (read(std::uint32_t{}, 0) == kWrapperMagic)
+    return image_at(read(bytes, sizeof(std::uint64_t)));
   if (read(std::uint32_t{}, 0) == kFatMagic) {
     const auto fat = read(FatHeader{}, 0);
     return {bytes, fat.header_size + fat.size};
   }
   if (std::string_view(bytes, SELFMAG) != ELFMAG) return bytes;
   const auto elf = read(Elf64_Ehdr{}, 0);
-  return {bytes, std::max(elf.e_shoff + elf.e_shnum * sizeof(Elf64_Shdr), elf.e_phoff + elf.e_phnum * sizeof(Elf64_Phdr))};
+  return {bytes, std::max(elf.e_shoff + elf.e_shnum * sizeof(Elf64_Shdr),
+                          elf.e_phoff + elf.e_phnum * sizeof(Elf64_Phdr))};
 }
 
 }  // namespace cuguard::sim

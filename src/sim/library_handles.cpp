@@ -38,7 +38,7 @@ int create_plan(int* plan) {
 
 }  // namespace
 
-#define CUGUARD_HANDLE(create_name, destroy_name, bytes)                  \
+#define CUGUARD_HANDLE(create_name, destroy_name, bytes)             \
   int create_name(Handle** handle) { return create(handle, bytes); } \
   int destroy_name(Handle* handle) { return destroy(handle); }
 

@@ -20,7 +20,9 @@ cudaError_t run(Body body) {
   return remember(status != CUDA_SUCCESS ? static_cast<int>(status) : static_cast<int>(body()));
 }
 
-inline CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+inline CUdeviceptr address_of(const void* pointer) {
+  return reinterpret_cast<CUdeviceptr>(pointer);
+}
 inline CUdeviceptr* result_at(void** pointer) { return reinterpret_cast<CUdeviceptr*>(pointer); }
 
 // Zero if `symbol` is no device variable.

@@ -24,7 +24,14 @@ CopySide from(const void* pointer, cudaMemcpyKind kind, std::size_t pitch = 0) {
 }
 
 CopySide in_array(cudaArray_const_t array, std::size_t x, std::size_t y, std::size_t z = 0) {
-  return {CU_MEMORYTYPE_ARRAY, 0, 0, 0, reinterpret_cast<CUarray>(const_cast<cudaArray_t>(array)), x, y, z};
+  return {CU_MEMORYTYPE_ARRAY,
+          0,
+          0,
+          0,
+          reinterpret_cast<CUarray>(const_cast<cudaArray_t>(array)),
+          x,
+          y,
+          z};
 }
 
 int copy_shape(const CUDA_MEMCPY3D& shape, cudaMemcpyKind kind, cudaStream_t stream) {
@@ -32,11 +39,13 @@ int copy_shape(const CUDA_MEMCPY3D& shape, cudaMemcpyKind kind, cudaStream_t str
   const auto is_too_narrow = [&](const CopySide& side) {
     return shape.Height > 1 && side.type != CU_MEMORYTYPE_ARRAY && side.pitch < shape.WidthInBytes;
   };
-  if (is_too_narrow(destination_of(shape)) || is_too_narrow(source_of(shape))) return cudaErrorInvalidPitchValue;
+  if (is_too_narrow(destination_of(shape)) || is_too_narrow(source_of(shape)))
+    return cudaErrorInvalidPitchValue;
   return cuMemcpy3DAsync(&shape, stream);
 }
 
-int copy(void* destination, const void* source, std::size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+int copy(void* destination, const void* source, std::size_t size, cudaMemcpyKind kind,
+         cudaStream_t stream) {
   if (size == 0) return cudaSuccess;
   switch (kind) {
     case cudaMemcpyHostToDevice:
@@ -52,20 +61,22 @@ int copy(void* destination, const void* source, std::size_t size, cudaMemcpyKind
   }
 }
 
-int copy_symbol(const void* symbol, void* other, bool is_to_symbol, std::size_t size, std::size_t offset,
-                cudaMemcpyKind kind, cudaStream_t stream) {
+int copy_symbol(const void* symbol, void* other, bool is_to_symbol, std::size_t size,
+                std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
   std::size_t symbol_size = 0;
   auto* variable = reinterpret_cast<char*>(find_variable(symbol, symbol_size));
   if (variable == nullptr) return cudaErrorInvalidSymbol;
   if (offset > symbol_size || size > symbol_size - offset) return cudaErrorInvalidValue;
   if (type_of(kind, is_to_symbol) == CU_MEMORYTYPE_HOST) return cudaErrorInvalidMemcpyDirection;
-  return is_to_symbol ? copy(variable + offset, other, size, kind, stream) : copy(other, variable + offset, size, kind, stream);
+  return is_to_symbol ? copy(variable + offset, other, size, kind, stream)
+                      : copy(other, variable + offset, size, kind, stream);
 }
 
 std::size_t element_size(cudaArray_t handle) {
   std::size_t size = 1;
   with(Needs::driver, [&](State& state) {
-    if (const auto* array = state.get<Array>(handle)) size = array->row_bytes / array->descriptor.Width;
+    if (const auto* array = state.get<Array>(handle))
+      size = array->row_bytes / array->descriptor.Width;
     return CUDA_SUCCESS;
   });
   return size;
@@ -74,19 +85,28 @@ std::size_t element_size(cudaArray_t handle) {
 // Where an array takes part, widths are in its elements.
 CUDA_MEMCPY3D shape_of(const cudaMemcpy3DParms& p) {
   const std::size_t element = element_size(p.dstArray != nullptr ? p.dstArray : p.srcArray);
-  const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos at, bool is_destination) {
+  const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos at,
+                        bool is_destination) {
     if (array != nullptr) return in_array(array, at.x * element, at.y, at.z);
-    return CopySide{type_of(p.kind, is_destination), address_of(memory.ptr), memory.pitch, memory.ysize, nullptr, at.x, at.y, at.z};
+    return CopySide{type_of(p.kind, is_destination),
+                    address_of(memory.ptr),
+                    memory.pitch,
+                    memory.ysize,
+                    nullptr,
+                    at.x,
+                    at.y,
+                    at.z};
   };
-  return make_copy(side(p.dstArray, p.dstPtr, p.dstPos, true), side(p.srcArray, p.srcPtr, p.srcPos, false),
-                   p.extent.width * element, p.extent.height, p.extent.depth);
+  return make_copy(side(p.dstArray, p.dstPtr, p.dstPos, true),
+                   side(p.srcArray, p.srcPtr, p.srcPos, false), p.extent.width * element,
+                   p.extent.height, p.extent.depth);
 }
 
 CUresult set_3d(const cudaPitchedPtr& memory, int value, cudaExtent extent, cudaStream_t stream) {
   CUresult status = CUDA_SUCCESS;
   for (std::size_t z = 0; z < extent.depth && status == CUDA_SUCCESS; ++z) {
-    status = cuMemsetD2D8Async(address_of(memory.ptr) + z * memory.pitch * memory.ysize, memory.pitch, value,
-                               extent.width, extent.height, stream);
+    status = cuMemsetD2D8Async(address_of(memory.ptr) + z * memory.pitch * memory.ysize,
+                               memory.pitch, value, extent.width, extent.height, stream);
   }
   return status;
 }
@@ -100,42 +120,68 @@ CUresult add_copy_node(cudaGraphNode_t* node, cudaGraph_t graph, const CUDA_MEMC
 #define CUGUARD_UNPACK(...) __VA_ARGS__
 
 // Defines a function and its Async twin, whose last parameter is `stream`.
-#define CUGUARD_FORWARD_BOTH(function, parameters, call)                                \
+#define CUGUARD_FORWARD_BOTH(function, parameters, call)                                   \
   CUGUARD_FORWARD(function##Async, (CUGUARD_UNPACK parameters, cudaStream_t stream), call) \
-  cudaError_t function parameters {                                                     \
-    cudaStream_t stream = nullptr;                                                      \
-    return run([&] { return call; });                                                   \
+  cudaError_t function parameters {                                                        \
+    cudaStream_t stream = nullptr;                                                         \
+    return run([&] { return call; });                                                      \
   }
 
-CUGUARD_FORWARD_BOTH(cudaMemcpy, (void* destination, const void* source, size_t size, cudaMemcpyKind kind),
+CUGUARD_FORWARD_BOTH(cudaMemcpy,
+                     (void* destination, const void* source, size_t size, cudaMemcpyKind kind),
                      copy(destination, source, size, kind, stream))
 CUGUARD_FORWARD_BOTH(cudaMemcpyPeer, (void* destination, int, const void* source, int, size_t size),
-                     cuMemcpyPeerAsync(address_of(destination), nullptr, address_of(source), nullptr, size, stream))
-CUGUARD_FORWARD_BOTH(cudaMemcpyToSymbol, (const void* symbol, const void* source, size_t size, size_t offset, cudaMemcpyKind kind),
-                     copy_symbol(symbol, const_cast<void*>(source), true, size, offset, kind, stream))
-CUGUARD_FORWARD_BOTH(cudaMemcpyFromSymbol, (void* destination, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind),
+                     cuMemcpyPeerAsync(address_of(destination), nullptr, address_of(source),
+                                       nullptr, size, stream))
+CUGUARD_FORWARD_BOTH(cudaMemcpyToSymbol,
+                     (const void* symbol, const void* source, size_t size, size_t offset,
+                      cudaMemcpyKind kind),
+                     copy_symbol(symbol, const_cast<void*>(source), true, size, offset, kind,
+                                 stream))
+CUGUARD_FORWARD_BOTH(cudaMemcpyFromSymbol,
+                     (void* destination, const void* symbol, size_t size, size_t offset,
+                      cudaMemcpyKind kind),
                      copy_symbol(symbol, destination, false, size, offset, kind, stream))
 CUGUARD_FORWARD_BOTH(cudaMemcpy2D,
-                     (void* destination, size_t to_pitch, const void* source, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind),
-                     copy_shape(make_copy(to(destination, kind, to_pitch), from(source, kind, from_pitch), width, height), kind, stream))
+                     (void* destination, size_t to_pitch, const void* source, size_t from_pitch,
+                      size_t width, size_t height, cudaMemcpyKind kind),
+                     copy_shape(make_copy(to(destination, kind, to_pitch),
+                                          from(source, kind, from_pitch), width, height),
+                                kind, stream))
 CUGUARD_FORWARD_BOTH(cudaMemcpy2DToArray,
-                     (cudaArray_t array, size_t x, size_t y, const void* source, size_t pitch, size_t width, size_t height, cudaMemcpyKind kind),
-                     copy_shape(make_copy(in_array(array, x, y), from(source, kind, pitch), width, height), kind, stream))
+                     (cudaArray_t array, size_t x, size_t y, const void* source, size_t pitch,
+                      size_t width, size_t height, cudaMemcpyKind kind),
+                     copy_shape(make_copy(in_array(array, x, y), from(source, kind, pitch), width,
+                                          height),
+                                kind, stream))
 CUGUARD_FORWARD_BOTH(cudaMemcpy2DFromArray,
-                     (void* destination, size_t pitch, cudaArray_const_t array, size_t x, size_t y, size_t width, size_t height, cudaMemcpyKind kind),
-                     copy_shape(make_copy(to(destination, kind, pitch), in_array(array, x, y), width, height), kind, stream))
-CUGUARD_FORWARD_BOTH(cudaMemcpy3D, (const cudaMemcpy3DParms* parameters), copy_shape(shape_of(*parameters), parameters->kind, stream))
-CUGUARD_FORWARD_BOTH(cudaMemset, (void* pointer, int value, size_t size), cuMemsetD8Async(address_of(pointer), value, size, stream))
-CUGUARD_FORWARD_BOTH(cudaMemset2D, (void* pointer, size_t pitch, int value, size_t width, size_t height),
+                     (void* destination, size_t pitch, cudaArray_const_t array, size_t x, size_t y,
+                      size_t width, size_t height, cudaMemcpyKind kind),
+                     copy_shape(make_copy(to(destination, kind, pitch), in_array(array, x, y),
+                                          width, height),
+                                kind, stream))
+CUGUARD_FORWARD_BOTH(cudaMemcpy3D, (const cudaMemcpy3DParms* parameters),
+                     copy_shape(shape_of(*parameters), parameters->kind, stream))
+CUGUARD_FORWARD_BOTH(cudaMemset, (void* pointer, int value, size_t size),
+                     cuMemsetD8Async(address_of(pointer), value, size, stream))
+CUGUARD_FORWARD_BOTH(cudaMemset2D,
+                     (void* pointer, size_t pitch, int value, size_t width, size_t height),
                      cuMemsetD2D8Async(address_of(pointer), pitch, value, width, height, stream))
-CUGUARD_FORWARD_BOTH(cudaMemset3D, (cudaPitchedPtr memory, int value, cudaExtent extent), set_3d(memory, value, extent, stream))
+CUGUARD_FORWARD_BOTH(cudaMemset3D, (cudaPitchedPtr memory, int value, cudaExtent extent),
+                     set_3d(memory, value, extent, stream))
 
 CUGUARD_FORWARD(cudaGraphAddMemcpyNode,
-                (cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*, size_t, const cudaMemcpy3DParms* parameters),
+                (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
+                 const cudaMemcpy3DParms* parameters),
                 add_copy_node(node, graph, shape_of(*parameters)))
 CUGUARD_FORWARD(cudaGraphAddMemcpyNode1D,
-                (cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*, size_t, void* destination, const void* source, size_t size, cudaMemcpyKind kind),
-                add_copy_node(node, graph, make_copy(to(destination, kind), from(source, kind), size)))
+                (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
+                 void* destination, const void* source, size_t size, cudaMemcpyKind kind),
+                add_copy_node(node, graph,
+                              make_copy(to(destination, kind), from(source, kind), size)))
 CUGUARD_FORWARD(cudaGraphAddMemsetNode,
-                (cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*, size_t, const cudaMemsetParams* parameters),
-                cuGraphAddMemsetNode(node, graph, nullptr, 0, reinterpret_cast<const CUDA_MEMSET_NODE_PARAMS*>(parameters), nullptr))
+                (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
+                 const cudaMemsetParams* parameters),
+                cuGraphAddMemsetNode(node, graph, nullptr, 0,
+                                     reinterpret_cast<const CUDA_MEMSET_NODE_PARAMS*>(parameters),
+                                     nullptr))

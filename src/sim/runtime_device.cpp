@@ -24,7 +24,8 @@ CUresult start() {
   if (is_unloading) return CUDA_ERROR_DEINITIALIZED;
   if (is_started) return initialize();
   const CUresult status = cuInit(0);
-  if (status == CUDA_SUCCESS && !is_started.exchange(true)) std::atexit([] { is_unloading = true; });
+  if (status == CUDA_SUCCESS && !is_started.exchange(true))
+    std::atexit([] { is_unloading = true; });
   return status;
 }
 
@@ -56,13 +57,17 @@ CUresult describe(cudaDeviceProp& p, int device) {
   p.regsPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, device);
   p.textureAlignment = attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, device);
   p.maxThreadsPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device);
-  p.maxThreadsPerMultiProcessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device);
+  p.maxThreadsPerMultiProcessor =
+      attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device);
   for (int axis = 0; axis < 3; ++axis) {
-    p.maxThreadsDim[axis] = attribute(static_cast<CUdevice_attribute>(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis), device);
-    p.maxGridSize[axis] = attribute(static_cast<CUdevice_attribute>(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis), device);
+    p.maxThreadsDim[axis] = attribute(
+        static_cast<CUdevice_attribute>(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis), device);
+    p.maxGridSize[axis] = attribute(
+        static_cast<CUdevice_attribute>(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis), device);
   }
-  p.canMapHostMemory = p.concurrentKernels = p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess =
-      p.cooperativeLaunch = p.streamPrioritiesSupported = p.hostRegisterSupported = p.memoryPoolsSupported = 1;
+  p.canMapHostMemory = p.concurrentKernels = p.unifiedAddressing = p.managedMemory =
+      p.concurrentManagedAccess = p.cooperativeLaunch = p.streamPrioritiesSupported =
+          p.hostRegisterSupported = p.memoryPoolsSupported = 1;
   return cuDeviceGetName(p.name, sizeof p.name, device);
 }
 
@@ -71,7 +76,8 @@ CUresult describe(cudaDeviceProp& p, int device) {
 CUresult cuguard::sim::enter_runtime() {
   const CUresult status = start();
   if (status != CUDA_SUCCESS) return status;
-  return current_context() != nullptr && current_context()->is_active ? CUDA_SUCCESS : use_device(chosen_device);
+  return current_context() != nullptr && current_context()->is_active ? CUDA_SUCCESS
+                                                                      : use_device(chosen_device);
 }
 
 cudaError_t cuguard::sim::remember(int status) {
@@ -82,12 +88,15 @@ cudaError_t cuguard::sim::remember(int status) {
 
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 cudaError_t cudaPeekAtLastError() { return last_error; }
-cudaError_t cudaRuntimeGetVersion(int* version) { return remember(answer(version, CUDART_VERSION)); }
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return remember(answer(version, CUDART_VERSION));
+}
 cudaError_t cudaDriverGetVersion(int* version) { return remember(answer(version, CUDA_VERSION)); }
 cudaError_t cudaGetDeviceCount(int* count) { return remember(answer(count, device_count())); }
 
 cudaError_t cudaGetDevice(int* device) {
-  return remember(answer(device, current_context() != nullptr ? current_context()->device : chosen_device));
+  return remember(
+      answer(device, current_context() != nullptr ? current_context()->device : chosen_device));
 }
 
 cudaError_t cudaSetDevice(int device) {
@@ -104,11 +113,14 @@ cudaError_t cudaDeviceReset() {
 }
 
 CUGUARD_FORWARD(cudaDeviceSynchronize, (), cuCtxSynchronize())
-CUGUARD_FORWARD(cudaGetDeviceProperties, (cudaDeviceProp* properties, int device), describe(*properties, device))
+CUGUARD_FORWARD(cudaGetDeviceProperties, (cudaDeviceProp * properties, int device),
+                describe(*properties, device))
 CUGUARD_FORWARD(cudaDeviceGetAttribute, (int* value, cudaDeviceAttr name, int device),
                 cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(name), device))
-CUGUARD_FORWARD(cudaDeviceCanAccessPeer, (int* can, int device, int peer), cuDeviceCanAccessPeer(can, device, peer))
-CUGUARD_FORWARD(cudaDeviceGetStreamPriorityRange, (int* least, int* greatest), (answer(least, 0), answer(greatest, -5), cudaSuccess))
+CUGUARD_FORWARD(cudaDeviceCanAccessPeer, (int* can, int device, int peer),
+                cuDeviceCanAccessPeer(can, device, peer))
+CUGUARD_FORWARD(cudaDeviceGetStreamPriorityRange, (int* least, int* greatest),
+                (answer(least, 0), answer(greatest, -5), cudaSuccess))
 CUGUARD_NO_EFFECT(cudaDeviceEnablePeerAccess, (int, unsigned))
 CUGUARD_NO_EFFECT(cudaDeviceDisablePeerAccess, (int))
 CUGUARD_NO_EFFECT(cudaSetDeviceFlags, (unsigned))
@@ -120,9 +132,11 @@ CUGUARD_NO_EFFECT(cudaProfilerStart, ())
 CUGUARD_NO_EFFECT(cudaProfilerStop, ())
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version, unsigned long long flags,
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long flags,
                                              cudaDriverEntryPointQueryResult* result) {
   return run([&] {
-    return cuGetProcAddress(name, function, static_cast<int>(version), flags, reinterpret_cast<CUdriverProcAddressQueryResult*>(result));
+    return cuGetProcAddress(name, function, static_cast<int>(version), flags,
+                            reinterpret_cast<CUdriverProcAddressQueryResult*>(result));
   });
 }

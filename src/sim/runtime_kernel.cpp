@@ -50,14 +50,17 @@ thread_local std::array<Configuration, kMostNested> configurations;
 constinit thread_local std::size_t pushed = 0;
 
 CUDA_KERNEL_NODE_PARAMS to_driver(const cudaKernelNodeParams& p) {
-  return {find_kernel(p.func), p.gridDim.x, p.gridDim.y, p.gridDim.z, p.blockDim.x, p.blockDim.y, p.blockDim.z,
-          p.sharedMemBytes, p.kernelParams, p.extra, nullptr, nullptr};
+  return {find_kernel(p.func), p.gridDim.x,  p.gridDim.y,  p.gridDim.z,
+          p.blockDim.x,        p.blockDim.y, p.blockDim.z, p.sharedMemBytes,
+          p.kernelParams,      p.extra,      nullptr,      nullptr};
 }
 
-int launch(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared, cudaStream_t stream) {
+int launch(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared,
+           cudaStream_t stream) {
   CUfunction kernel = find_kernel(function);
   if (kernel == nullptr) return cudaErrorInvalidDeviceFunction;
-  return cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, arguments, nullptr);
+  return cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
+                        arguments, nullptr);
 }
 
 int describe_kernel(cudaFuncAttributes& attributes) {
@@ -85,7 +88,8 @@ CUfunction cuguard::sim::find_kernel(const void* function) {
   if (found == registry().kernels.end()) return nullptr;
   Entry& entry = found->second;
   if (entry.binary->module == nullptr) cuModuleLoadData(&entry.binary->module, entry.binary->image);
-  if (entry.function == nullptr) cuModuleGetFunction(&entry.function, entry.binary->module, entry.name);
+  if (entry.function == nullptr)
+    cuModuleGetFunction(&entry.function, entry.binary->module, entry.name);
   return entry.function;
 }
 
@@ -95,7 +99,9 @@ CUdeviceptr cuguard::sim::find_variable(const void* symbol, std::size_t& size) {
   if (found == registry().variables.end()) return 0;
   Variable& variable = found->second;
   if (variable.address == 0) {
-    with(Needs::driver, [&](State& state) { return state.allocate(variable.size, Memory::variable, &variable.address); });
+    with(Needs::driver, [&](State& state) {
+      return state.allocate(variable.size, Memory::variable, &variable.address);
+    });
   }
   size = variable.size;
   return variable.address;
@@ -110,20 +116,23 @@ char __cudaInitModule(Binary* /*binary*/) { return 1; }
 // No lock: this runs at exit, also in a child that was forked while another thread held it.
 void __cudaUnregisterFatBinary(Binary* /*binary*/) {}
 
-void __cudaRegisterFunction(Binary* binary, const void* host_function, char* /*device_function*/, const char* name) {
+void __cudaRegisterFunction(Binary* binary, const void* host_function, char* /*device_function*/,
+                            const char* name) {
   const std::lock_guard lock(registry().mutex);
   registry().kernels[host_function] = {binary, name};
 }
 
-void __cudaRegisterVar(Binary* /*binary*/, const void* host_variable, char* /*device_address*/, const char* /*name*/,
-                       int /*is_extern*/, size_t size) {
+void __cudaRegisterVar(Binary* /*binary*/, const void* host_variable, char* /*device_address*/,
+                       const char* /*name*/, int /*is_extern*/, size_t size) {
   const std::lock_guard lock(registry().mutex);
   registry().variables[host_variable] = {size};
 }
 
-void __cudaRegisterManagedVar(Binary* /*binary*/, void** pointer, char* /*device_address*/, const char* /*name*/,
-                              int /*is_extern*/, size_t size) {
-  with(Needs::nothing, [&](State& state) { return state.allocate(size, Memory::managed_variable, result_at(pointer)); });
+void __cudaRegisterManagedVar(Binary* /*binary*/, void** pointer, char* /*device_address*/,
+                              const char* /*name*/, int /*is_extern*/, size_t size) {
+  with(Needs::nothing, [&](State& state) {
+    return state.allocate(size, Memory::managed_variable, result_at(pointer));
+  });
   const std::lock_guard lock(registry().mutex);
   registry().variables[*pointer] = {size, address_of(*pointer)};
 }
@@ -133,7 +142,8 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaS
   return 0;
 }
 
-cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, cudaStream_t* stream) {
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared,
+                                       cudaStream_t* stream) {
   const Configuration& configuration = configurations[--pushed % kMostNested];
   *grid = configuration.grid;
   *block = configuration.block;
@@ -148,9 +158,10 @@ cudaError_t __cudaGetKernel(const void** kernel, const void* host_function) {
   return cudaSuccess;
 }
 
-#define CUGUARD_LAUNCH(function)                                                                      \
-  CUGUARD_FORWARD(function,                                                                           \
-                  (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t stream), \
+#define CUGUARD_LAUNCH(function)                                                               \
+  CUGUARD_FORWARD(function,                                                                    \
+                  (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, \
+                   cudaStream_t stream),                                                       \
                   launch(kernel, grid, block, arguments, shared, stream))
 
 CUGUARD_LAUNCH(__cudaLaunchKernel)
@@ -160,8 +171,9 @@ CUGUARD_LAUNCH(cudaLaunchCooperativeKernel)
 
 }  // extern "C"
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* dependencies,
-                                   size_t count, const cudaKernelNodeParams* parameters) {
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* dependencies, size_t count,
+                                   const cudaKernelNodeParams* parameters) {
   return run([&] {
     const CUDA_KERNEL_NODE_PARAMS converted = to_driver(*parameters);
     return cuGraphAddKernelNode(node, graph, dependencies, count, &converted);
@@ -176,14 +188,21 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGra
   });
 }
 
-CUGUARD_FORWARD(cudaLaunchKernelExC, (const cudaLaunchConfig_t* config, const void* kernel, void** arguments),
-                launch(kernel, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes, config->stream))
-CUGUARD_FORWARD(cudaGetSymbolAddress, (void** address, const void* symbol), symbol_address(address, nullptr, symbol))
-CUGUARD_FORWARD(cudaGetSymbolSize, (size_t* size, const void* symbol), symbol_address(nullptr, size, symbol))
-CUGUARD_FORWARD(cudaFuncGetAttributes, (cudaFuncAttributes* attributes, const void*), describe_kernel(*attributes))
-CUGUARD_FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int* blocks, const void*, int threads, size_t),
+CUGUARD_FORWARD(cudaLaunchKernelExC,
+                (const cudaLaunchConfig_t* config, const void* kernel, void** arguments),
+                launch(kernel, config->gridDim, config->blockDim, arguments,
+                       config->dynamicSmemBytes, config->stream))
+CUGUARD_FORWARD(cudaGetSymbolAddress, (void** address, const void* symbol),
+                symbol_address(address, nullptr, symbol))
+CUGUARD_FORWARD(cudaGetSymbolSize, (size_t * size, const void* symbol),
+                symbol_address(nullptr, size, symbol))
+CUGUARD_FORWARD(cudaFuncGetAttributes, (cudaFuncAttributes * attributes, const void*),
+                describe_kernel(*attributes))
+CUGUARD_FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+                (int* blocks, const void*, int threads, size_t),
                 answer(blocks, 2048 / std::max(threads, 64)))
-CUGUARD_FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (int* blocks, const void*, int threads, size_t, unsigned),
+CUGUARD_FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+                (int* blocks, const void*, int threads, size_t, unsigned),
                 answer(blocks, 2048 / std::max(threads, 64)))
 CUGUARD_NO_EFFECT(cudaFuncSetAttribute, (const void*, cudaFuncAttribute, int))
 CUGUARD_NO_EFFECT(cudaFuncSetCacheConfig, (const void*, cudaFuncCache))

@@ -20,11 +20,14 @@ cudaError_t allocate(void** result, std::size_t size, Body body) {
   });
 }
 
-CUresult create_array(cudaArray_t* array, const cudaChannelFormatDesc& channels, cudaExtent extent) {
-  const unsigned count = (channels.x + channels.y + channels.z + channels.w) / (channels.x != 0 ? channels.x : 1);
+CUresult create_array(cudaArray_t* array, const cudaChannelFormatDesc& channels,
+                      cudaExtent extent) {
+  const unsigned count =
+      (channels.x + channels.y + channels.z + channels.w) / (channels.x != 0 ? channels.x : 1);
   auto format = channels.x == 16 ? CU_AD_FORMAT_UNSIGNED_INT16 : CU_AD_FORMAT_UNSIGNED_INT32;
   if (channels.x == 8) format = CU_AD_FORMAT_UNSIGNED_INT8;
-  const CUDA_ARRAY3D_DESCRIPTOR descriptor{extent.width, extent.height, extent.depth, format, count, 0};
+  const CUDA_ARRAY3D_DESCRIPTOR descriptor{extent.width, extent.height, extent.depth,
+                                           format,       count,         0};
   return cuArray3DCreate(reinterpret_cast<CUarray*>(array), &descriptor);
 }
 
@@ -39,10 +42,13 @@ CUDA_RESOURCE_DESC to_driver(const cudaResourceDesc& backing) {
 CUresult describe_pointer(cudaPointerAttributes& result, const void* pointer) {
   int type = 0;
   int is_managed = 0;
-  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                   CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER};
-  std::array<void*, 5> data{&type, &is_managed, &result.device, &result.devicePointer, &result.hostPointer};
-  const CUresult status = cuPointerGetAttributes(names.size(), names.data(), data.data(), address_of(pointer));
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                   CU_POINTER_ATTRIBUTE_HOST_POINTER};
+  std::array<void*, 5> data{&type, &is_managed, &result.device, &result.devicePointer,
+                            &result.hostPointer};
+  const CUresult status =
+      cuPointerGetAttributes(names.size(), names.data(), data.data(), address_of(pointer));
   result.type = is_managed != 0 ? cudaMemoryTypeManaged : static_cast<cudaMemoryType>(type);
   return status;
 }
@@ -66,25 +72,31 @@ cudaError_t cudaMallocManaged(void** result, size_t size, unsigned flags) {
 }
 
 cudaError_t cudaMallocPitch(void** result, size_t* pitch, size_t width, size_t height) {
-  return allocate(result, width * height, [&] { return cuMemAllocPitch(result_at(result), pitch, width, height, 4); });
+  return allocate(result, width * height,
+                  [&] { return cuMemAllocPitch(result_at(result), pitch, width, height, 4); });
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* result, cudaExtent extent) {
-  return allocate(reinterpret_cast<void**>(result), extent.width * extent.height * extent.depth, [&] {
-    *result = {nullptr, 0, extent.width, extent.height};
-    return cuMemAllocPitch(result_at(&result->ptr), &result->pitch, extent.width, extent.height * extent.depth, 4);
-  });
+  return allocate(reinterpret_cast<void**>(result), extent.width * extent.height * extent.depth,
+                  [&] {
+                    *result = {nullptr, 0, extent.width, extent.height};
+                    return cuMemAllocPitch(result_at(&result->ptr), &result->pitch, extent.width,
+                                           extent.height * extent.depth, 4);
+                  });
 }
 
 cudaError_t cudaMallocAsync(void** result, size_t size, cudaStream_t stream) {
   return allocate(result, size, [&] { return cuMemAllocAsync(result_at(result), size, stream); });
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** result, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
-  return allocate(result, size, [&] { return cuMemAllocFromPoolAsync(result_at(result), size, pool, stream); });
+cudaError_t cudaMallocFromPoolAsync(void** result, size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return allocate(result, size,
+                  [&] { return cuMemAllocFromPoolAsync(result_at(result), size, pool, stream); });
 }
 
-cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
+                                            cudaChannelFormatKind kind) {
   return {x, y, z, w, kind};
 }
 
@@ -95,7 +107,8 @@ cudaError_t cudaIpcOpenMemHandle(void** result, cudaIpcMemHandle_t handle, unsig
 }
 
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* backing,
-                                    const cudaTextureDesc* /*sampling*/, const cudaResourceViewDesc* /*view*/) {
+                                    const cudaTextureDesc* /*sampling*/,
+                                    const cudaResourceViewDesc* /*view*/) {
   const CUDA_RESOURCE_DESC converted = to_driver(*backing);
   return run([&] { return cuTexObjectCreate(texture, &converted, nullptr, nullptr); });
 }
@@ -105,7 +118,8 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaReso
   return run([&] { return cuSurfObjectCreate(surface, &converted); });
 }
 
-cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* backing, cudaTextureObject_t texture) {
+cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* backing,
+                                             cudaTextureObject_t texture) {
   CUDA_RESOURCE_DESC converted{};
   const cudaError_t status = run([&] { return cuTexObjectGetResourceDesc(&converted, texture); });
   *backing = {};
@@ -115,32 +129,46 @@ cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* backing, cudaText
 }
 
 CUGUARD_FORWARD(cudaFree, (void* pointer), cuMemFree(address_of(pointer)))
-CUGUARD_FORWARD(cudaFreeAsync, (void* pointer, cudaStream_t stream), cuMemFreeAsync(address_of(pointer), stream))
+CUGUARD_FORWARD(cudaFreeAsync, (void* pointer, cudaStream_t stream),
+                cuMemFreeAsync(address_of(pointer), stream))
 CUGUARD_FORWARD(cudaFreeHost, (void* pointer), cuMemFreeHost(pointer))
-CUGUARD_FORWARD(cudaHostRegister, (void* pointer, size_t size, unsigned flags), cuMemHostRegister(pointer, size, flags))
+CUGUARD_FORWARD(cudaHostRegister, (void* pointer, size_t size, unsigned flags),
+                cuMemHostRegister(pointer, size, flags))
 CUGUARD_FORWARD(cudaHostUnregister, (void* pointer), cuMemHostUnregister(pointer))
 CUGUARD_FORWARD(cudaHostGetDevicePointer, (void** result, void* pointer, unsigned flags),
                 cuMemHostGetDevicePointer(result_at(result), pointer, flags))
-CUGUARD_FORWARD(cudaMemGetInfo, (size_t* available, size_t* total), cuMemGetInfo(available, total))
-CUGUARD_FORWARD(cudaPointerGetAttributes, (cudaPointerAttributes* result, const void* pointer), describe_pointer(*result, pointer))
-CUGUARD_FORWARD(cudaIpcGetMemHandle, (cudaIpcMemHandle_t* handle, void* pointer),
+CUGUARD_FORWARD(cudaMemGetInfo, (size_t * available, size_t* total), cuMemGetInfo(available, total))
+CUGUARD_FORWARD(cudaPointerGetAttributes, (cudaPointerAttributes * result, const void* pointer),
+                describe_pointer(*result, pointer))
+CUGUARD_FORWARD(cudaIpcGetMemHandle, (cudaIpcMemHandle_t * handle, void* pointer),
                 cuIpcGetMemHandle(reinterpret_cast<CUipcMemHandle*>(handle), address_of(pointer)))
 CUGUARD_FORWARD(cudaIpcCloseMemHandle, (void* pointer), cuIpcCloseMemHandle(address_of(pointer)))
-CUGUARD_FORWARD(cudaDeviceGetDefaultMemPool, (cudaMemPool_t* pool, int device), cuDeviceGetDefaultMemPool(pool, device))
-CUGUARD_FORWARD(cudaDeviceGetMemPool, (cudaMemPool_t* pool, int device), cuDeviceGetMemPool(pool, device))
-CUGUARD_FORWARD(cudaMemPoolCreate, (cudaMemPool_t* pool, const cudaMemPoolProps*), cuMemPoolCreate(pool, nullptr))
+CUGUARD_FORWARD(cudaDeviceGetDefaultMemPool, (cudaMemPool_t * pool, int device),
+                cuDeviceGetDefaultMemPool(pool, device))
+CUGUARD_FORWARD(cudaDeviceGetMemPool, (cudaMemPool_t * pool, int device),
+                cuDeviceGetMemPool(pool, device))
+CUGUARD_FORWARD(cudaMemPoolCreate, (cudaMemPool_t * pool, const cudaMemPoolProps*),
+                cuMemPoolCreate(pool, nullptr))
 CUGUARD_FORWARD(cudaMemPoolDestroy, (cudaMemPool_t pool), cuMemPoolDestroy(pool))
 CUGUARD_FORWARD(cudaMemPoolGetAttribute, (cudaMemPool_t pool, cudaMemPoolAttr name, void* value),
                 cuMemPoolGetAttribute(pool, static_cast<CUmemPool_attribute>(name), value))
-CUGUARD_FORWARD(cudaMallocArray, (cudaArray_t* array, const cudaChannelFormatDesc* channels, size_t width, size_t height, unsigned),
+CUGUARD_FORWARD(cudaMallocArray,
+                (cudaArray_t * array, const cudaChannelFormatDesc* channels, size_t width,
+                 size_t height, unsigned),
                 create_array(array, *channels, {width, height, 0}))
-CUGUARD_FORWARD(cudaMalloc3DArray, (cudaArray_t* array, const cudaChannelFormatDesc* channels, cudaExtent extent, unsigned),
+CUGUARD_FORWARD(cudaMalloc3DArray,
+                (cudaArray_t * array, const cudaChannelFormatDesc* channels, cudaExtent extent,
+                 unsigned),
                 create_array(array, *channels, extent))
-CUGUARD_FORWARD(cudaFreeArray, (cudaArray_t array), array != nullptr ? cuArrayDestroy(reinterpret_cast<CUarray>(array)) : CUDA_SUCCESS)
-CUGUARD_FORWARD(cudaDestroyTextureObject, (cudaTextureObject_t texture), texture != 0 ? cuTexObjectDestroy(texture) : CUDA_SUCCESS)
-CUGUARD_FORWARD(cudaDestroySurfaceObject, (cudaSurfaceObject_t surface), surface != 0 ? cuSurfObjectDestroy(surface) : CUDA_SUCCESS)
+CUGUARD_FORWARD(cudaFreeArray, (cudaArray_t array),
+                array != nullptr ? cuArrayDestroy(reinterpret_cast<CUarray>(array)) : CUDA_SUCCESS)
+CUGUARD_FORWARD(cudaDestroyTextureObject, (cudaTextureObject_t texture),
+                texture != 0 ? cuTexObjectDestroy(texture) : CUDA_SUCCESS)
+CUGUARD_FORWARD(cudaDestroySurfaceObject, (cudaSurfaceObject_t surface),
+                surface != 0 ? cuSurfObjectDestroy(surface) : CUDA_SUCCESS)
 CUGUARD_NO_EFFECT(cudaMemPoolSetAttribute, (cudaMemPool_t, cudaMemPoolAttr, void*))
 CUGUARD_NO_EFFECT(cudaMemPoolTrimTo, (cudaMemPool_t, size_t))
 CUGUARD_NO_EFFECT(cudaMemAdvise, (const void*, size_t, cudaMemoryAdvise, cudaMemLocation))
-CUGUARD_NO_EFFECT(cudaMemPrefetchAsync, (const void*, size_t, cudaMemLocation, unsigned, cudaStream_t))
+CUGUARD_NO_EFFECT(cudaMemPrefetchAsync,
+                  (const void*, size_t, cudaMemLocation, unsigned, cudaStream_t))
 CUGUARD_NO_EFFECT(cudaStreamAttachMemAsync, (cudaStream_t, void*, size_t, unsigned))

@@ -18,7 +18,8 @@ constinit std::atomic<bool> is_forked_child = false;
 
 State* make_state() {
   auto* state = new State();
-  for (int device = 0; device < device_count(); ++device) state->primary_contexts.push_back({device});
+  for (int device = 0; device < device_count(); ++device)
+    state->primary_contexts.push_back({device});
   state->used_bytes.resize(device_count());
   return state;
 }
@@ -28,18 +29,21 @@ State* make_state() {
 int device_count() {
   constexpr std::uint64_t kMost = 16;
   const char* text = std::getenv("CUGUARD_SIMULATED_DEVICES");
-  return static_cast<int>(std::clamp<std::uint64_t>(parse_number(text != nullptr ? text : "").value_or(1), 1, kMost));
+  return static_cast<int>(
+      std::clamp<std::uint64_t>(parse_number(text != nullptr ? text : "").value_or(1), 1, kMost));
 }
 
 CUresult initialize() {
   if (is_forked_child) return CUDA_ERROR_NOT_INITIALIZED;
-  if (!is_initialized.exchange(true)) pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  if (!is_initialized.exchange(true))
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
   return CUDA_SUCCESS;
 }
 
 // Never destroyed: exit handlers still call CUDA after the main thread's own objects are gone.
 std::vector<CUcontext>& context_stack() {
-  alignas(std::vector<CUcontext>) thread_local std::array<char, sizeof(std::vector<CUcontext>)> room;
+  alignas(std::vector<CUcontext>) thread_local std::array<char, sizeof(std::vector<CUcontext>)>
+      room;
   thread_local auto* stack = new (room.data()) std::vector<CUcontext>();
   return *stack;
 }
@@ -47,7 +51,8 @@ std::vector<CUcontext>& context_stack() {
 CUcontext current_context() { return context_stack().empty() ? nullptr : context_stack().back(); }
 
 CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
-  if (is_forked_child || (needs != Needs::nothing && !is_initialized)) return CUDA_ERROR_NOT_INITIALIZED;
+  if (is_forked_child || (needs != Needs::nothing && !is_initialized))
+    return CUDA_ERROR_NOT_INITIALIZED;
   static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
   static State* state = make_state();
@@ -81,7 +86,8 @@ CUresult State::allocate(std::uint64_t size, Memory memory, CUdeviceptr* address
   CUcontext context = current_context();
   const bool outlives_context = memory == Memory::pool || memory == Memory::graph ||
                                 memory == Memory::variable || memory == Memory::managed_variable;
-  Allocation allocation{0, size, memory, outlives_context ? nullptr : context, context != nullptr ? context->device : 0};
+  Allocation allocation{0, size, memory, outlives_context ? nullptr : context,
+                        context != nullptr ? context->device : 0};
   allocation.address = arena_of(memory).allocate(size, used_by(allocation), kDeviceBytes);
   if (allocation.address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
   allocations[allocation.address] = allocation;
@@ -106,9 +112,11 @@ char* State::bytes_at(std::uint64_t address) {
   return reinterpret_cast<char*>(address);
 }
 
-void State::fill(std::uint64_t address, std::size_t size, unsigned value, std::size_t element_size) {
+void State::fill(std::uint64_t address, std::size_t size, unsigned value,
+                 std::size_t element_size) {
   char* bytes = bytes_at(address);
-  if (value == 0 && size >= kPage && address % kPage == 0 && bytes != reinterpret_cast<char*>(address)) {
+  if (value == 0 && size >= kPage && address % kPage == 0 &&
+      bytes != reinterpret_cast<char*>(address)) {
     // Clearing gigabytes of device memory must not back them.
     const std::size_t whole = size / kPage * kPage;
     madvise(bytes, whole, MADV_DONTNEED);
@@ -116,7 +124,8 @@ void State::fill(std::uint64_t address, std::size_t size, unsigned value, std::s
   } else if (element_size == 1) {
     std::memset(bytes, static_cast<int>(value), size);
   } else {
-    for (std::size_t at = 0; at < size; at += element_size) std::memcpy(bytes + at, &value, element_size);
+    for (std::size_t at = 0; at < size; at += element_size)
+      std::memcpy(bytes + at, &value, element_size);
   }
 }
 

@@ -28,7 +28,18 @@ namespace cuguard::sim {
 
 inline constexpr std::uint64_t kDeviceBytes = std::uint64_t{80} << 30;
 
-enum class Memory { device, imported, pool, graph, variable, mapping, managed, managed_variable, pinned, registered };
+enum class Memory {
+  device,
+  imported,
+  pool,
+  graph,
+  variable,
+  mapping,
+  managed,
+  managed_variable,
+  pinned,
+  registered
+};
 
 struct Allocation {
   std::uint64_t address = 0;
@@ -38,7 +49,9 @@ struct Allocation {
   int device = 0;
 
   [[nodiscard]] bool is_on_device() const { return memory <= Memory::mapping; }
-  [[nodiscard]] bool is_managed() const { return memory == Memory::managed || memory == Memory::managed_variable; }
+  [[nodiscard]] bool is_managed() const {
+    return memory == Memory::managed || memory == Memory::managed_variable;
+  }
 };
 
 // Anything that a handle stands for. The handle is its address.
@@ -112,7 +125,8 @@ class State {
   template <class T, class Handle>
   CUresult destroy(Handle handle) {
     T* object = get<T>(handle);
-    return object != nullptr && objects_.erase(object) != 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return object != nullptr && objects_.erase(object) != 0 ? CUDA_SUCCESS
+                                                            : CUDA_ERROR_INVALID_HANDLE;
   }
 
   // Every default stream of a thread is the same one.
@@ -150,7 +164,9 @@ enum class Needs { nothing, driver, context };
 
 // Runs `body` on the locked state, if the driver and the thread's context are fit for it.
 CUresult with(Needs needs, const std::function<CUresult(State&)>& body);
-inline CUresult with_context(const std::function<CUresult(State&)>& body) { return with(Needs::context, body); }
+inline CUresult with_context(const std::function<CUresult(State&)>& body) {
+  return with(Needs::context, body);
+}
 
 template <class T, class Value>
 CUresult answer(T* result, Value value) {

@@ -13,8 +13,10 @@ int runtime_does_not_support() { return cuguard::sim::remember(cudaErrorNotSuppo
 
 }  // namespace
 
-#define CUGUARD_JUMP(symbol, target)                                                      \
-  asm(".ifndef " symbol "\n.pushsection .text\n.weak " symbol "\n.type " symbol ", @function\n" symbol ":\n" \
+#define CUGUARD_JUMP(symbol, target)                                            \
+  asm(".ifndef " symbol "\n.pushsection .text\n.weak " symbol "\n.type " symbol \
+      ", @function\n" symbol                                                    \
+      ":\n"                                                                     \
       "jmp " target "\n.popsection\n.endif");
 
 #define CUGUARD_TWIN(symbol, original) CUGUARD_JUMP(#symbol, #original "@PLT")

@@ -16,7 +16,9 @@ std::uint64_t hash_of(std::span<const std::uintptr_t> addresses, std::uint64_t s
 }
 
 // Finding the slots costs as much as fifty unwinds, so only a stack that keeps coming earns it.
-bool is_worth_remembering(std::uint32_t sightings) { return sightings % 64 == 16; }
+bool is_worth_remembering(std::uint32_t sightings) {
+  return sightings == 8 || sightings % 256 == 0;
+}
 
 }  // namespace
 
@@ -37,7 +39,6 @@ StackId Depot::capture(ReturnSlot first) {
   const Known known = intern(addresses, hash ^ python);
   if (is_worth_remembering(known.sightings)) {
     std::vector<ReturnSlot> slots = find_return_slots(first, addresses);
-    addresses.shrink_to_fit();
     if (!slots.empty()) {
       memo.add({std::move(slots), std::move(addresses), hash, python == 0 ? known.id : 0});
     }
@@ -63,7 +64,8 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
     }
   }
 
-  // Not under our lock: this can wait for the loader, whose lock a constructor that calls CUDA holds.
+  // Not under our lock: this can wait for the loader, whose lock a constructor that calls CUDA
+  // holds.
   std::vector<const Module*> modules;
   modules.reserve(addresses.size());
   for (const std::uintptr_t address : addresses) modules.push_back(module_at(address - 1));

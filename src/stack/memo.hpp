@@ -31,7 +31,7 @@ class Memo {
 
  private:
   using Set = std::vector<Entry>;
-  static constexpr std::size_t kWays = 8;
+  static constexpr std::size_t kWays = 32;
 
   Set& set_of(ReturnSlot first);
 

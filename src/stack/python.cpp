@@ -6,7 +6,6 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 
-
 namespace cuguard::stack {
 
 // Byte offsets in the 64-bit release builds of CPython.
@@ -96,7 +95,8 @@ std::optional<Python> Python::find(SymbolLookup look_up) {
   void* is_finalizing = look_up("Py_IsFinalizing");
   if (is_finalizing == nullptr) is_finalizing = look_up("_Py_IsFinalizing");
   python.is_finalizing_ = reinterpret_cast<int (*)()>(is_finalizing);
-  python.this_thread_ = reinterpret_cast<const char* (*)()>(look_up("PyGILState_GetThisThreadState"));
+  python.this_thread_ =
+      reinterpret_cast<const char* (*)()>(look_up("PyGILState_GetThisThreadState"));
   python.line_at_ = reinterpret_cast<int (*)(const char*, int)>(look_up("PyCode_Addr2Line"));
   const bool whole = python.layout_ != nullptr && python.is_finalizing_ != nullptr &&
                      python.this_thread_ != nullptr && python.line_at_ != nullptr;
@@ -126,9 +126,11 @@ void Python::walk(Visit visit) const {
         raw.position = 2 * field<int>(frame, layout.frame_position);
         raw.is_entry = true;
       } else {
-        raw.position = static_cast<int>(field(frame, layout.frame_position) - raw.code) - layout.code_bytecode;
-        raw.is_entry = layout.frame_is_entry != kAbsent ? frame[layout.frame_is_entry] != 0
-                                                        : previous == nullptr || is_marker(previous);
+        raw.position =
+            static_cast<int>(field(frame, layout.frame_position) - raw.code) - layout.code_bytecode;
+        raw.is_entry = layout.frame_is_entry != kAbsent
+                           ? frame[layout.frame_is_entry] != 0
+                           : previous == nullptr || is_marker(previous);
       }
       visit(raw);
     }

@@ -3,6 +3,7 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/stacktrace/safe_dump_to.hpp>
 
 #include "stack/modules.hpp"
@@ -34,18 +35,17 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
 }  // namespace
 
 std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast) {
-  std::vector<std::uintptr_t> addresses(kDepthLimit + kInnerFrames);
+  std::array<std::uintptr_t, kDepthLimit + kInnerFrames> all;
+  std::size_t depth = 0;
   if (fast != nullptr && unloaded_modules_in_stacks() == 0) {
-    const int depth = fast(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
-    addresses.resize(std::max(depth, 0));
+    depth = std::max(fast(reinterpret_cast<void**>(all.data()), static_cast<int>(all.size())), 0);
   } else {
-    addresses.resize(boost::stacktrace::safe_dump_to(addresses.data(), addresses.size() * sizeof first));
+    depth = boost::stacktrace::safe_dump_to(all.data(), sizeof all);
   }
-  std::erase(addresses, 0);
-  addresses.erase(addresses.begin(), std::find(addresses.begin(), addresses.end(), first));
-  if (addresses.empty()) addresses.push_back(first);
-  if (addresses.size() > kDepthLimit) addresses.resize(kDepthLimit);
-  return addresses;
+  const std::uintptr_t* const end = std::find(all.cbegin(), all.cbegin() + depth, 0);
+  const std::uintptr_t* const start = std::find(all.cbegin(), end, first);
+  if (start == end) return {first};
+  return {start, std::min(end, start + kDepthLimit)};
 }
 
 std::vector<ReturnSlot> find_return_slots(ReturnSlot first,

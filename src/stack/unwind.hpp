@@ -10,8 +10,6 @@
 
 namespace cuguard::stack {
 
-
-
 // Where a return address is kept on the stack. A trace starts at the one that enters cuguard.
 using ReturnSlot = const std::uintptr_t*;
 
@@ -20,11 +18,13 @@ using ReturnSlot = const std::uintptr_t*;
 using FastUnwinder = int (*)(void** addresses, int size);
 
 // The return addresses from `first` outwards, innermost first. Without `fast`, and once a library
-// that was in a stack has been unloaded (libunwind's cache would be stale), Boost.Stacktrace does it.
+// that was in a stack has been unloaded (libunwind's cache would be stale), Boost.Stacktrace does
+// it.
 std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast);
 
 // The slots that hold `addresses` in the present stack, starting with `first`. Empty if they are
 // not all in plain, ascending stack memory, as across a signal frame. Slow.
-std::vector<ReturnSlot> find_return_slots(ReturnSlot first, std::span<const std::uintptr_t> addresses);
+std::vector<ReturnSlot> find_return_slots(ReturnSlot first,
+                                          std::span<const std::uintptr_t> addresses);
 
 }  // namespace cuguard::stack

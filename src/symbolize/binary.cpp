@@ -22,7 +22,8 @@ std::unique_ptr<Binary> Binary::open(const std::string& path, const std::string&
                                          dwfl_offline_section_address, nullptr};
   auto binary = std::make_unique<Binary>();
   binary->session_.reset(dwfl_begin(&kCallbacks));
-  binary->module_ = dwfl_report_elf(binary->session_.get(), path.c_str(), path.c_str(), -1, 0, true);
+  binary->module_ =
+      dwfl_report_elf(binary->session_.get(), path.c_str(), path.c_str(), -1, 0, true);
   dwfl_report_end(binary->session_.get(), nullptr, nullptr);
   return binary->module_ != nullptr ? std::move(binary) : nullptr;
 }
@@ -34,16 +35,20 @@ const char* Binary::symbol_at(std::uint64_t address) {
     for (int i = 0, count = dwfl_module_getsymtab(module_); i < count; ++i) {
       GElf_Sym symbol;
       GElf_Addr begin = 0;
-      const char* name = dwfl_module_getsym_info(module_, i, &symbol, &begin, nullptr, nullptr, nullptr);
+      const char* name =
+          dwfl_module_getsym_info(module_, i, &symbol, &begin, nullptr, nullptr, nullptr);
       if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size != 0) {
         symbols_->push_back({begin, begin + symbol.st_size, name});
       }
     }
-    std::stable_sort(symbols_->begin(), symbols_->end(), [](const Symbol& a, const Symbol& b) { return a.begin < b.begin; });
+    std::stable_sort(symbols_->begin(), symbols_->end(),
+                     [](const Symbol& a, const Symbol& b) { return a.begin < b.begin; });
   }
-  const auto after = std::partition_point(symbols_->begin(), symbols_->end(),
-                                          [&](const Symbol& symbol) { return symbol.begin <= address; });
-  return after != symbols_->begin() && address < std::prev(after)->end ? std::prev(after)->name : nullptr;
+  const auto after =
+      std::partition_point(symbols_->begin(), symbols_->end(),
+                           [&](const Symbol& symbol) { return symbol.begin <= address; });
+  return after != symbols_->begin() && address < std::prev(after)->end ? std::prev(after)->name
+                                                                       : nullptr;
 }
 
 bool Binary::has_debug_info() {
@@ -61,7 +66,8 @@ std::vector<Frame> Binary::frames_at(std::uint64_t offset) {
   // The symbol is qualified even where the debug information has only the bare name.
   if (const char* symbol = symbol_at(call)) {
     const std::string_view whole = symbol;
-    frames.back().function = parse_signature(demangle(std::string(whole.substr(0, whole.find_first_of(".@", 1))))).name;
+    frames.back().function =
+        parse_signature(demangle(std::string(whole.substr(0, whole.find_first_of(".@", 1))))).name;
   }
   for (Frame& frame : frames) {
     constexpr std::string_view kUnnamed = "(anonymous namespace)::";

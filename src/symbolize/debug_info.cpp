@@ -13,7 +13,8 @@ namespace {
 template <class Visit>
 void for_each_child(Dwarf_Die& parent, Visit visit) {
   Dwarf_Die child;
-  for (int more = dwarf_child(&parent, &child); more == 0; more = dwarf_siblingof(&child, &child)) visit(child);
+  for (int more = dwarf_child(&parent, &child); more == 0; more = dwarf_siblingof(&child, &child))
+    visit(child);
 }
 
 std::string text_of(Dwarf_Die& die, unsigned name) {
@@ -73,11 +74,13 @@ void DebugInfo::index_functions(Dwarf_Die parent, Ranges& functions) {
   for_each_child(parent, [&](Dwarf_Die& child) {
     const int tag = dwarf_tag(&child);
     if (tag == DW_TAG_subprogram) add_ranges(child, functions);
-    if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&child) != 0) index_functions(child, functions);
+    if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&child) != 0)
+      index_functions(child, functions);
   });
 }
 
-void DebugInfo::find_inlined(Dwarf_Die scope, std::uint64_t address, std::vector<Dwarf_Die>& chain) {
+void DebugInfo::find_inlined(Dwarf_Die scope, std::uint64_t address,
+                             std::vector<Dwarf_Die>& chain) {
   const auto [entry, is_new] = children_.try_emplace(scope.addr);
   if (is_new) {
     const std::function<void(Dwarf_Die&)> index = [&, &ranges = entry->second](Dwarf_Die& child) {
@@ -118,7 +121,8 @@ std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
     if (depth == 0) break;
     Frame& caller = frames.emplace_back();
     const Dwarf_Word file = number_of(chain[depth], DW_AT_call_file);
-    caller.file = path_in(unit, file < file_count ? dwarf_filesrc(files, file, nullptr, nullptr) : nullptr);
+    caller.file =
+        path_in(unit, file < file_count ? dwarf_filesrc(files, file, nullptr, nullptr) : nullptr);
     caller.line = number_of(chain[depth], DW_AT_call_line);
   }
   return frames;

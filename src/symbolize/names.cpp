@@ -32,10 +32,12 @@ Names Names::load(const std::string& path) {
       std::vector<Frame>& frames = names.native[{entry.at(0), offset}];
       for (const json& frame : entry.at(3)) {
         const auto line = frame.at(2).get<std::uint32_t>();
-        frames.push_back({frame.at(0), frame.at(1), line, entry.at(2), line == 0 ? offset : 0, frame.at(3)});
+        frames.push_back(
+            {frame.at(0), frame.at(1), line, entry.at(2), line == 0 ? offset : 0, frame.at(3)});
       }
     }
-    for (const json& entry : document.at("python")) names.python_sources[{entry.at(0), entry.at(1)}] = entry.at(2);
+    for (const json& entry : document.at("python"))
+      names.python_sources[{entry.at(0), entry.at(1)}] = entry.at(2);
   } catch (const json::exception&) {
     throw Error(path, " is cut short or damaged; remove it to name the frames from the binaries");
   }
@@ -46,10 +48,13 @@ void Names::save(const std::string& path) const {
   json document{{"version", kVersion}, {"native", json::array()}, {"python", json::array()}};
   for (const auto& [place, frames] : native) {
     json list = json::array();
-    for (const Frame& frame : frames) list.push_back(json::array({frame.function, frame.file, frame.line, frame.source}));
-    document["native"].push_back(json::array({place.first, place.second, frames.at(0).module, std::move(list)}));
+    for (const Frame& frame : frames)
+      list.push_back(json::array({frame.function, frame.file, frame.line, frame.source}));
+    document["native"].push_back(
+        json::array({place.first, place.second, frames.at(0).module, std::move(list)}));
   }
-  for (const auto& [place, source] : python_sources) document["python"].push_back(json::array({place.first, place.second, source}));
+  for (const auto& [place, source] : python_sources)
+    document["python"].push_back(json::array({place.first, place.second, source}));
   write_private_file(path, document.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 

@@ -15,33 +15,39 @@ namespace cuguard::symbolize {
 
 bool is_system_module(std::string_view path) {
   constexpr auto kSystem = std::to_array<std::string_view>(
-      {"libc.so", "libpthread.so", "libstdc++.so", "libc++.so", "libgcc_s.so", "ld-linux", "linux-vdso",
-       "libcuguard.so", "libasan.so", "libffi", "libgomp"});
+      {"libc.so", "libpthread.so", "libstdc++.so", "libc++.so", "libgcc_s.so", "ld-linux",
+       "linux-vdso", "libcuguard.so", "libasan.so", "libffi", "libgomp"});
   const std::string_view file = file_name_of(path);
-  return !vendor_of_module(path).empty() || is_cuda_runtime_module(path) || is_cuda_driver_module(path) ||
-         std::any_of(kSystem.begin(), kSystem.end(), [&](std::string_view name) { return file.starts_with(name); });
+  return !vendor_of_module(path).empty() || is_cuda_runtime_module(path) ||
+         is_cuda_driver_module(path) ||
+         std::any_of(kSystem.begin(), kSystem.end(),
+                     [&](std::string_view name) { return file.starts_with(name); });
 }
 
 Symbolizer::Symbolizer() = default;
 Symbolizer::~Symbolizer() = default;
 
-std::string Symbolizer::source_line(const std::string& file, std::uint32_t line, std::uint64_t run_started) {
+std::string Symbolizer::source_line(const std::string& file, std::uint32_t line,
+                                    std::uint64_t run_started) {
   constexpr std::size_t kLongestLine = 200;
   constexpr off_t kLargestSource = off_t{64} << 20;
   const auto [entry, is_new] = sources_.try_emplace(file);
   Source& source = entry->second;
   struct stat status {};
-  if (is_new && stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= kLargestSource) {
+  if (is_new && stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+      status.st_size <= kLargestSource) {
     source.modified = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
     const std::string text = read_file(file).value_or("");
-    for (const std::string_view each : split(text, "\n")) source.lines.emplace_back(trim(each).substr(0, kLongestLine));
+    for (const std::string_view each : split(text, "\n"))
+      source.lines.emplace_back(trim(each).substr(0, kLongestLine));
   }
   const bool is_as_it_was = source.modified <= run_started;
   return is_as_it_was && line != 0 && line <= source.lines.size() ? source.lines[line - 1] : "";
 }
 
-std::span<const Frame* const> Symbolizer::native(const std::string& path, const std::string& identity,
-                                                 std::uint64_t offset, std::uint64_t run_started) {
+std::span<const Frame* const> Symbolizer::native(const std::string& path,
+                                                 const std::string& identity, std::uint64_t offset,
+                                                 std::uint64_t run_started) {
   Module& module = modules_[identity];
   const auto [entry, is_new] = module.frames.try_emplace(offset);
   if (!is_new) return entry->second;
@@ -62,17 +68,19 @@ std::span<const Frame* const> Symbolizer::native(const std::string& path, const 
   return entry->second;
 }
 
-const Frame* Symbolizer::python(const std::string& function, const std::string& file, std::uint32_t line,
-                                std::uint64_t run_started, const Names& saved) {
+const Frame* Symbolizer::python(const std::string& function, const std::string& file,
+                                std::uint32_t line, std::uint64_t run_started, const Names& saved) {
   const auto source = saved.python_sources.find({file, line});
   return intern({function, file, line, "python", 0,
-                 source != saved.python_sources.end() ? source->second : source_line(file, line, run_started)});
+                 source != saved.python_sources.end() ? source->second
+                                                      : source_line(file, line, run_started)});
 }
 
 void Symbolizer::learn(const Names& saved) {
   for (const auto& [place, frames] : saved.native) {
     const auto [entry, is_new] = modules_[place.first].frames.try_emplace(place.second);
-    for (std::size_t i = 0; is_new && i < frames.size(); ++i) entry->second.push_back(intern(frames[i]));
+    for (std::size_t i = 0; is_new && i < frames.size(); ++i)
+      entry->second.push_back(intern(frames[i]));
   }
 }
 

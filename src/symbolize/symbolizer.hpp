@@ -17,7 +17,8 @@ class Binary;
 // What was learnt about the frames of one ledger. Kept beside it, it makes a saved run readable
 // without its binaries and sources.
 struct Names {
-  std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>> native;  // By identity, offset.
+  std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>>
+      native;  // By identity, offset.
   std::map<std::pair<std::string, std::uint32_t>, std::string> python_sources;  // By file, line.
 
   // These throw Error.

@@ -89,7 +89,8 @@ Item* Blocks::find(std::uint64_t address) {
 
 std::vector<Item*> Blocks::overlapping(std::uint64_t begin, std::uint64_t end) {
   std::vector<Item*> items;
-  for (auto entry = first_ending_after(begin); entry != blocks_.end() && entry->first < end; ++entry) {
+  for (auto entry = first_ending_after(begin); entry != blocks_.end() && entry->first < end;
+       ++entry) {
     items.push_back(&entry->second);
   }
   return items;
@@ -100,7 +101,8 @@ void Blocks::bury(Item& item, State state, const Event& event) {
   item.state = state;
   item.freed = event;
   ++releases_;
-  // Make room first, so that `item` outlives this call. The quarantine is far smaller than this list.
+  // Make room first, so that `item` outlives this call. The quarantine is far smaller than this
+  // list.
   while (buried_.size() >= kRemembered) {
     Item& oldest = *buried_.oldest();
     buried_.remove(oldest);

@@ -71,7 +71,8 @@ std::optional<Finding> check_direction(const Copy& copy, const Operand& operand,
     const Item& block = operand.place.block;
     return finding_about(block, Kind::copy_direction, message + describe(block), fix);
   }
-  return Finding(Kind::copy_direction, message + (called_host ? "device memory" : "pageable host memory"), fix);
+  return Finding(Kind::copy_direction,
+                 message + (called_host ? "device memory" : "pageable host memory"), fix);
 }
 
 std::optional<Verdict> check_bounds(const Copy& copy, const Operand& operand, Memory& memory) {
@@ -93,10 +94,11 @@ std::optional<Verdict> check_bounds(const Copy& copy, const Operand& operand, Me
       concat(copy.api, operand.is_destination ? " writes " : " reads ", format_exact_bytes(span),
              offset != 0 ? concat(" at offset ", offset) : "", ", which is ",
              format_bytes(needed - block->size), " past the end of ", describe(*block));
-  return Verdict{finding_about(*block, Kind::out_of_bounds, message,
-                               concat("allocate at least ", needed, " bytes, or ",
-                                      copy.is_memset ? "set" : "copy", " less (sizes are in bytes)")),
-                 may_span_blocks(block->resource().space), block->padding != 0};
+  return Verdict{
+      finding_about(*block, Kind::out_of_bounds, message,
+                    concat("allocate at least ", needed, " bytes, or ",
+                           copy.is_memset ? "set" : "copy", " less (sizes are in bytes)")),
+      may_span_blocks(block->resource().space), block->padding != 0};
 }
 
 bool overlaps(const Copy& copy) {
@@ -117,7 +119,9 @@ bool overlaps(const Copy& copy) {
 }
 
 std::optional<Verdict> check_validity(const Copy& copy, const Operand& operand, Memory& memory) {
-  const auto user = [&] { return concat(copy.api, operand.is_destination ? " writes to" : " reads from"); };
+  const auto user = [&] {
+    return concat(copy.api, operand.is_destination ? " writes to" : " reads from");
+  };
   const Place& place = operand.place;
   if (place.where == Where::null) {
     return Verdict{{Kind::null_argument, concat(copy.api, " was given a null ", operand.role()),
@@ -152,10 +156,12 @@ std::optional<Verdict> check_copy(const Copy& copy, Memory& memory) {
   }
   if (!overlaps(copy)) return std::nullopt;
   const std::string message = concat("the source and the destination of ", copy.api, " overlap");
-  const std::string fix = "copy through a temporary buffer: the result of an overlapping copy is undefined";
+  const std::string fix =
+      "copy through a temporary buffer: the result of an overlapping copy is undefined";
   const Place& place = operands[0].place;
   if (place.where != Where::live) return Verdict{{Kind::copy_overlap, message, fix}};
-  return Verdict{finding_about(place.block, Kind::copy_overlap, concat(message, " in ", describe(place.block)), fix)};
+  return Verdict{finding_about(place.block, Kind::copy_overlap,
+                               concat(message, " in ", describe(place.block)), fix)};
 }
 
 std::optional<Finding> check_symbol_copy(std::string_view api, std::uint64_t offset,

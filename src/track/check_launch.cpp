@@ -16,7 +16,8 @@ bool could_be_address(std::uint64_t value) {
 bool ends_a_range(const Word& word, Where where, std::span<const Word> words, Memory& memory) {
   const std::optional<Item> block = block_ending_at(word.value, memory);
   if (!block) return false;
-  return where == Where::pageable || std::any_of(words.begin(), words.end(), [&](const Word& other) {
+  return where == Where::pageable ||
+         std::any_of(words.begin(), words.end(), [&](const Word& other) {
            return block->address <= other.value && other.value < block->end();
          });
 }
@@ -32,7 +33,8 @@ void collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtf
     if (arguments.pointers != nullptr && arguments.pointers[index] != nullptr) {
       bytes = {static_cast<const char*>(arguments.pointers[index]), parameter.size};
     }
-    for (std::size_t at = 0; const auto value = read_at<std::uint64_t>(bytes, at); at += sizeof *value) {
+    for (std::size_t at = 0; const auto value = read_at<std::uint64_t>(bytes, at);
+         at += sizeof *value) {
       if (could_be_address(*value)) words.push_back({*value, index, parameter.is_pointer});
     }
   }

@@ -11,16 +11,18 @@ Finding too_small(std::string_view api, const Operand& operand, const Item& bloc
   if (operand.shape != nullptr) {
     std::vector<std::string> dimensions;
     for (const std::int64_t size : operand.shape->dimensions) dimensions.push_back(concat(size));
-    need = concat(api, "'s ", operand.name, " is described as ", join(dimensions, "x"), " and needs ");
+    need =
+        concat(api, "'s ", operand.name, " is described as ", join(dimensions, "x"), " and needs ");
     fix += ", or correct its descriptor";
   } else {
     fix += ", or pass its true size";
   }
   const std::uint64_t offset = operand.address - block.address;
-  return finding_about(block, Kind::out_of_bounds,
-                       concat(need, format_exact_bytes(operand.bytes), ", but it is ",
-                              offset != 0 ? concat("at offset ", offset, " of ") : "", describe(block)),
-                       fix);
+  return finding_about(
+      block, Kind::out_of_bounds,
+      concat(need, format_exact_bytes(operand.bytes), ", but it is ",
+             offset != 0 ? concat("at offset ", offset, " of ") : "", describe(block)),
+      fix);
 }
 
 }  // namespace
@@ -55,7 +57,8 @@ std::optional<Finding> check_operand(std::string_view api, const Operand& operan
       const Item& block = place.block;
       const std::uint64_t room = block.end() - std::min(operand.address, block.end());
       if (operand.bytes <= room) return std::nullopt;
-      if (may_span_blocks(block.resource().space) && locate(block.end(), memory).where == Where::live) {
+      if (may_span_blocks(block.resource().space) &&
+          locate(block.end(), memory).where == Where::live) {
         return std::nullopt;
       }
       return too_small(api, operand, block);

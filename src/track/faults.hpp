@@ -27,7 +27,8 @@ class Faults {
   void note_idle_stream(std::uint64_t stream);
 
   // The context is dead. Gives a finding the first time, unless a reported error explains it.
-  std::optional<Finding> note_fault(std::string_view api, std::string_view error, bool is_bad_address);
+  std::optional<Finding> note_fault(std::string_view api, std::string_view error,
+                                    bool is_bad_address);
 
   void note_reset();
   [[nodiscard]] bool is_dead() const { return is_dead_; }

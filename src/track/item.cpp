@@ -27,7 +27,8 @@ std::string describe(const Item& item) {
   }
   text += name;
   if (!key.label.empty()) text += concat(" '", key.label, "'");
-  return concat(text, " (", item.size != 0 ? format_bytes(item.size) + " " : "", "from ", key.api, ")");
+  return concat(text, " (", item.size != 0 ? format_bytes(item.size) + " " : "", "from ", key.api,
+                ")");
 }
 
 std::string describe_release(const Item& item) {
@@ -43,11 +44,11 @@ Finding finding_about(const Item& item, Kind kind, std::string message, std::str
 }
 
 Finding use_after_free(const Item& item, std::string_view user) {
-  return finding_about(item, Kind::use_after_free,
-                       concat(user, " ", describe(item), " ", describe_release(item)),
-                       item.state == State::lost
-                           ? concat("finish with it before ", item.freed.api, ", or create it again afterwards")
-                           : "release it only after its last use");
+  return finding_about(
+      item, Kind::use_after_free, concat(user, " ", describe(item), " ", describe_release(item)),
+      item.state == State::lost
+          ? concat("finish with it before ", item.freed.api, ", or create it again afterwards")
+          : "release it only after its last use");
 }
 
 Finding double_free(const Item& item, std::string_view api) {

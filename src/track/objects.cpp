@@ -75,11 +75,10 @@ Release Objects::release(const Handle& handle, const Event& event) {
     if (!is_right_type) release.finding = mismatched_free(object, event.api);
     bury(object, State::freed, event);
   } else if (object.state == State::lost && object.resource().is_library_handle) {
-    release.finding = finding_about(
-        object, Kind::use_after_free,
-        concat(event.api, " was given ", describe(object), " whose context ", object.freed.api,
-               " had destroyed"),
-        concat("call ", event.api, " before ", object.freed.api));
+    release.finding = finding_about(object, Kind::use_after_free,
+                                    concat(event.api, " was given ", describe(object),
+                                           " whose context ", object.freed.api, " had destroyed"),
+                                    concat("call ", event.api, " before ", object.freed.api));
   } else {
     release.finding = double_free(object, event.api);
   }
@@ -89,7 +88,8 @@ Release Objects::release(const Handle& handle, const Event& event) {
 Release Objects::release_in_any_context(const Handle& handle, const Event& event) {
   if (!handle.resource->is_numbered) return release(handle, event);
   for (const auto& [key, object] : objects_) {
-    if (object.is_live() && object.address == handle.value && &object.resource() == handle.resource) {
+    if (object.is_live() && object.address == handle.value &&
+        &object.resource() == handle.resource) {
       return release({handle.resource, handle.value, object.context}, event);
     }
   }

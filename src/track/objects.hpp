@@ -16,7 +16,7 @@ struct Handle {
 
 struct Object : Item {
   bool is_described = false;
-  bool is_blamed = false;  // Its being undescribed has been reported.
+  bool is_blamed = false;   // Its being undescribed has been reported.
   std::uint32_t users = 0;  // Threads that are inside it.
 };
 

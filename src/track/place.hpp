@@ -40,7 +40,8 @@ Place locate(std::uint64_t address, Memory& memory);
 // The live block that `address` is one past the end of.
 std::optional<Item> block_ending_at(std::uint64_t address, Memory& memory);
 
-// An error, or a note where the device can read pageable memory. `user` is as in "kernel f was given".
+// An error, or a note where the device can read pageable memory. `user` is as in "kernel f was
+// given".
 Finding host_pointer(std::uint64_t address, std::string_view user, Memory& memory);
 
 // A finding, and what should become of the call.

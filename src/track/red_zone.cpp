@@ -19,7 +19,8 @@ std::uint64_t share_of_page(std::uint64_t size) {
 std::uint16_t zone_size(std::uint64_t size, bool page_aligned) {
   if (size == 0 || size > std::uint64_t{1} << 60) return 0;
   const std::uint64_t step = page_aligned && size % kHostPage == 0 ? kHostPage : kAlignment;
-  const std::uint64_t padded = std::min(round_up(size + kLeastZone, step), round_up(size, kDevicePage));
+  const std::uint64_t padded =
+      std::min(round_up(size + kLeastZone, step), round_up(size, kDevicePage));
   return static_cast<std::uint16_t>(padded - size);
 }
 
@@ -35,8 +36,9 @@ std::optional<Finding> check_zone(const Item& block, std::string_view zone) {
   const bool is_shared = block.resource().reach == Reach::shared;
   return finding_about(
       block, Kind::buffer_overrun,
-      concat(is_shared ? "a kernel or the CPU" : "a kernel", " wrote ", may_go_on ? "at least " : "up to ",
-             format_bytes(last + 1), " past the end of ", describe(block)),
+      concat(is_shared ? "a kernel or the CPU" : "a kernel", " wrote ",
+             may_go_on ? "at least " : "up to ", format_bytes(last + 1), " past the end of ",
+             describe(block)),
       "check the index against the element count in each kernel that writes this block, and that "
       "its size was given in bytes");
 }

@@ -32,7 +32,8 @@ class Sites {
   void for_each_since(std::uint64_t serial, Visit visit) {
     for (auto& [key, site] : sites_) {
       if (key.holder != Holder::program || key.outlives_test) continue;
-      for (Item* item = site.live.newest(); item != nullptr && item->serial > serial; item = item->older) {
+      for (Item* item = site.live.newest(); item != nullptr && item->serial > serial;
+           item = item->older) {
         visit(*item);
       }
     }

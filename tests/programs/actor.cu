@@ -105,7 +105,8 @@ void stress() {
         touch<<<1, 1>>>(block);
         cudaFree(shared[(id + round) % shared.size()].exchange(block));
         if (id % 16 == 0 && round % 10 == 0) call_plugin(plugin, "work_in_plugin");
-        if (id % 16 == 1 && round % 10 == 0 && fork() == 0) _exit(cudaFree(nullptr) == cudaSuccess ? 1 : 0);
+        if (id % 16 == 1 && round % 10 == 0 && fork() == 0)
+          _exit(cudaFree(nullptr) == cudaSuccess ? 1 : 0);
       }
     });
   }
@@ -117,7 +118,8 @@ void stress() {
 }
 
 void handle_faults() {
-  std::signal(SIGSEGV, [](int /*signal*/) { _exit(write(STDOUT_FILENO, "handled\n", 8) == 8 ? 42 : 1); });
+  std::signal(SIGSEGV,
+              [](int /*signal*/) { _exit(write(STDOUT_FILENO, "handled\n", 8) == 8 ? 42 : 1); });
 }
 
 void fork_here() {

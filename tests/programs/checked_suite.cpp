@@ -37,7 +37,9 @@ class Fixture : public testing::TestWithParam<int> {
   Buffer buffer;
 };
 
-TEST_P(Fixture, OwnsMemory) { EXPECT_EQ(cudaMemcpy(buffer.data, shared, 64, cudaMemcpyDefault), cudaSuccess); }
+TEST_P(Fixture, OwnsMemory) {
+  EXPECT_EQ(cudaMemcpy(buffer.data, shared, 64, cudaMemcpyDefault), cudaSuccess);
+}
 TEST_P(Fixture, EachParameterFails) { EXPECT_NO_FATAL_FAILURE(free_twice()); }
 INSTANTIATE_TEST_SUITE_P(Two, Fixture, testing::Values(1, 2));
 
@@ -46,7 +48,8 @@ class Environment : public testing::Environment {
   void TearDown() override { cudaFree(block_); }
   void* block_ = nullptr;
 };
-const testing::Environment* const kEnvironment = testing::AddGlobalTestEnvironment(new Environment());
+const testing::Environment* const kEnvironment =
+    testing::AddGlobalTestEnvironment(new Environment());
 
 TEST(CheckedDeathTest, ChildKeepsItsStatus) {
   for (const char* style : {"fast", "threadsafe"}) {

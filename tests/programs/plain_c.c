@@ -6,7 +6,7 @@
 int main(void) {
   const cuguard_checkpoint_t start = cuguard_checkpoint();
   cuguard_name(&start, "nothing");
-  printf("active %d, grown %d, sees CUDA %d\n", cuguard_is_active(), (int)cuguard_growth_since(start).resources,
-         dlsym(NULL, "cudnnCreate") != NULL);
+  printf("active %d, grown %d, sees CUDA %d\n", cuguard_is_active(),
+         (int)cuguard_growth_since(start).resources, dlsym(NULL, "cudnnCreate") != NULL);
   return 0;
 }

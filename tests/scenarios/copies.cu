@@ -26,16 +26,18 @@ SCENARIO(copies_that_just_fit) {
 }
 
 SCENARIO(copies_one_byte_too_far) {
-  char* p = allocate(1000);                                                               // => made
-  CHECK(cudaMemcpy(p, host.data(), 1001, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);  // => out-of-bounds
-  cudaMemcpyAsync(host.data(), p + 1, 1000, cudaMemcpyDeviceToHost);                      // => out-of-bounds
-  cudaMemcpy(host.data(), p + 1000, 1, cudaMemcpyDefault);                                // => out-of-bounds
-  cudaMemcpy2DAsync(p + 1, 300, host.data(), 100, 100, 4, cudaMemcpyHostToDevice);        // => out-of-bounds
-  cudaMemsetAsync(p, 0, 1001);                                                            // => out-of-bounds
-  cudaMemset2D(p + 1, 300, 0, 100, 4);                                                    // => out-of-bounds
-  cuMemsetD32(address_of(p), 0, 251);                                                     // => out-of-bounds
-  cudaMemcpyToSymbol(counters, host.data(), 33, 32);                                      // => out-of-bounds
-  cudaMemcpyFromSymbolAsync(host.data(), counters, 65);                                   // => out-of-bounds
+  char* p = allocate(1000);  // => made
+  CHECK(cudaMemcpy(p, host.data(), 1001, cudaMemcpyHostToDevice) ==
+        cudaErrorInvalidValue);                                       // => out-of-bounds
+  cudaMemcpyAsync(host.data(), p + 1, 1000, cudaMemcpyDeviceToHost);  // => out-of-bounds
+  cudaMemcpy(host.data(), p + 1000, 1, cudaMemcpyDefault);            // => out-of-bounds
+  cudaMemcpy2DAsync(p + 1, 300, host.data(), 100, 100, 4,
+                    cudaMemcpyHostToDevice);             // => out-of-bounds
+  cudaMemsetAsync(p, 0, 1001);                           // => out-of-bounds
+  cudaMemset2D(p + 1, 300, 0, 100, 4);                   // => out-of-bounds
+  cuMemsetD32(address_of(p), 0, 251);                    // => out-of-bounds
+  cudaMemcpyToSymbol(counters, host.data(), 33, 32);     // => out-of-bounds
+  cudaMemcpyFromSymbolAsync(host.data(), counters, 65);  // => out-of-bounds
   cudaFree(p);
 }
 
@@ -54,10 +56,10 @@ SCENARIO(volume_copy_one_slice_too_deep) {
 SCENARIO(copies_in_the_wrong_direction) {
   char* a = allocate(64);
   char* b = allocate(64);
-  cudaMemcpy(host.data(), a, 64, cudaMemcpyHostToDevice);                 // => copy-direction
-  cudaMemcpyAsync(a, host.data(), 64, cudaMemcpyDeviceToDevice);          // => copy-direction
-  cudaMemcpy(a, b, 64, cudaMemcpyHostToDevice);                           // => copy-direction
-  cudaMemcpy2D(a, 16, host.data(), 16, 16, 4, cudaMemcpyDeviceToHost);    // => copy-direction
+  cudaMemcpy(host.data(), a, 64, cudaMemcpyHostToDevice);               // => copy-direction
+  cudaMemcpyAsync(a, host.data(), 64, cudaMemcpyDeviceToDevice);        // => copy-direction
+  cudaMemcpy(a, b, 64, cudaMemcpyHostToDevice);                         // => copy-direction
+  cudaMemcpy2D(a, 16, host.data(), 16, 16, 4, cudaMemcpyDeviceToHost);  // => copy-direction
   cudaFree(a);
   cudaFree(b);
 }
@@ -67,7 +69,8 @@ SCENARIO(pinned_and_managed_memory_fit_either_side) {
   void* managed = nullptr;
   cudaMallocHost(&pinned, 64);
   cudaMallocManaged(&managed, 64);
-  for (const cudaMemcpyKind kind : {cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice}) {
+  for (const cudaMemcpyKind kind : {cudaMemcpyHostToHost, cudaMemcpyHostToDevice,
+                                    cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice}) {
     CHECK(cudaMemcpy(managed, pinned, 64, kind) == cudaSuccess);
   }
   cudaFreeHost(pinned);
@@ -75,14 +78,14 @@ SCENARIO(pinned_and_managed_memory_fit_either_side) {
 }
 
 SCENARIO(copies_with_null_stale_and_host_memory) {
-  char* p = allocate(64);  // => made
-  cudaMemcpy(p, nullptr, 8, cudaMemcpyHostToDevice);            // => null-argument
-  cudaMemset(nullptr, 0, 8);                                    // => null-argument
-  cudaMemset(host.data(), 0, 8);                                // => host-pointer
-  cudaMemcpy(p, p + 7, 8, cudaMemcpyDeviceToDevice);            // => copy-overlap
+  char* p = allocate(64);                                         // => made
+  cudaMemcpy(p, nullptr, 8, cudaMemcpyHostToDevice);              // => null-argument
+  cudaMemset(nullptr, 0, 8);                                      // => null-argument
+  cudaMemset(host.data(), 0, 8);                                  // => host-pointer
+  cudaMemcpy(p, p + 7, 8, cudaMemcpyDeviceToDevice);              // => copy-overlap
   cudaMemcpy(p, host.data(), 8, static_cast<cudaMemcpyKind>(7));  // => api-error
-  cudaFree(p);                                                  // => released
-  CHECK(cudaMemset(p + 8, 0, 8) == cudaErrorInvalidValue);      // => use-after-free
+  cudaFree(p);                                                    // => released
+  CHECK(cudaMemset(p + 8, 0, 8) == cudaErrorInvalidValue);        // => use-after-free
 }
 
 SCENARIO(cpu_writes_to_device_memory) {

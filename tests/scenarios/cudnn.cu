@@ -39,7 +39,8 @@ struct Layer {
     cudnnSetTensor4dDescriptor(t, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 2, 4, 8, 8);
     cudnnDeriveBNTensorDescriptor(channels, t, kSpatial);
     cudnnSetFilter4dDescriptor(f, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW, 4, 4, 1, 1);
-    cudnnSetConvolution2dDescriptor(conv, 0, 0, 1, 1, 1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT);
+    cudnnSetConvolution2dDescriptor(conv, 0, 0, 1, 1, 1, 1, CUDNN_CROSS_CORRELATION,
+                                    CUDNN_DATA_FLOAT);
     cudnnSetActivationDescriptor(relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0);
     cudnnSetPooling2dDescriptor(pool, CUDNN_POOLING_MAX, CUDNN_PROPAGATE_NAN, 1, 1, 0, 0, 1, 1);
   }
@@ -59,11 +60,17 @@ struct Layer {
   cudnnStatus_t call(int kind, void* last, void* workspace = nullptr, size_t size = 0) const {
     switch (kind) {
       case 0:
-        return cudnnConvolutionForward(h, &kOne, t, x, f, w, conv, CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, workspace, size, &kOne, t, last);
+        return cudnnConvolutionForward(h, &kOne, t, x, f, w, conv,
+                                       CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, workspace, size,
+                                       &kOne, t, last);
       case 1:
-        return cudnnConvolutionBackwardData(h, &kOne, f, w, t, x, conv, CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, workspace, size, &kOne, t, last);
+        return cudnnConvolutionBackwardData(h, &kOne, f, w, t, x, conv,
+                                            CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, workspace, size,
+                                            &kOne, t, last);
       case 2:
-        return cudnnConvolutionBackwardFilter(h, &kOne, t, x, t, last, conv, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0, workspace, size, &kOne, f, w);
+        return cudnnConvolutionBackwardFilter(h, &kOne, t, x, t, last, conv,
+                                              CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0, workspace, size,
+                                              &kOne, f, w);
       case 3:
         return cudnnActivationForward(h, relu, &kOne, t, x, &kOne, t, last);
       case 4:
@@ -71,11 +78,15 @@ struct Layer {
       case 5:
         return cudnnPoolingForward(h, pool, &kOne, t, x, &kOne, t, last);
       case 6:
-        return cudnnSoftmaxForward(h, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, t, x, &kOne, t, last);
+        return cudnnSoftmaxForward(h, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, t,
+                                   x, &kOne, t, last);
       case 7:
-        return cudnnBatchNormalizationForwardTraining(h, kSpatial, &kOne, &kOne, t, x, t, last, channels, w, w, 1, nullptr, nullptr, 1e-5, nullptr, nullptr);
+        return cudnnBatchNormalizationForwardTraining(h, kSpatial, &kOne, &kOne, t, x, t, last,
+                                                      channels, w, w, 1, nullptr, nullptr, 1e-5,
+                                                      nullptr, nullptr);
       case 8:
-        return cudnnBatchNormalizationForwardInference(h, kSpatial, &kOne, &kOne, t, x, t, last, channels, w, w, w, w, 1e-5);
+        return cudnnBatchNormalizationForwardInference(h, kSpatial, &kOne, &kOne, t, x, t, last,
+                                                       channels, w, w, w, w, 1e-5);
       default:
         return cudnnAddTensor(h, &kOne, channels, w, &kOne, t, last);
     }
@@ -89,14 +100,20 @@ struct Plan {
   std::vector<cudnnBackendDescriptor_t> parts;
   cudnnBackendDescriptor_t plan = nullptr;
 
-  void start(cudnnBackendDescriptorType_t type) { cudnnBackendCreateDescriptor(type, &parts.emplace_back()); }
-
-  template <class T>
-  void set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::initializer_list<T> values) {
-    CHECK(cudnnBackendSetAttribute(parts.back(), name, type, values.size(), values.begin()) == CUDNN_STATUS_SUCCESS);
+  void start(cudnnBackendDescriptorType_t type) {
+    cudnnBackendCreateDescriptor(type, &parts.emplace_back());
   }
 
-  void link(cudnnBackendAttributeName_t name, cudnnBackendDescriptor_t part) { set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, {part}); }
+  template <class T>
+  void set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+           std::initializer_list<T> values) {
+    CHECK(cudnnBackendSetAttribute(parts.back(), name, type, values.size(), values.begin()) ==
+          CUDNN_STATUS_SUCCESS);
+  }
+
+  void link(cudnnBackendAttributeName_t name, cudnnBackendDescriptor_t part) {
+    set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, {part});
+  }
 
   cudnnBackendDescriptor_t tensor(int64_t id) {
     start(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
@@ -135,7 +152,8 @@ struct Plan {
     part = finish();
     start(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
     int64_t count = 0;
-    cudnnBackendGetAttribute(part, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &count, &parts.back());
+    cudnnBackendGetAttribute(part, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1,
+                             &count, &parts.back());
     part = parts.back();
     start(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
     set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, {handle});
@@ -199,7 +217,8 @@ SCENARIO(every_descriptor_type_leaks) {
 SCENARIO(descriptor_function_that_was_looked_up) {
   void* library = dlopen("libcudnn.so.9", RTLD_LAZY);
   cudnnTensorDescriptor_t tensor = nullptr;
-  auto* create = reinterpret_cast<decltype(&cudnnCreateTensorDescriptor)>(dlsym(library, "cudnnCreateTensorDescriptor"));
+  auto* create = reinterpret_cast<decltype(&cudnnCreateTensorDescriptor)>(
+      dlsym(library, "cudnnCreateTensorDescriptor"));
   CHECK(dlerror() == nullptr);
   create(&tensor);  // => leak count=1
 }
@@ -211,9 +230,11 @@ SCENARIO(stale_descriptor_after_its_address_would_be_reused) {
   cudnnCreateTensorDescriptor(&old);  // => made
   cudnnDestroyTensorDescriptor(old);  // => released
   cudnnCreateTensorDescriptor(&fresh);
-  cudnnSetTensor4dDescriptor(old, CUDNN_TENSOR_NHWC, CUDNN_DATA_HALF, 1, 2, 3, 4);  // => use-after-free
-  cudnnDestroyTensorDescriptor(old);                                                // => double-free
-  cudnnDestroyPoolingDescriptor(reinterpret_cast<cudnnPoolingDescriptor_t>(fresh));  // => mismatched-free
+  cudnnSetTensor4dDescriptor(old, CUDNN_TENSOR_NHWC, CUDNN_DATA_HALF, 1, 2, 3,
+                             4);      // => use-after-free
+  cudnnDestroyTensorDescriptor(old);  // => double-free
+  cudnnDestroyPoolingDescriptor(
+      reinterpret_cast<cudnnPoolingDescriptor_t>(fresh));  // => mismatched-free
   cudnnBackendCreateDescriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR, &backend);
   cudnnBackendDestroyDescriptor(backend);
   cudnnBackendFinalize(backend);  // => use-after-free
@@ -222,7 +243,8 @@ SCENARIO(stale_descriptor_after_its_address_would_be_reused) {
 SCENARIO(compute_calls_that_just_fit) {
   const Layer layer;
   char* workspace = allocate(1 << 20);
-  for (int kind = 0; kind < Layer::kKinds; ++kind) CHECK(layer.call(kind, layer.y, workspace, 1 << 20) == CUDNN_STATUS_SUCCESS);
+  for (int kind = 0; kind < Layer::kKinds; ++kind)
+    CHECK(layer.call(kind, layer.y, workspace, 1 << 20) == CUDNN_STATUS_SUCCESS);
   CHECK(layer.call(0, layer.y, layer.small + kBytes, 0) == CUDNN_STATUS_SUCCESS);
   cudaFree(workspace);
 }
@@ -239,11 +261,12 @@ SCENARIO(tensor_size_follows_strides_and_data_type) {
 // Each kind is called from a line of its own, and so is a finding of its own.
 SIMULATED_SCENARIO(every_compute_call_checks_its_tensors) {
   const Layer layer;
-  for (int kind = 0; kind < Layer::kKinds; ++kind) layer.call(kind, nullptr);  // => null-argument findings=10
+  for (int kind = 0; kind < Layer::kKinds; ++kind)
+    layer.call(kind, nullptr);  // => null-argument findings=10
 }
 
 SCENARIO(small_block_is_one_bug_for_all_its_users) {
-  const Layer layer;            // => made
+  const Layer layer;           // => made
   layer.call(3, layer.small);  // => out-of-bounds
   layer.call(5, layer.small);
 }
@@ -252,7 +275,7 @@ SCENARIO(workspace_and_stale_and_host_tensors) {
   const Layer layer;
   std::vector<char> host(kBytes);
   char* freed = allocate(kBytes);
-  cudaFree(freed);                            // => released
+  cudaFree(freed);                      // => released
   layer.call(0, layer.y, layer.w, 65);  // => out-of-bounds
   layer.call(6, freed);                 // => use-after-free
   layer.call(3, host.data());           // => host-pointer
@@ -267,9 +290,11 @@ SCENARIO(descriptors_that_were_never_set) {
   cudnnCreateTensorDescriptor(&tensor);  // => made
   cudnnCreatePoolingDescriptor(&pooling);
   const auto algorithm = CUDNN_CONVOLUTION_FWD_ALGO_GEMM;
-  cudnnGetConvolutionForwardWorkspaceSize(layer.h, layer.t, layer.f, layer.conv, tensor, algorithm, &size);  // => unset-descriptor
+  cudnnGetConvolutionForwardWorkspaceSize(layer.h, layer.t, layer.f, layer.conv, tensor, algorithm,
+                                          &size);  // => unset-descriptor
   cudnnScaleTensor(layer.h, tensor, layer.y, &kOne);
-  cudnnPoolingForward(layer.h, pooling, &kOne, layer.t, layer.x, &kOne, layer.t, layer.y);  // => unset-descriptor
+  cudnnPoolingForward(layer.h, pooling, &kOne, layer.t, layer.x, &kOne, layer.t,
+                      layer.y);  // => unset-descriptor
   cudnnDestroyPoolingDescriptor(pooling);
   cudnnDestroyTensorDescriptor(tensor);
 }

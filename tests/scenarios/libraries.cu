@@ -74,12 +74,12 @@ SCENARIO(library_handles_destroyed_twice) {
 
 SCENARIO(library_handles_used_after_their_end) {
   Handles h;
-  h.create();                                                    // => made
-  h.destroy();                                                   // => released
-  cublasSscal(h.blas, 0, nullptr, nullptr, 1);                   // => use-after-free
-  cublasLtMatrixLayoutSetAttribute(h.layout, {}, nullptr, 0);    // => use-after-free
-  cufftExecC2C(h.plan, nullptr, nullptr, CUFFT_FORWARD);         // => use-after-free
-  curandSetPseudoRandomGeneratorSeed(h.generator, 1);            // => use-after-free
-  cusparseSetStream(h.sparse, nullptr);                          // => use-after-free
-  cusolverDnSetStream(h.solver, nullptr);                        // => use-after-free
+  h.create();                                                  // => made
+  h.destroy();                                                 // => released
+  cublasSscal(h.blas, 0, nullptr, nullptr, 1);                 // => use-after-free
+  cublasLtMatrixLayoutSetAttribute(h.layout, {}, nullptr, 0);  // => use-after-free
+  cufftExecC2C(h.plan, nullptr, nullptr, CUFFT_FORWARD);       // => use-after-free
+  curandSetPseudoRandomGeneratorSeed(h.generator, 1);          // => use-after-free
+  cusparseSetStream(h.sparse, nullptr);                        // => use-after-free
+  cusolverDnSetStream(h.solver, nullptr);                      // => use-after-free
 }

@@ -13,8 +13,8 @@
 bool add_scenario(const char* name, void (*body)());
 [[noreturn]] void fail_check(const char* file, int line);
 
-#define SCENARIO(name)                                             \
-  static void name();                                              \
+#define SCENARIO(name)                                                            \
+  static void name();                                                             \
   [[maybe_unused]] static const bool name##_is_added = add_scenario(#name, name); \
   static void name()
 
@@ -28,7 +28,9 @@ bool add_scenario(const char* name, void (*body)());
 // Gives the simulated device the effect of the kernel that was just launched to write there.
 void simulate_write(void* address, std::size_t bytes);
 
-inline CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+inline CUdeviceptr address_of(const void* pointer) {
+  return reinterpret_cast<CUdeviceptr>(pointer);
+}
 
 inline char* allocate(std::size_t bytes) {
   char* block = nullptr;

@@ -18,12 +18,22 @@ namespace {
 using nlohmann::json;
 
 Finding read_finding(const json& entry) {
-  Finding finding{entry.at("kind"), entry.at("severity"), entry.at("message"), entry.at("fix"),
-                  entry.at("count"), entry.value("bytes", std::uint64_t{0}), entry.value("ranks", std::vector<int>{}), {}};
+  Finding finding{entry.at("kind"),
+                  entry.at("severity"),
+                  entry.at("message"),
+                  entry.at("fix"),
+                  entry.at("count"),
+                  entry.value("bytes", std::uint64_t{0}),
+                  entry.value("ranks", std::vector<int>{}),
+                  {}};
   for (const char* field : {"stack", "allocated_at", "freed_at", "launched_at", "failed_at"}) {
     for (const json& frame : entry.value(field, json::array())) {
-      const auto text = [&](const char* name) { return frame.at(name).is_null() ? "" : frame.at(name).get<std::string>(); };
-      finding.stacks[field].push_back({text("function"), text("file"), frame.at("line").is_null() ? 0 : frame.at("line").get<int>()});
+      const auto text = [&](const char* name) {
+        return frame.at(name).is_null() ? "" : frame.at(name).get<std::string>();
+      };
+      finding.stacks[field].push_back(
+          {text("function"), text("file"),
+           frame.at("line").is_null() ? 0 : frame.at("line").get<int>()});
     }
   }
   return finding;
@@ -37,7 +47,8 @@ Words operator+(Words first, const Words& second) {
 }
 
 bool Finding::passes(const std::string& file, int line, const std::string& field) const {
-  return stacks.contains(field) && std::any_of(stacks.at(field).begin(), stacks.at(field).end(), [&](const Frame& frame) {
+  return stacks.contains(field) &&
+         std::any_of(stacks.at(field).begin(), stacks.at(field).end(), [&](const Frame& frame) {
            return frame.file.ends_with(file) && frame.line == line;
          });
 }
@@ -107,12 +118,14 @@ Result Background::finish() {
   close(std::exchange(input_, -1));
   Result result;
   std::array<pollfd, 2> streams{{{output_, POLLIN, 0}, {errors_, POLLIN, 0}}};
-  while ((streams[0].fd >= 0 || streams[1].fd >= 0) && poll(streams.data(), streams.size(), -1) > 0) {
+  while ((streams[0].fd >= 0 || streams[1].fd >= 0) &&
+         poll(streams.data(), streams.size(), -1) > 0) {
     for (pollfd& stream : streams) {
       if (stream.revents == 0) continue;
       std::array<char, 65536> buffer{};
       const ssize_t got = ::read(stream.fd, buffer.data(), buffer.size());
-      (stream.fd == output_ ? result.out : result.err).append(buffer.data(), std::max<ssize_t>(got, 0));
+      (stream.fd == output_ ? result.out : result.err)
+          .append(buffer.data(), std::max<ssize_t>(got, 0));
       if (got <= 0) close(std::exchange(stream.fd, -1));
     }
   }
@@ -123,17 +136,21 @@ Result Background::finish() {
 }
 
 bool has_gpu() {
-  static const bool kHasGpu = contains(Background({kLauncher, "doctor"}, "/").finish().out, "GPU 0:");
+  static const bool kHasGpu =
+      contains(Background({kLauncher, "doctor"}, "/").finish().out, "GPU 0:");
   return kHasGpu;
 }
 
-Words flags_for(Device device) { return device == Device::simulated ? Words{"--simulate"} : Words{}; }
+Words flags_for(Device device) {
+  return device == Device::simulated ? Words{"--simulate"} : Words{};
+}
 
 System::System() {
   std::string name = temporary_folder() + "/cuguard-test-XXXXXX";
   folder = mkdtemp(name.data());
   fs::create_directory(folder / "tmp");
-  unsetenv("CUGUARD_OPTIONS");
+  for (const char* variable : {"CUGUARD_OPTIONS", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"})
+    unsetenv(variable);
 }
 
 System::~System() { fs::remove_all(folder); }
@@ -143,26 +160,33 @@ Report System::with_report(const Words& command) const {
   Report report{run(command), {}};
   EXPECT_TRUE(fs::exists(folder / "report.json")) << report.err;
   const json document = json::parse(read_file(folder / "report.json").value_or("{}"));
-  for (const json& entry : document.value("findings", json::array())) report.findings.push_back(read_finding(entry));
+  for (const json& entry : document.value("findings", json::array()))
+    report.findings.push_back(read_finding(entry));
   return report;
 }
 
 Report System::check(const Words& program, const Words& options, Device device) const {
-  return with_report(Words{kLauncher, "--json", "report.json"} + flags_for(device) + options + Words{"--"} + program);
+  return with_report(Words{kLauncher, "--json", "report.json"} + flags_for(device) + options +
+                     Words{"--"} + program);
 }
 
 std::string System::read(const fs::path& file) const { return read_required_file(folder / file); }
 
-void System::write(const fs::path& file, const std::string& text) const { write_file(folder / file, text); }
+void System::write(const fs::path& file, const std::string& text) const {
+  write_file(folder / file, text);
+}
 
 testing::AssertionResult has(const std::string& text, const std::string& part) {
-  if (contains(text, part)) return testing::AssertionSuccess() << "found '" << part << "' in:\n" << text;
+  if (contains(text, part))
+    return testing::AssertionSuccess() << "found '" << part << "' in:\n" << text;
   return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
 }
 
 testing::AssertionResult is_refused(const Result& result, const std::string& cause, int status) {
   if (result.status != status || !result.out.empty() || split(result.err, "\n").size() != 2) {
-    return testing::AssertionFailure() << "status " << result.status << ", stdout:\n" << result.out << "stderr:\n" << result.err;
+    return testing::AssertionFailure() << "status " << result.status << ", stdout:\n"
+                                       << result.out << "stderr:\n"
+                                       << result.err;
   }
   return has(result.err, cause);
 }

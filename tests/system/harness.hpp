@@ -43,7 +43,8 @@ struct Finding {
   std::vector<int> ranks;
   std::map<std::string, std::vector<Frame>> stacks;  // By JSON field.
 
-  [[nodiscard]] bool passes(const std::string& file, int line, const std::string& field = "stack") const;
+  [[nodiscard]] bool passes(const std::string& file, int line,
+                            const std::string& field = "stack") const;
 };
 
 struct Report : Result {
@@ -99,8 +100,11 @@ class System : public testing::Test {
 
   // Runs a command that writes report.json, and reads that.
   Report with_report(const Words& command) const;
-  Report check(const Words& program, const Words& options = {}, Device device = Device::simulated) const;
-  Report act(const Words& steps, const Words& options = {}) const { return check(Words{kActor} + steps, options); }
+  Report check(const Words& program, const Words& options = {},
+               Device device = Device::simulated) const;
+  Report act(const Words& steps, const Words& options = {}) const {
+    return check(Words{kActor} + steps, options);
+  }
 
   [[nodiscard]] std::string read(const fs::path& file) const;
   void write(const fs::path& file, const std::string& text) const;

@@ -14,18 +14,27 @@ class GoogleTest : public System, public testing::WithParamInterface<Device> {
   void SetUp() override { SKIP_WITHOUT(GetParam()); }
 
   Result run_suite(const Words& arguments, const std::string& options = "") const {
-    return run(Words{"env", concat("CUGUARD_OPTIONS=", options, " simulate=", GetParam() == Device::simulated), kSuite} + arguments);
+    return run(
+        Words{"env",
+              concat("CUGUARD_OPTIONS=", options, " simulate=", GetParam() == Device::simulated),
+              kSuite} +
+        arguments);
   }
 };
 
 TEST_P(GoogleTest, FailsExactlyTheFaultyTestsEveryTime) {
-  for (const Result& result : {run_suite({"--gtest_repeat=2"}), cuguard(flags_for(GetParam()) + Words{kSuite, "--gtest_repeat=2"})}) {
+  for (const Result& result :
+       {run_suite({"--gtest_repeat=2"}),
+        cuguard(flags_for(GetParam()) + Words{kSuite, "--gtest_repeat=2"})}) {
     std::size_t started = 0;
     std::string_view running;
     for (const std::string_view line : split(result.out, "\n")) {
       if (line.starts_with("[ RUN ")) running = line;
-      if (running.empty() || !(line.starts_with("[       OK ]") || line.starts_with("[  FAILED  ]"))) continue;
-      EXPECT_EQ(contains(line, "FAILED"), contains(running, "Fails")) << running << "\n" << result.out;
+      if (running.empty() ||
+          !(line.starts_with("[       OK ]") || line.starts_with("[  FAILED  ]")))
+        continue;
+      EXPECT_EQ(contains(line, "FAILED"), contains(running, "Fails")) << running << "\n"
+                                                                      << result.out;
       running = {};
       ++started;
     }
@@ -36,8 +45,10 @@ TEST_P(GoogleTest, FailsExactlyTheFaultyTestsEveryTime) {
 
 TEST_P(GoogleTest, PointsAtTheUsersLine) {
   const Result result = run_suite({"--gtest_filter=Plain.*"});
-  EXPECT_TRUE(has(result.out, concat(kSuiteSource, ":", marked_line(kSuiteSource, "allocate"), ": Failure")));
-  EXPECT_TRUE(has(result.out, concat(kSuiteSource, ":", marked_line(kSuiteSource, "double-free"), ": Failure")));
+  EXPECT_TRUE(has(result.out,
+                  concat(kSuiteSource, ":", marked_line(kSuiteSource, "allocate"), ": Failure")));
+  EXPECT_TRUE(has(result.out, concat(kSuiteSource, ":", marked_line(kSuiteSource, "double-free"),
+                                     ": Failure")));
   EXPECT_TRUE(has(result.out, "fix: release it with cudaFree"));
   EXPECT_TRUE(has(result.err, "2 errors, including 1 leak"));
 }
@@ -61,17 +72,21 @@ TEST_F(Formats, SarifHasPathsRelativeToTheRepository) {
   EXPECT_EQ(json_at(sarif, "/version"), "2.1.0");
   EXPECT_EQ(json_at(sarif, "/runs/0/results/0/ruleId"), "double-free");
   EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), "tests/programs/actor.cu");
-  EXPECT_EQ(json_at(sarif, place + "/region/startLine"), concat(marked_line("tests/programs/actor.cu", "double-free")));
+  EXPECT_EQ(json_at(sarif, place + "/region/startLine"),
+            concat(marked_line("tests/programs/actor.cu", "double-free")));
 }
 
 TEST_F(Formats, HtmlWorksInABrowser) {
-  if (!fs::exists(kSource + "/node_modules/playwright-core")) GTEST_SKIP() << "needs what scripts/setup --tests installs";
+  if (!fs::exists(kSource + "/node_modules/playwright-core"))
+    GTEST_SKIP() << "needs what scripts/setup --tests installs";
   const std::string hostile = "</script><img onerror=alert(1) src=x>";
   fs::create_directory(folder / "<");
   fs::copy_file(kActor, folder / ("<" + hostile.substr(1)));
-  check({"./" + hostile, "leak", "1048576", "name", hostile, "free-twice", "pool", "64", "leak-sites", "60", "grow", "100"},
+  check({"./" + hostile, "leak", "1048576", "name", hostile, "free-twice", "pool", "64",
+         "leak-sites", "60", "grow", "100"},
         {"--html", "page.html"});
-  const Result result = run({"node", kSource + "/tests/page/check_page.js", (folder / "page.html").string(), hostile});
+  const Result result = run(
+      {"node", kSource + "/tests/page/check_page.js", (folder / "page.html").string(), hostile});
   EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
 
@@ -79,13 +94,17 @@ class Frameworks : public System, public testing::WithParamInterface<std::string
  protected:
   void SetUp() override {
     SKIP_WITHOUT(Device::gpu);
-    const std::string probe = "import importlib.util as u; exit(not all(map(u.find_spec, ['torchvision', 'jax', 'cupy', 'triton'])))";
-    if (run({"python3", "-c", probe}).status != 0) GTEST_SKIP() << "needs PyTorch, JAX, CuPy and Triton";
+    const std::string probe =
+        "import importlib.util as u; exit(not all(map(u.find_spec, ['torchvision', 'jax', 'cupy', "
+        "'triton'])))";
+    if (run({"python3", "-c", probe}).status != 0)
+      GTEST_SKIP() << "needs PyTorch, JAX, CuPy and Triton";
   }
 
   static Words program(const std::string& name) {
     const auto parts = split(name, " ");
-    return {"python3", concat(kSource, "/tests/frameworks/", parts[0], ".py"), std::string(parts[1])};
+    return {"python3", concat(kSource, "/tests/frameworks/", parts[0], ".py"),
+            std::string(parts[1])};
   }
 };
 
@@ -99,10 +118,12 @@ TEST_P(Frameworks, GiveTheSameResultsAndNoError) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Frameworks,
-                         testing::Values("torch_programs resnet", "torch_programs transformer", "torch_programs data_loader",
-                                         "torch_programs compiled", "torch_programs cuda_graph", "torch_programs expandable_segments",
-                                         "torch_programs profiler", "other_programs jax_training", "other_programs cupy_maths",
-                                         "other_programs triton_add"));
+                         testing::Values("torch_programs resnet", "torch_programs transformer",
+                                         "torch_programs data_loader", "torch_programs compiled",
+                                         "torch_programs cuda_graph",
+                                         "torch_programs expandable_segments",
+                                         "torch_programs profiler", "other_programs jax_training",
+                                         "other_programs cupy_maths", "other_programs triton_add"));
 
 using GpuFrameworkBugs = Frameworks;
 
@@ -115,7 +136,10 @@ TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
 
 TEST_F(GpuFrameworkBugs, RawAllocationsAreStillLeaks) {
   EXPECT_EQ(check(program("other_programs cupy_raw_leak"), {}, Device::gpu).kinds(), Words{"leak"});
-  EXPECT_EQ(check(program("extension_leak " + kBuild + "/tests/libplugin_shared.so"), {}, Device::gpu).kinds(), Words{"leak"});
+  EXPECT_EQ(
+      check(program("extension_leak " + kBuild + "/tests/libplugin_shared.so"), {}, Device::gpu)
+          .kinds(),
+      Words{"leak"});
 }
 
 }  // namespace

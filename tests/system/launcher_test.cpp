@@ -10,7 +10,8 @@ namespace {
 using Launcher = System;
 
 TEST_F(Launcher, PassesArgumentsInputOutputAndStatus) {
-  Background job({kLauncher, "sh", "-c", "read x; echo \"$x|$1|$2\"; exit 7", "sh", "--json", "a b"}, folder);
+  Background job(
+      {kLauncher, "sh", "-c", "read x; echo \"$x|$1|$2\"; exit 7", "sh", "--json", "a b"}, folder);
   EXPECT_EQ(job.ask("in"), "in|--json|a b");
   const Result result = job.finish();
   EXPECT_EQ(result.status, 7);
@@ -42,7 +43,9 @@ TEST_F(Launcher, ChoosesTheExitStatus) {
 }
 
 TEST_F(Launcher, RefusesBadInputBeforeTheProgramRuns) {
-  const auto attempt = [&](const Words& options) { return cuguard(options + Words{"--", "echo", "ran"}); };
+  const auto attempt = [&](const Words& options) {
+    return cuguard(options + Words{"--", "echo", "ran"});
+  };
   write("bad.supp", "leak:a\nlaek:b\n");
   EXPECT_TRUE(is_refused(attempt({"--jsno", "x"}), "unknown option --jsno; did you mean --json?"));
   EXPECT_TRUE(is_refused(attempt({"--json"}), "--json needs a value"));
@@ -53,15 +56,18 @@ TEST_F(Launcher, RefusesBadInputBeforeTheProgramRuns) {
   EXPECT_TRUE(is_refused(attempt({"--html", "tmp"}), "Is a directory"));
   EXPECT_TRUE(is_refused(attempt({"--json", "r", "--html", "./r"}), "both be written"));
   EXPECT_TRUE(is_refused(attempt({"--save", "bad.supp/run"}), "cannot create the folder"));
-  EXPECT_TRUE(is_refused(attempt({"--suppressions", "bad.supp"}), "bad.supp:2: 'laek' is no kind of finding; did you mean leak?"));
+  EXPECT_TRUE(is_refused(attempt({"--suppressions", "bad.supp"}),
+                         "bad.supp:2: 'laek' is no kind of finding; did you mean leak?"));
   EXPECT_TRUE(is_refused(cuguard({}), "no program was given"));
   EXPECT_TRUE(is_refused(cuguard({"./absent"}), "cannot run ./absent", 127));
   EXPECT_TRUE(is_refused(cuguard({"./bad.supp"}), "Permission denied", 126));
-  EXPECT_TRUE(is_refused(run({"env", "TMPDIR=/proc", kLauncher, "echo", "ran"}), "cannot create a folder in /proc"));
+  EXPECT_TRUE(is_refused(run({"env", "TMPDIR=/proc", kLauncher, "echo", "ran"}),
+                         "cannot create a folder in /proc"));
 }
 
 TEST_F(Launcher, WritesReportsWhereItIsTold) {
-  const Result result = cuguard({"--simulate", "--log-file", "log %p.txt", "--json", "-", kActor, "leak", "8", "chdir", "/"});
+  const Result result = cuguard(
+      {"--simulate", "--log-file", "log %p.txt", "--json", "-", kActor, "leak", "8", "chdir", "/"});
   const std::string pid = json_at(result.out.substr(2), "/summary/processes/0/pid");
   EXPECT_TRUE(has(read("log " + pid + ".txt"), "error: leak: 8 B of device memory"));
   EXPECT_EQ(result.err, "");
@@ -72,7 +78,8 @@ TEST_F(Launcher, KeepsTheRunWhenItsReportCannotBeWritten) {
   const Result result = cuguard({"--simulate", "--json", "/dev/full", kActor, "leak", "8"});
   EXPECT_EQ(result.status, 2);
   EXPECT_TRUE(has(result.err, "cannot write /dev/full: No space left"));
-  EXPECT_TRUE(has(cuguard({"report", fs::directory_iterator(folder / "tmp")->path()}).out, "1 leak"));
+  EXPECT_TRUE(
+      has(cuguard({"report", fs::directory_iterator(folder / "tmp")->path()}).out, "1 leak"));
 }
 
 TEST_F(Launcher, NamesInlinedFramesWithTheirSource) {
@@ -83,7 +90,9 @@ TEST_F(Launcher, NamesInlinedFramesWithTheirSource) {
   EXPECT_EQ(stack.at(1).function, "leak");
   EXPECT_EQ(stack.back().function, "main");
   EXPECT_TRUE(has(report.err, "cudaMalloc(&last_block, bytes);"));
-  EXPECT_TRUE(has(report.err, "cuguard: 1 error, including 1 leak (4.0 KiB); peak 4.0 KiB on device 0; 1 CUDA call checked; on the simulated"));
+  EXPECT_TRUE(has(report.err,
+                  "cuguard: 1 error, including 1 leak (4.0 KiB); peak 4.0 KiB on device 0; 1 CUDA "
+                  "call checked; on the simulated"));
   EXPECT_FALSE(has(report.err, "\x1b"));
 }
 
@@ -98,12 +107,15 @@ TEST_F(Launcher, SaysHowToGetLines) {
 TEST_F(Launcher, FindsASeparateDebugFile) {
   run({"objcopy", "--only-keep-debug", kActor, "split.debug"});
   run({"objcopy", "--strip-debug", "--add-gnu-debuglink=split.debug", kActor, "split"});
-  EXPECT_TRUE(check({"./split", "leak", "8"}).findings.at(0).passes("actor.cu", marked_line("tests/programs/actor.cu", "leak")));
+  EXPECT_TRUE(check({"./split", "leak", "8"})
+                  .findings.at(0)
+                  .passes("actor.cu", marked_line("tests/programs/actor.cu", "leak")));
 }
 
 TEST_F(Launcher, ExplainsWhoHoldsTheMemoryThatRanOut) {
   const Report report = act({"leak", "8388608", "too-much"});
-  EXPECT_TRUE(has(report.err, "could not allocate 32.0 TiB of device memory: device 0 had 80.0 GiB free"));
+  EXPECT_TRUE(
+      has(report.err, "could not allocate 32.0 TiB of device memory: device 0 had 80.0 GiB free"));
   EXPECT_TRUE(has(report.err, "8.0 MiB in 1 block   allocate_inlined"));
   EXPECT_TRUE(has(report.err, "by library: actor 8.0 MiB"));
 }
@@ -130,13 +142,17 @@ TEST_F(Launcher, GpuSeesAStrippedRuntimeThroughTheDriver) {
 TEST_F(Launcher, PassiveOnlyObserves) {
   const std::string scenarios = kBuild + "/tests/scenarios_static";
   EXPECT_EQ(check({scenarios, "kernel_writes_one_byte_too_far"}, {"--passive"}).kinds(), Words{});
-  EXPECT_EQ(check({scenarios, "stale_pointer_after_its_address_would_be_reused"}, {"--passive"}).kinds(), Words{});
+  EXPECT_EQ(
+      check({scenarios, "stale_pointer_after_its_address_would_be_reused"}, {"--passive"}).kinds(),
+      Words{});
   EXPECT_EQ(check({scenarios, "harmless_addresses_in_launches"}, {"--passive"}).kinds(), Words{});
-  EXPECT_EQ(act({"free-twice", "leak", "8"}, {"--passive"}).kinds(), (Words{"double-free", "leak"}));
+  EXPECT_EQ(act({"free-twice", "leak", "8"}, {"--passive"}).kinds(),
+            (Words{"double-free", "leak"}));
 }
 
 TEST_F(Launcher, RunsAProgramBuiltWithAddressSanitizer) {
-  const Report report = check({"env", "LSAN_OPTIONS=detect_leaks=0", kActor + "_asan", "free-twice", "leak", "8"});
+  const Report report =
+      check({"env", "LSAN_OPTIONS=detect_leaks=0", kActor + "_asan", "free-twice", "leak", "8"});
   EXPECT_EQ(report.kinds(), (Words{"double-free", "leak"})) << report.err;
   EXPECT_EQ(report.status, 23);
 }

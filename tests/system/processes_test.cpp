@@ -19,10 +19,13 @@ class Ways : public System, public testing::WithParamInterface<std::tuple<Way, D
 
   Report act(const Words& steps) const {
     const auto [way, device] = GetParam();
-    const std::string options = concat("CUGUARD_OPTIONS=json=report.json simulate=", device == Device::simulated);
+    const std::string options =
+        concat("CUGUARD_OPTIONS=json=report.json simulate=", device == Device::simulated);
     if (way == Way::launcher) return check(Words{kActor} + steps, {}, device);
-    if (way == Way::preloaded) return with_report(Words{"env", options, "LD_PRELOAD=" + kLibrary, kActor} + steps);
-    return with_report(Words{"env", options, kActor + (way == Way::linked ? "_linked" : "_linked_last")} + steps);
+    if (way == Way::preloaded)
+      return with_report(Words{"env", options, "LD_PRELOAD=" + kLibrary, kActor} + steps);
+    return with_report(
+        Words{"env", options, kActor + (way == Way::linked ? "_linked" : "_linked_last")} + steps);
   }
 };
 
@@ -30,7 +33,8 @@ TEST_P(Ways, GiveTheSameFindings) {
   const Report report = act({"leak", "100", "free-twice", "say", "out", "chdir", "/"});
   ASSERT_EQ(report.kinds(), (Words{"double-free", "leak"})) << report.err;
   EXPECT_TRUE(report.findings[1].passes(kActorSource, marked_line(kActorSource, "leak")));
-  EXPECT_EQ(report.findings[1].message, "100 B of device memory from cudaMalloc was never released");
+  EXPECT_EQ(report.findings[1].message,
+            "100 B of device memory from cudaMalloc was never released");
   EXPECT_EQ(report.status, 23);
   EXPECT_EQ(report.out, "out\n0\n");
   EXPECT_TRUE(fs::is_empty(folder / "tmp"));
@@ -44,7 +48,8 @@ TEST_P(Ways, LeaveCleanAndFailingProgramsTheirStatus) {
 
 TEST_P(Ways, ReportWhatWasFoundBeforeASuddenEnd) {
   for (const int signal : {SIGABRT, SIGTERM, SIGKILL, 0}) {
-    const Report report = act(Words{"leak", "8", "free-twice"} + (signal != 0 ? Words{"raise", concat(signal)} : Words{"_exit", "6"}));
+    const Report report = act(Words{"leak", "8", "free-twice"} +
+                              (signal != 0 ? Words{"raise", concat(signal)} : Words{"_exit", "6"}));
     EXPECT_EQ(report.kinds(), Words{"double-free"}) << report.err;
     EXPECT_EQ(report.of_kind("still-live").size(), 1U);
     EXPECT_EQ(report.status, signal != 0 ? -signal : 6);
@@ -53,7 +58,8 @@ TEST_P(Ways, ReportWhatWasFoundBeforeASuddenEnd) {
 }
 
 TEST_P(Ways, ExplainAFaultAndStillRunTheProgramsHandler) {
-  for (const Words& steps : {Words{"handle-faults", "leak", "8", "read"}, Words{"leak", "8", "handle-faults", "read"}}) {
+  for (const Words& steps :
+       {Words{"handle-faults", "leak", "8", "read"}, Words{"leak", "8", "handle-faults", "read"}}) {
     const Report report = act(steps);
     ASSERT_EQ(report.kinds(), Words{"device-pointer-on-host"}) << report.err;
     EXPECT_TRUE(report.findings[0].passes(kActorSource, marked_line(kActorSource, "read")));
@@ -69,14 +75,16 @@ std::string name_of(const testing::TestParamInfo<Ways::ParamType>& info) {
   return Words{"launcher", "preloaded", "linked", "linked_last"}.at(info.index);
 }
 
-INSTANTIATE_TEST_SUITE_P(Simulated, Ways, testing::Combine(kWays, testing::Values(Device::simulated)), name_of);
+INSTANTIATE_TEST_SUITE_P(Simulated, Ways,
+                         testing::Combine(kWays, testing::Values(Device::simulated)), name_of);
 INSTANTIATE_TEST_SUITE_P(Gpu, Ways, testing::Combine(kWays, testing::Values(Device::gpu)), name_of);
 
 using Processes = System;
 
 TEST_F(Processes, PreloadingRefusesBadOptionsBeforeTheProgramRuns) {
   const auto attempt = [&](const std::string& options) {
-    return run({"env", "LD_PRELOAD=" + kLibrary, "CUGUARD_OPTIONS=" + options, kActor, "say", "ran"});
+    return run(
+        {"env", "LD_PRELOAD=" + kLibrary, "CUGUARD_OPTIONS=" + options, kActor, "say", "ran"});
   };
   EXPECT_TRUE(is_refused(attempt("pasive=1"), "did you mean passive?"));
   EXPECT_TRUE(is_refused(attempt("json=missing/r.json"), "cannot write missing/r.json"));
@@ -84,15 +92,17 @@ TEST_F(Processes, PreloadingRefusesBadOptionsBeforeTheProgramRuns) {
 }
 
 TEST_F(Processes, APreloadedScriptKeepsItsProgramsReport) {
-  const Report report = with_report({"env", "LD_PRELOAD=" + kLibrary, "CUGUARD_OPTIONS=simulate json=report.json", "bash", "-c",
-                                     "ls > /dev/null; \"$0\" leak 8; true", kActor});
+  const Report report =
+      with_report({"env", "LD_PRELOAD=" + kLibrary, "CUGUARD_OPTIONS=simulate json=report.json",
+                   "bash", "-c", "ls > /dev/null; \"$0\" leak 8; true", kActor});
   EXPECT_EQ(report.kinds(), Words{"leak"});
   EXPECT_FALSE(has(report.err, "no CUDA call"));
 }
 
 TEST_F(Processes, WithoutTheReporterTheLibraryReportsByItself) {
   fs::copy(kBuild + "/lib", folder / "lib", fs::copy_options::recursive);
-  const Result result = run({"env", "LD_PRELOAD=" + (folder / "lib/libcuguard.so").string(), "CUGUARD_OPTIONS=simulate", kActor, "leak", "8"});
+  const Result result = run({"env", "LD_PRELOAD=" + (folder / "lib/libcuguard.so").string(),
+                             "CUGUARD_OPTIONS=simulate", kActor, "leak", "8"});
   EXPECT_EQ(result.status, 23);
   EXPECT_TRUE(has(result.err, "error: leak"));
   EXPECT_TRUE(has(result.err, "__libc_start_main"));
@@ -116,7 +126,8 @@ TEST_F(Processes, ChildrenAreFollowed) {
 TEST_F(Processes, ALibraryThatWasClosedStillGivesItsLines) {
   const Report report = act({"plugin", kPlugin + "_static.so", "plugin", kPlugin + "_shared.so"});
   ASSERT_EQ(report.kinds(), (Words{"leak", "leak"})) << report.err;
-  for (const Finding& leak : report.findings) EXPECT_TRUE(leak.passes("plugin.cu", marked_line("tests/programs/plugin.cu", "plugin")));
+  for (const Finding& leak : report.findings)
+    EXPECT_TRUE(leak.passes("plugin.cu", marked_line("tests/programs/plugin.cu", "plugin")));
 }
 
 TEST_F(Processes, ManyThreadsWithForkAndDlcloseGiveNoFinding) {
@@ -128,9 +139,11 @@ TEST_F(Processes, ManyThreadsWithForkAndDlcloseGiveNoFinding) {
 }
 
 TEST_F(Processes, MpiRanksAreMerged) {
-  const Result job = run({"mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4", "--mca", "oob_tcp_if_include", "lo",
-                          "-n", "4", kLauncher, "--simulate", "--save", "run", "--", "sh", "-c",
- "sleep 0.$((OMPI_COMM_WORLD_RANK * 3)); exec \"$0\" leak 1024 leak-on-rank 2", kActor});
+  const Result job =
+      run({"mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4", "--mca",
+           "oob_tcp_if_include", "lo", "-n", "4", kLauncher, "--simulate", "--save", "run", "--",
+           "sh", "-c",
+           "sleep 0.$((OMPI_COMM_WORLD_RANK * 3)); exec \"$0\" leak 1024 leak-on-rank 2", kActor});
   EXPECT_EQ(job.status, 23) << job.err;
   const Report report = with_report({kLauncher, "report", "run", "--json", "report.json"});
   ASSERT_EQ(report.kinds(), (Words{"leak", "leak"})) << report.out;
@@ -142,15 +155,18 @@ TEST_F(Processes, MpiRanksAreMerged) {
 }
 
 TEST_F(Processes, RanksOfTorchrunAndSrunAreKnown) {
-  EXPECT_EQ(check({"env", "SLURM_PROCID=5", kActor, "leak", "8"}).findings.at(0).ranks, std::vector{5});
-  EXPECT_EQ(check({"env", "SLURM_PROCID=5", "RANK=11", kActor, "leak", "8"}).findings.at(0).ranks, std::vector{11});
+  EXPECT_EQ(check({"env", "SLURM_PROCID=5", kActor, "leak", "8"}).findings.at(0).ranks,
+            std::vector{5});
+  EXPECT_EQ(check({"env", "SLURM_PROCID=5", "RANK=11", kActor, "leak", "8"}).findings.at(0).ranks,
+            std::vector{11});
 }
 
 class PythonStacks : public System, public testing::WithParamInterface<int> {
  protected:
   // From PATH, or from pyenv, which keeps all but one version off it.
   std::string find_interpreter() const {
-    const std::string script = R"(for python in python3.$0 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
+    const std::string script =
+        R"(for python in python3.$0 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
                                     "$python" -c 'import ctypes, sys; print(sys.executable, end="")' && break; done)";
     return run({"sh", "-c", script, concat(GetParam())}).out;
   }
@@ -163,7 +179,9 @@ TEST_P(PythonStacks, TakeThePlaceOfTheInterpretersFrames) {
   const Report report = check({python, kSource + "/" + script, kPlugin + "_shared.so"});
   ASSERT_EQ(report.kinds(), Words{"leak"}) << report.err;
   std::vector<Frame> stack = report.findings[0].stacks.at("stack");
-  std::erase_if(stack, [](const Frame& frame) { return !frame.file.ends_with(".py") && !frame.file.ends_with(".cu"); });
+  std::erase_if(stack, [](const Frame& frame) {
+    return !frame.file.ends_with(".py") && !frame.file.ends_with(".cu");
+  });
   ASSERT_EQ(stack.size(), 4U) << report.err;
   EXPECT_EQ(stack[0].function, "leak_in_plugin");
   EXPECT_EQ(stack[1].function, "größe");

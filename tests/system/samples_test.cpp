@@ -13,10 +13,13 @@ struct Sample {
   bool needs_gpu = false;  // To show its bug.
 
   [[nodiscard]] bool is_pipeline() const { return contains(name, "-"); }
-  [[nodiscard]] std::string source() const { return is_pipeline() ? "pipeline/pipeline.hpp" : name + ".cu"; }
+  [[nodiscard]] std::string source() const {
+    return is_pipeline() ? "pipeline/pipeline.hpp" : name + ".cu";
+  }
 
   [[nodiscard]] Words command() const {
-    return is_pipeline() ? Words{kBuild + "/samples/cudnn_pipeline", "--bug", name} : Words{kBuild + "/samples/" + name};
+    return is_pipeline() ? Words{kBuild + "/samples/cudnn_pipeline", "--bug", name}
+                         : Words{kBuild + "/samples/" + name};
   }
 };
 
@@ -55,16 +58,22 @@ const std::vector<Sample> kSamples{
 };
 
 std::vector<Finding> without_caches(Report report) {
-  std::erase_if(report.findings, [](const Finding& finding) { return finding.kind == "cached" || finding.kind == "still-live"; });
+  std::erase_if(report.findings, [](const Finding& finding) {
+    return finding.kind == "cached" || finding.kind == "still-live";
+  });
   return report.findings;
 }
 
 // A comment on lines of its own is about the call that follows within a few.
 bool is_at_bug_comment(const Finding& finding, const Sample& sample) {
   const std::string text = read_required_file(kSource + "/samples/" + sample.source());
-  const auto above = split(std::string_view(text).substr(0, text.find(sample.is_pipeline() ? "// BUG " + sample.name : "// BUG:")), "\n");
+  const auto above =
+      split(std::string_view(text).substr(
+                0, text.find(sample.is_pipeline() ? "// BUG " + sample.name : "// BUG:")),
+            "\n");
   const int reach = trim(above.back()).empty() ? 4 : 0;
-  for (int line = static_cast<int>(above.size()); line <= static_cast<int>(above.size()) + reach; ++line) {
+  for (int line = static_cast<int>(above.size()); line <= static_cast<int>(above.size()) + reach;
+       ++line) {
     if (finding.passes(sample.source(), line)) return true;
   }
   return false;
@@ -91,15 +100,22 @@ TEST_P(Samples, AreCleanWhenFixed) {
   const Report report = check(sample.command() + Words{"--fixed"}, {}, device);
   EXPECT_TRUE(without_caches(report).empty()) << report.err;
   EXPECT_EQ(report.status, 0);
-  EXPECT_EQ(contains(report.out, "match the CPU reference"), sample.is_pipeline() && device == Device::gpu);
+  EXPECT_EQ(contains(report.out, "match the CPU reference"),
+            sample.is_pipeline() && device == Device::gpu);
 }
 
 std::string name_of(const testing::TestParamInfo<Samples::ParamType>& info) {
   return replace_all(std::get<Sample>(info.param).name, "-", "_");
 }
 
-INSTANTIATE_TEST_SUITE_P(Simulated, Samples, testing::Combine(testing::ValuesIn(kSamples), testing::Values(Device::simulated)), name_of);
-INSTANTIATE_TEST_SUITE_P(Gpu, Samples, testing::Combine(testing::ValuesIn(kSamples), testing::Values(Device::gpu)), name_of);
+INSTANTIATE_TEST_SUITE_P(Simulated, Samples,
+                         testing::Combine(testing::ValuesIn(kSamples),
+                                          testing::Values(Device::simulated)),
+                         name_of);
+INSTANTIATE_TEST_SUITE_P(Gpu, Samples,
+                         testing::Combine(testing::ValuesIn(kSamples),
+                                          testing::Values(Device::gpu)),
+                         name_of);
 
 using ForcedFailures = System;
 
@@ -108,10 +124,12 @@ TEST_F(ForcedFailures, EachFindsALeakOnAPathThatNeverRunsByItself) {
   EXPECT_EQ(check(program).status, 0);
   const Report report = check(program, {"--fail-allocation", "each", "--save", "run"});
   ASSERT_EQ(report.kinds(), Words{"leak"}) << report.err;
-  EXPECT_EQ(report.findings[0].stacks.at("failed_at")[0].line, report.findings[0].stacks.at("stack")[0].line + 1);
+  EXPECT_EQ(report.findings[0].stacks.at("failed_at")[0].line,
+            report.findings[0].stacks.at("stack")[0].line + 1);
   EXPECT_TRUE(has(report.err, "2 allocation sites made to fail"));
   EXPECT_EQ(report.status, 23);
-  EXPECT_EQ(with_report({kLauncher, "report", "run", "--json", "report.json"}).kinds(), Words{"leak"});
+  EXPECT_EQ(with_report({kLauncher, "report", "run", "--json", "report.json"}).kinds(),
+            Words{"leak"});
   EXPECT_EQ(check(program + Words{"--fixed"}, {"--fail-allocation", "each"}).status, 0);
 }
 
@@ -126,7 +144,8 @@ TEST_F(ForcedFailures, OnlyTheNthFails) {
   const Words program{kBuild + "/samples/early_return", "--small"};
   EXPECT_EQ(check(program, {"--fail-allocation", "1"}).kinds(), Words{});
   EXPECT_EQ(check(program, {"--fail-allocation", "2"}).kinds(), Words{"leak"});
-  EXPECT_TRUE(has(check(program, {"--fail-allocation", "3"}).err, "no allocation was made to fail"));
+  EXPECT_TRUE(
+      has(check(program, {"--fail-allocation", "3"}).err, "no allocation was made to fail"));
 }
 
 }  // namespace

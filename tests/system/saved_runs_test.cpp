@@ -13,7 +13,9 @@ namespace {
 
 class SavedRuns : public System {
  protected:
-  Report report_on(const std::string& target) const { return with_report({kLauncher, "report", target, "--json", "report.json"}); }
+  Report report_on(const std::string& target) const {
+    return with_report({kLauncher, "report", target, "--json", "report.json"});
+  }
 
   fs::path file_in(const std::string& run, const std::string& extension) const {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / run)) {
@@ -30,13 +32,15 @@ TEST_F(SavedRuns, ReadTheSameWithoutTheBinary) {
   const Report later = report_on("a run");
   EXPECT_EQ(later.out, first.err);
   EXPECT_EQ(later.status, 23);
-  EXPECT_EQ(fs::status(file_in("a run", ".ledger")).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(fs::status(file_in("a run", ".ledger")).permissions(),
+            fs::perms::owner_read | fs::perms::owner_write);
 }
 
 TEST_F(SavedRuns, FromTheFirstFormatStillOpen) {
   const Report report = report_on(kSource + "/tests/data/run-v1");
   ASSERT_EQ(report.kinds(), (Words{"double-free", "leak"}));
-  EXPECT_EQ(report.findings[1].message, "4.0 KiB of device memory named 'weights' from cudaMalloc was never released");
+  EXPECT_EQ(report.findings[1].message,
+            "4.0 KiB of device memory named 'weights' from cudaMalloc was never released");
   EXPECT_EQ(report.findings[1].stacks.at("stack").at(0).function, "allocate_inlined");
 }
 
@@ -72,24 +76,29 @@ TEST_F(SavedRuns, OfAProgramWithoutCudaSaySo) {
 
 TEST_F(SavedRuns, HaveEveryFindingFromBeforeAKill) {
   std::mt19937 generator(1);
-  const std::string preload = concat("LD_PRELOAD=", kLibrary, " ", kBuild, "/lib/cuguard/sim/libcuguard_sim.so");
+  const std::string preload =
+      concat("LD_PRELOAD=", kLibrary, " ", kBuild, "/lib/cuguard/sim/libcuguard_sim.so");
   for (int round = 0; round < 200; ++round) {
     fs::remove_all(folder / "run");
     fs::create_directory(folder / "run");
-    Background job({"env", preload, "CUGUARD_OPTIONS=simulate run=run/job", kActor, "find-for-ever"}, folder);
+    Background job(
+        {"env", preload, "CUGUARD_OPTIONS=simulate run=run/job", kActor, "find-for-ever"}, folder);
     // Some kills are to fall while the ledger is being created.
     const bool is_early = round % 4 == 0;
     const std::string first = is_early ? "" : job.read_line() + "\n";
-    std::this_thread::sleep_for(std::chrono::microseconds(generator() % (is_early ? 20'000 : 5'000)));
+    std::this_thread::sleep_for(
+        std::chrono::microseconds(generator() % (is_early ? 20'000 : 5'000)));
     kill(job.pid(), SIGKILL);
     const std::size_t announced = split(first + job.finish().out, "\n").size() - 1;
     const fs::path path = file_in("run", ".ledger");
-    ASSERT_GE(path.empty() ? 0 : ledger::read(path).findings.size(), announced) << "round " << round;
+    ASSERT_GE(path.empty() ? 0 : ledger::read(path).findings.size(), announced)
+        << "round " << round;
   }
 }
 
 TEST_F(SavedRuns, PastTheirLimitKeepTotalsRightAndSaySo) {
-  const Report report = act({"leak-sites", "3000", "free-twice", "say", "done"}, {"--ledger-limit", "1", "--print-limit", "1"});
+  const Report report = act({"leak-sites", "3000", "free-twice", "say", "done"},
+                            {"--ledger-limit", "1", "--print-limit", "1"});
   EXPECT_EQ(report.out, "done\n");
   EXPECT_EQ(json_at(read("report.json"), "/summary/leaked_bytes"), "24000");
   EXPECT_EQ(report.of_kind("double-free").size(), 1U);
@@ -100,8 +109,9 @@ TEST_F(SavedRuns, PastTheirLimitKeepTotalsRightAndSaySo) {
 // A limit on file size stands in for a full disk: both make the ledger's growth fail.
 TEST_F(SavedRuns, OnAFullDiskNeverLookClean) {
   for (const char* blocks : {"16", "400"}) {
-    const Result result = cuguard({"--simulate", "--leak-check", "no", "bash", "-c",
-                                   concat("ulimit -f ", blocks, "; \"$0\" leak-sites 1000 say done; true"), kActor});
+    const Result result =
+        cuguard({"--simulate", "--leak-check", "no", "bash", "-c",
+                 concat("ulimit -f ", blocks, "; \"$0\" leak-sites 1000 say done; true"), kActor});
     EXPECT_EQ(result.out, "done\n");
     EXPECT_TRUE(has(result.err, "cuguard: INCOMPLETE"));
     EXPECT_EQ(result.status, 23);
@@ -109,7 +119,8 @@ TEST_F(SavedRuns, OnAFullDiskNeverLookClean) {
 }
 
 TEST_F(SavedRuns, WithNoTemporaryFolderGiveAPlainReport) {
-  const Result result = run({"env", "TMPDIR=/proc", "CUGUARD_OPTIONS=simulate", kActor + "_linked", "leak", "8", "say", "done"});
+  const Result result = run({"env", "TMPDIR=/proc", "CUGUARD_OPTIONS=simulate", kActor + "_linked",
+                             "leak", "8", "say", "done"});
   EXPECT_EQ(result.out, "done\n");
   EXPECT_TRUE(has(result.err, "cannot create /proc/cuguard"));
   EXPECT_TRUE(has(result.err, "error: leak"));
@@ -119,7 +130,8 @@ TEST_F(SavedRuns, WithNoTemporaryFolderGiveAPlainReport) {
 TEST_F(SavedRuns, PointOutSteadyGrowthButNotABurst) {
   const Report steady = act({"grow", "100"});
   ASSERT_EQ(steady.of_kind("growth").size(), 1U);
-  EXPECT_TRUE(steady.findings[0].passes("actor.cu", marked_line("tests/programs/actor.cu", "growth")));
+  EXPECT_TRUE(
+      steady.findings[0].passes("actor.cu", marked_line("tests/programs/actor.cu", "growth")));
   EXPECT_EQ(steady.status, 0);
   EXPECT_TRUE(act({"burst", "100"}).findings.empty());
 }
@@ -153,15 +165,18 @@ TEST_F(SavedRuns, CanBeReportedSnapshottedAndWatchedWhileTheyRun) {
 class TwoBuilds : public System {
  protected:
   void build(const std::string& above, const std::string& extra) const {
-    write("app.cpp", concat("#include <cuda_runtime_api.h>\n", above, "void* take(int n) {\n  void* p;\n  cudaMalloc(&p, n);\n  return p;\n}\n",
-                            "int main() {\n  take(10);\n", extra, "}\n"));
+    write("app.cpp",
+          concat("#include <cuda_runtime_api.h>\n", above,
+                 "void* take(int n) {\n  void* p;\n  cudaMalloc(&p, n);\n  return p;\n}\n",
+                 "int main() {\n  take(10);\n", extra, "}\n"));
     ASSERT_EQ(run({CUGUARD_NVCC, "-g", "app.cpp", "-o", "app"}).status, 0);
   }
 };
 
 TEST_F(TwoBuilds, ShareSuppressionsAndSites) {
   build("", "");
-  EXPECT_EQ(check({"./app"}, {"--generate-suppressions", "known.supp", "--save", "old"}).status, 23);
+  EXPECT_EQ(check({"./app"}, {"--generate-suppressions", "known.supp", "--save", "old"}).status,
+            23);
   EXPECT_TRUE(has(check({"./app"}, {"--suppressions", "known.supp"}).err, "suppressed 1 finding"));
 
   build("\n\nint unrelated() { return 1; }\n", "  take(20);\n");

@@ -45,10 +45,12 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
     ++number;
     if (const auto head = split(line, "SCENARIO("); head.size() == 2) {
       is_wanted = head[0] != (device == Device::gpu ? "SIMULATED_" : "GPU_");
-      if (is_wanted) scenarios.push_back({std::string(split(head[1], ")")[0]), file.filename(), "", device, {}});
+      if (is_wanted)
+        scenarios.push_back({std::string(split(head[1], ")")[0]), file.filename(), "", device, {}});
     }
     const auto parts = split(line, "// => ");
-    for (std::size_t i = 1; is_wanted && i < parts.size(); ++i) scenarios.back().marks.push_back(read_mark(parts[i], number));
+    for (std::size_t i = 1; is_wanted && i < parts.size(); ++i)
+      scenarios.back().marks.push_back(read_mark(parts[i], number));
   }
   return scenarios;
 }
@@ -56,8 +58,10 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
 std::vector<Scenario> all_scenarios(Device device) {
   std::vector<Scenario> all;
   for (const std::string file : {"memory", "copies", "kernels", "objects", "cudnn", "libraries"}) {
-    const Words builds = file == "libraries" ? Words{"libraries"} : Words{"static", "shared", "per_thread"};
-    for (Scenario scenario : read_scenarios(concat(kSource, "/tests/scenarios/", file, ".cu"), device)) {
+    const Words builds =
+        file == "libraries" ? Words{"libraries"} : Words{"static", "shared", "per_thread"};
+    for (Scenario scenario :
+         read_scenarios(concat(kSource, "/tests/scenarios/", file, ".cu"), device)) {
       for (const std::string& build : builds) {
         scenario.program = build;
         all.push_back(scenario);
@@ -75,8 +79,8 @@ std::size_t count_matches(const Report& report, const Scenario& scenario, const 
       const auto figure = mark.figures.find(name);
       return figure == mark.figures.end() || figure->second == value;
     };
-    return finding.kind == mark.kind && finding.passes(scenario.file, mark.line) && has_figure("bytes", finding.bytes) &&
-           has_figure("count", finding.count);
+    return finding.kind == mark.kind && finding.passes(scenario.file, mark.line) &&
+           has_figure("bytes", finding.bytes) && has_figure("count", finding.count);
   });
 }
 
@@ -87,7 +91,8 @@ TEST_P(Scenarios, GiveTheirFindings) {
   SKIP_WITHOUT(scenario.device);
   const std::string program = concat(kBuild, "/tests/scenarios_", scenario.program);
   if (!fs::exists(program)) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
-  const Report report = check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name}, {}, scenario.device);
+  const Report report =
+      check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name}, {}, scenario.device);
   SCOPED_TRACE(report.err);
 
   std::size_t expected = 0;
@@ -101,16 +106,20 @@ TEST_P(Scenarios, GiveTheirFindings) {
     const std::size_t wanted = mark.figures.contains("findings") ? mark.figures.at("findings") : 1;
     EXPECT_EQ(matches, wanted) << mark.kind << " at line " << mark.line;
     expected += wanted;
-    if (mark.kind != "api-error" && mark.kind != "out-of-memory") status = mark.kind == "device-pointer-on-host" ? -SIGSEGV : 23;
+    if (mark.kind != "api-error" && mark.kind != "out-of-memory")
+      status = mark.kind == "device-pointer-on-host" ? -SIGSEGV : 23;
   }
   EXPECT_EQ(report.kinds().size(), expected);
   EXPECT_EQ(report.status, status);
   EXPECT_EQ(report.out, "");
 }
 
-std::string name_of(const testing::TestParamInfo<Scenario>& info) { return info.param.name + "_" + info.param.program; }
+std::string name_of(const testing::TestParamInfo<Scenario>& info) {
+  return info.param.name + "_" + info.param.program;
+}
 
-INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, testing::ValuesIn(all_scenarios(Device::simulated)), name_of);
+INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, testing::ValuesIn(all_scenarios(Device::simulated)),
+                         name_of);
 INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, testing::ValuesIn(all_scenarios(Device::gpu)), name_of);
 
 }  // namespace

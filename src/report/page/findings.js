@@ -12,9 +12,13 @@ function showSummary() {
       [formatBytes(summary.leaked_bytes), "leaked", ""],
       [formatBytes(summary.peak_bytes), "peak device memory", ""],
       [summary.calls.toLocaleString("en"), "CUDA calls checked", ""],
-    ].map(([figure, caption, tone]) => element("div", `tile ${tone}`, element("strong", "", figure), caption)),
+    ].map(([figure, caption, tone]) =>
+      element("div", `tile ${tone}`, element("strong", "", figure), caption),
+    ),
   );
-  byId("notices").append(...[summary.text, ...summary.notices].map((text) => element("li", "", text)));
+  byId("notices").append(
+    ...[summary.text, ...summary.notices].map((text) => element("li", "", text)),
+  );
 }
 
 /**
@@ -24,10 +28,15 @@ function showSummary() {
 function renderFinding(finding, index) {
   const repeats = finding.repeats > 1 ? ` (${finding.repeats} times)` : "";
   const title = element("strong", "kind", `${finding.severity}: ${finding.kind}: `);
-  const card = element("details", `finding ${finding.severity}`, element("summary", "", title, finding.message + repeats));
+  const card = element(
+    "details",
+    `finding ${finding.severity}`,
+    element("summary", "", title, finding.message + repeats),
+  );
   card.toggleAttribute("open", index < 3 && finding.severity !== "note");
   if (finding.ranks) card.append(element("p", "", `Ranks: ${finding.ranks}`));
-  for (const stack of finding.stacks) card.append(element("h3", "", stack.title), frameList(stack.frames));
+  for (const stack of finding.stacks)
+    card.append(element("h3", "", stack.title), frameList(stack.frames));
   if (finding.fix) card.append(element("p", "fix", element("strong", "", "Fix: "), finding.fix));
   return card;
 }
@@ -39,14 +48,20 @@ function renderFinding(finding, index) {
 function mentions(finding, word) {
   const has = (/** @type {string} */ text) => text.toLowerCase().includes(word);
   const inFrame = (/** @type {number} */ index) => Object.values(run.frames[index]).some(has);
-  return has(finding.kind) || has(finding.message) || finding.stacks.some((stack) => stack.frames.some(inFrame));
+  return (
+    has(finding.kind) ||
+    has(finding.message) ||
+    finding.stacks.some((stack) => stack.frames.some(inFrame))
+  );
 }
 
 function showFindings() {
   const words = byId("finding-filter").value.toLowerCase().split(" ").filter(Boolean);
   const severity = byId("finding-severity").value;
   const chosen = run.findings.filter(
-    (finding) => (!severity || finding.severity === severity) && words.every((word) => mentions(finding, word)),
+    (finding) =>
+      (!severity || finding.severity === severity) &&
+      words.every((word) => mentions(finding, word)),
   );
   const [list, footer] = [element("div", ""), element("div", "")];
   byId("finding-list").replaceChildren(list, footer);

@@ -16,7 +16,8 @@ function buildBoxes(bytesOf) {
     for (const key of [...[...site.frames].reverse(), site.name || site.api]) {
       let child = box.children.get(key);
       if (!child) {
-        const label = typeof key === "string" ? key : `${run.frames[key].name} ${run.frames[key].place}`;
+        const label =
+          typeof key === "string" ? key : `${run.frames[key].name} ${run.frames[key].place}`;
         child = { label, bytes: 0, parent: box, children: new Map() };
         box.children.set(key, child);
       }
@@ -34,7 +35,9 @@ function buildBoxes(bytesOf) {
  */
 function visibleChildren(box, leastBytes) {
   const children = [...box.children].sort((a, b) => b[1].bytes - a[1].bytes);
-  const wide = children.filter(([, child], i) => child.bytes >= leastBytes || (i < 20 && box.bytes > 200 * leastBytes));
+  const wide = children.filter(
+    ([, child], i) => child.bytes >= leastBytes || (i < 20 && box.bytes > 200 * leastBytes),
+  );
   const rest = children.slice(wide.length);
   const bytes = rest.reduce((sum, [, child]) => sum + child.bytes, 0);
   const others = { label: `${rest.length} smaller`, bytes, parent: box, children: new Map(rest) };
@@ -84,7 +87,9 @@ function drawFlame(focus) {
 }
 
 function showFlame() {
-  drawFlame(buildBoxes(byId("at-peak").checked ? (site) => site.bytes_at_peak : (site) => site.live_bytes));
+  drawFlame(
+    buildBoxes(byId("at-peak").checked ? (site) => site.bytes_at_peak : (site) => site.live_bytes),
+  );
 }
 
 showFlame();

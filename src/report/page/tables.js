@@ -10,9 +10,17 @@
 function showTable(id, rows, columns) {
   if (rows.length === 0) return;
   const [body, footer] = [element("tbody", ""), element("div", "")];
-  const classes = columns.map((column) => (typeof column.value(rows[0]) === "number" ? "number" : ""));
+  const classes = columns.map((column) =>
+    typeof column.value(rows[0]) === "number" ? "number" : "",
+  );
   const render = (/** @type {Row} */ row) =>
-    element("tr", "", ...columns.map((column, i) => element("td", classes[i], column.show?.(row) ?? column.value(row).toLocaleString("en"))));
+    element(
+      "tr",
+      "",
+      ...columns.map((column, i) =>
+        element("td", classes[i], column.show?.(row) ?? column.value(row).toLocaleString("en")),
+      ),
+    );
 
   const headers = columns.map((column, i) => {
     const button = element("button", "", column.title);
@@ -21,12 +29,21 @@ function showTable(id, rows, columns) {
       const descends = header.ariaSort ? header.ariaSort === "ascending" : classes[i] === "number";
       for (const other of headers) other.ariaSort = null;
       header.ariaSort = descends ? "descending" : "ascending";
-      const order = (/** @type {Row} */ a, /** @type {Row} */ b) => Number(column.value(a) > column.value(b)) - Number(column.value(a) < column.value(b));
-      showInPages(body, footer, [...rows].sort((a, b) => (descends ? order(b, a) : order(a, b))), render);
+      const order = (/** @type {Row} */ a, /** @type {Row} */ b) =>
+        Number(column.value(a) > column.value(b)) - Number(column.value(a) < column.value(b));
+      showInPages(
+        body,
+        footer,
+        [...rows].sort((a, b) => (descends ? order(b, a) : order(a, b))),
+        render,
+      );
     });
     return header;
   });
-  byId(id).append(element("table", "", element("thead", "", element("tr", "", ...headers)), body), footer);
+  byId(id).append(
+    element("table", "", element("thead", "", element("tr", "", ...headers)), body),
+    footer,
+  );
   showInPages(body, footer, rows, render);
 }
 
@@ -42,7 +59,9 @@ function bytesColumn(title, value) {
 
 /** @param {Site} site */
 function placeOf(site) {
-  return site.top === null ? "an unrecorded place" : `${run.frames[site.top].name} ${run.frames[site.top].place}`;
+  return site.top === null
+    ? "an unrecorded place"
+    : `${run.frames[site.top].name} ${run.frames[site.top].place}`;
 }
 
 /** @param {Site} site */
@@ -74,12 +93,19 @@ function sumByOwner() {
 const figureColumns = [
   { title: "Count", value: (site) => site.live_count },
   { title: "Churn", value: (site) => site.total_count },
-  { title: "Oldest", value: (site) => site.age, show: (site) => (site.live_count > 0 ? formatSeconds(site.age) : "") },
+  {
+    title: "Oldest",
+    value: (site) => site.age,
+    show: (site) => (site.live_count > 0 ? formatSeconds(site.age) : ""),
+  },
 ];
 
 showTable("site-table", run.sites, [
   { title: "Site", value: placeOf, show: siteCell },
-  { title: "Resource", value: (site) => `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})` },
+  {
+    title: "Resource",
+    value: (site) => `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
+  },
   { title: "Library", value: (site) => site.owner },
   bytesColumn("Live", (site) => site.live_bytes),
   bytesColumn("Peak", (site) => site.peak_bytes),
@@ -100,7 +126,9 @@ function nameOfProcess(process) {
 
 showTable(
   "device-table",
-  run.summary.processes.flatMap((process) => process.devices.map((device) => ({ process, ...device }))),
+  run.summary.processes.flatMap((process) =>
+    process.devices.map((device) => ({ process, ...device })),
+  ),
   [
     { title: "Device", value: (row) => `GPU ${row.device}, ${nameOfProcess(row.process)}` },
     bytesColumn("Tracked peak", (row) => row.peak_bytes),
@@ -112,9 +140,15 @@ showTable(
 
 showTable(
   "pool-table",
-  run.summary.processes.flatMap((process) => process.pools.map((pool, index) => ({ process, index, ...pool }))),
+  run.summary.processes.flatMap((process) =>
+    process.pools.map((pool, index) => ({ process, index, ...pool })),
+  ),
   [
-    { title: "Pool", value: (row) => `${row.default ? "default pool" : `pool ${row.index + 1}`} of GPU ${row.device}, ${nameOfProcess(row.process)}` },
+    {
+      title: "Pool",
+      value: (row) =>
+        `${row.default ? "default pool" : `pool ${row.index + 1}`} of GPU ${row.device}, ${nameOfProcess(row.process)}`,
+    },
     bytesColumn("Reserved", (row) => row.reserved_bytes),
     bytesColumn("Used", (row) => row.used_bytes),
   ],

@@ -16,20 +16,28 @@ function themeColour(name) {
 function markErrors(canvas, area, graph) {
   canvas.fillStyle = themeColour("--error");
   for (const { severity, time } of run.findings) {
-    if (severity === "error" && time !== null) canvas.fillRect(graph.toDomXCoord(time) - 1, area.y, 2, area.h);
+    if (severity === "error" && time !== null)
+      canvas.fillRect(graph.toDomXCoord(time) - 1, area.y, 2, area.h);
   }
 }
 
 function drawTimeline() {
   const series = run.series;
-  const rows = series[0].bytes.map((_, i) => [i * run.step, ...series.map(({ bytes }) => bytes[i])]);
+  const rows = series[0].bytes.map((_, i) => [
+    i * run.step,
+    ...series.map(({ bytes }) => bytes[i]),
+  ]);
   rows.push([rows.length * run.step, ...rows[rows.length - 1].slice(1)]);
   const hues = [212, 140, 35, 275, 180, 320, 70, 240];
-  const peaks = series.map(({ label, bytes }) => `${label} peaks at ${formatBytes(Math.max(...bytes))}`);
+  const peaks = series.map(
+    ({ label, bytes }) => `${label} peaks at ${formatBytes(Math.max(...bytes))}`,
+  );
   byId("chart").ariaLabel = `Memory over time: ${peaks.join("; ")}`;
   return new Dygraph(byId("chart"), rows, {
     labels: ["time", ...series.map(({ label }) => label)],
-    colors: series.map((_, i) => `hsl(${hues[i % hues.length]}, 70%, ${darkScheme.matches ? 65 : 36}%)`),
+    colors: series.map(
+      (_, i) => `hsl(${hues[i % hues.length]}, 70%, ${darkScheme.matches ? 65 : 36}%)`,
+    ),
     labelsDiv: byId("legend"),
     legend: "always",
     labelsKMG2: true,

@@ -40,7 +40,13 @@ interface Process {
   pid: number;
   rank: number | null;
   command: string;
-  devices: { device: number; peak_bytes: number; used_bytes: number; total_bytes: number; unattributed_bytes: number }[];
+  devices: {
+    device: number;
+    peak_bytes: number;
+    used_bytes: number;
+    total_bytes: number;
+    unattributed_bytes: number;
+  }[];
   pools: { device: number; default: boolean; reserved_bytes: number; used_bytes: number }[];
 }
 

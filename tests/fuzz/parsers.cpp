@@ -1,0 +1,74 @@
+// libFuzzer's entry for every parser in cuguard. CUGUARD_FUZZ names the one to run. Bad input may
+// throw Error; anything else that happens is a bug.
+
+#include <cstdlib>
+#include <functional>
+
+#include "core/elf_file.hpp"
+#include "core/error.hpp"
+#include "core/options.hpp"
+#include "core/signature.hpp"
+#include "report/builder.hpp"
+#include "report/renderers.hpp"
+#include "report/suppressions.hpp"
+#include "report/text_report.hpp"
+#include "sim/fat_binary.hpp"
+
+namespace cuguard {
+namespace {
+
+void fuzz_ledger(std::string_view bytes) {
+  ledger::Ledger ledger = ledger::parse(bytes, "");
+  // The input must not choose files for the fuzzer to open.
+  for (ledger::Module& module : ledger.modules) module.path = 0;
+  for (ledger::StackFrames& stack : ledger.stacks) {
+    for (ledger::StoredPythonFrame& frame : stack.python) frame.file = 0;
+  }
+  report::StackStore store;
+  report::Builder builder(store, {true});
+  builder.add(ledger);
+  const report::Report report = std::move(builder).finish();
+  render_text(report, {});
+  render_html(report);
+}
+
+void fuzz_suppressions(std::string_view text) {
+  const report::Frame frame{"main", "main.cu", 1, "app", 0, "run();"};
+  const report::Stack stack{{&frame}, {&frame}};
+  report::Report report;
+  report.findings.emplace_back().stack = &stack;
+  apply_suppressions(report::parse_suppressions(text, "file"), report);
+}
+
+void fuzz_signature(std::string_view text) {
+  const Signature signature = parse_signature(text);
+  without_template_arguments(signature.name);
+  for (const std::string& parameter : signature.parameters) is_data_pointer(parameter);
+}
+
+void fuzz_fat_binary(std::string_view bytes) {
+  sim::read_device_code(bytes);
+  find_static_runtime(ElfView(bytes));
+  build_id_in(bytes);
+}
+
+const std::map<std::string, std::function<void(std::string_view)>> kParsers{
+    {"ledger", fuzz_ledger},
+    {"suppressions", fuzz_suppressions},
+    {"options", [](std::string_view text) { process_options_text(parse_options(text)); }},
+    {"signatures", fuzz_signature},
+    {"fat_binaries", fuzz_fat_binary},
+};
+
+}  // namespace
+}  // namespace cuguard
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const auto& parser = cuguard::kParsers.at(std::getenv("CUGUARD_FUZZ"));
+  try {
+    parser({data, size});
+  } catch (const cuguard::Error&) {
+    return 0;
+  }
+  return 0;
+}

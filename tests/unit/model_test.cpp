@@ -1,0 +1,97 @@
+// Random programs get exactly the findings of a simple model.
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "fake_memory.hpp"
+#include "track/check_copy.hpp"
+
+namespace cuguard::test {
+namespace {
+
+constexpr std::uint64_t kSlots = 6;
+constexpr std::uint64_t kSlotBytes = 512;
+
+// The model: an array of slots, each of which holds at most one block.
+struct Slot {
+  enum { unused, live, freed } state = unused;
+  std::uint64_t size = 0;
+  bool is_pinned = false;
+  bool is_owed = false;
+};
+
+std::string_view expected_for_free(const Slot& slot, std::uint64_t offset, bool as_pinned) {
+  if (slot.state == Slot::unused || offset != 0) return "invalid-free";
+  if (slot.state == Slot::freed) return "double-free";
+  return slot.is_pinned == as_pinned ? "" : "mismatched-free";
+}
+
+std::string_view expected_for_copy(const Slot& slot, std::uint64_t size, bool as_host) {
+  if (slot.state == Slot::unused) return "";
+  if (slot.state == Slot::freed) return "use-after-free";
+  if (as_host && !slot.is_pinned) return "copy-direction";
+  return size > slot.size ? "out-of-bounds" : "";
+}
+
+class Program {
+ public:
+  void step() {
+    const auto index = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(0, kSlots));
+    const auto size = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(1, 9));
+    const bool is_host = *rc::gen::arbitrary<bool>();
+    const std::uint64_t address = kDevice + index * kSlotBytes;
+    Slot& slot = slots_.at(index);
+    const char action = *rc::gen::elementOf(std::string("aaaaffffficccr"));
+    if (action == 'a' && slot.state != Slot::live) {
+      memory_.add(address, size, is_host ? resources::pinned_memory : resources::device_memory);
+      slot = {Slot::live, size, is_host, true};
+      owed_ += size;
+    } else if (action == 'f' || action == 'i') {
+      free(slot, address, action == 'i' ? size : 0, is_host);
+    } else if (action == 'c') {
+      const auto declared = is_host ? track::Declared::host : track::Declared::device;
+      const auto verdict =
+          check_copy({"", {declared, address}, {track::Declared::host, kHeap}, size}, memory_);
+      RC_ASSERT(std::string(verdict ? name_of(verdict->finding.kind) : "") ==
+                std::string(expected_for_copy(slot, size, is_host)));
+    } else if (action == 'r') {
+      memory_.tracker.lose_context(1, {"cudaDeviceReset"});
+      for (Slot& each : slots_)
+        each.state = each.state == Slot::unused ? Slot::unused : Slot::freed;
+    }
+  }
+
+  void finish() {
+    std::uint64_t leaked = 0;
+    for (const ledger::Site& site : memory_.read().sites) leaked += site.owed_bytes;
+    RC_ASSERT(leaked == owed_);
+  }
+
+ private:
+  void free(Slot& slot, std::uint64_t address, std::uint64_t offset, bool as_pinned) {
+    const std::string expected(expected_for_free(slot, offset, as_pinned));
+    const auto finding =
+        memory_.free(address + offset, as_pinned ? Releaser::host_free : Releaser::device_free)
+            .finding;
+    RC_ASSERT(std::string(finding ? name_of(finding->kind) : "") == expected);
+    if (offset == 0 && std::exchange(slot.is_owed, false)) owed_ -= slot.size;
+    if (expected.empty()) slot.state = Slot::freed;
+  }
+
+  FakeMemory memory_;
+  std::array<Slot, kSlots> slots_{};
+  std::uint64_t owed_ = 0;
+};
+
+TEST(Model, AgreesWithTheTrackerOnRandomPrograms) {
+  // RC_PARAMS in the environment gives another seed.
+  setenv("RC_PARAMS", "seed=1 max_success=500", 0);
+  EXPECT_TRUE(rc::check([] {
+    Program program;
+    for (int steps = *rc::gen::inRange(0, 200); steps > 0; --steps) program.step();
+    program.finish();
+  }));
+}
+
+}  // namespace
+}  // namespace cuguard::test

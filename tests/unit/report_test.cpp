@@ -1,0 +1,120 @@
+#include <gtest/gtest.h>
+
+#include "core/error.hpp"
+#include "fake_memory.hpp"
+#include "report/builder.hpp"
+#include "report/phrases.hpp"
+#include "report/suppressions.hpp"
+#include "report/text_report.hpp"
+#include "stack/modules.hpp"
+
+namespace cuguard::report {
+namespace {
+
+const Frame kLoad{
+    "Model::load", "/src/model.cu", 12, "/bin/app", 0, "if (a == B) cudaMalloc(&w, n);"};
+const Frame kMain{"main", "/src/main.cu", 3, "/bin/app", 0, "model.load();"};
+const Stack kStack{{&kLoad, &kMain}, {&kLoad, &kMain}};
+
+Finding leak_at(const Stack& stack) {
+  Finding finding;
+  finding.stack = &stack;
+  finding.api = "cudaMalloc";
+  return finding;
+}
+
+bool is_suppressed_by(std::string_view text) {
+  return parse_suppressions(text, "f").at(0).matches(leak_at(kStack));
+}
+
+TEST(Suppressions, MatchAFunctionAFileOrAModule) {
+  for (const char* text : {"leak:load", "leak:^Model::*$", "leak:main.cu", "leak:/bin/app", "*:*",
+                           "leak:stack:Model::load <- main"}) {
+    EXPECT_TRUE(is_suppressed_by(text)) << text;
+  }
+  for (const char* text : {"double-free:load", "leak:^load", "leak:Model$", "leak:stack:main",
+                           "leak:stack:Model::load@000000"}) {
+    EXPECT_FALSE(is_suppressed_by(text)) << text;
+  }
+}
+
+TEST(Suppressions, ReadTheSameHoweverTheyWereSaved) {
+  using namespace std::string_view_literals;
+  for (const std::string_view text :
+       {"\xef\xbb\xbf# note\r\n\r\n  LEAK : load \r\n"sv, "#\r\tLeak:load\t# why"sv,
+        "leak:\xc2\xa0load"sv, "\xff\xfel\0e\0a\0k\0:\0l\0o\0a\0d\0"sv}) {
+    EXPECT_EQ(parse_suppressions(text, "f").at(0).text, "leak:load");
+  }
+}
+
+TEST(Suppressions, RefuseABadLineByItsNumber) {
+  for (const char* text : {"\r\nleak", "\nleak:", "#\nlek:x", "\nleak:stack:@1"}) {
+    try {
+      parse_suppressions(text, "f");
+      ADD_FAILURE() << text;
+    } catch (const Error& error) {
+      EXPECT_TRUE(std::string_view(error.what()).starts_with("f:2: ")) << error.what();
+    }
+  }
+}
+
+TEST(Suppressions, ThatAreGeneratedSurviveAnyName) {
+  const Frame odd{"f<a #b, c*>\n@x <- y", "/a\nb", 1, "m", 0, "x"};
+  const Stack stack{{&odd}, {&odd}};
+  Report report;
+  report.findings = {leak_at(stack)};
+  const auto lines = parse_suppressions(generate_suppressions(report, Severity::error), "f");
+  report.findings.push_back(leak_at(kStack));
+  apply_suppressions(lines, report);
+  ASSERT_EQ(report.findings.size(), 1U);
+  EXPECT_EQ(report.findings[0].stack, &kStack);
+}
+
+TEST(Owners, AreDecidedByTheFrameThatCalledCuda) {
+  const Frame torch{"", "", 0, "/site-packages/torch/lib/libc10_cuda.so", 1, ""};
+  const Frame wrapper{"", "", 0, "/site-packages/cupy_backends/cuda/api/runtime.so", 1, ""};
+  const Frame pool{"", "", 0, "/site-packages/cupy/cuda/memory.so", 1, ""};
+  const auto keeps = [](const Frames& frames) {
+    return owner_of({frames, frames}, cuguard::Holder::program, "").keeps_until_exit;
+  };
+  EXPECT_TRUE(keeps({&torch, &kMain}));
+  EXPECT_FALSE(keeps({&kLoad, &torch}));
+  EXPECT_TRUE(keeps({&wrapper, &pool}));
+  EXPECT_FALSE(keeps({&wrapper, &kMain, &pool}));
+}
+
+TEST(TextReport, KeepsNamesFromActingAsAnythingElse) {
+  Report report;
+  report.findings = {leak_at(kStack)};
+  report.findings[0].message = "a\x1b[2J\n========= Invalid";
+  EXPECT_TRUE(contains(render_text(report, {}), "a\\x1b[2J\\x0a"));
+  const std::string log = render_for_ctest(report, {}, Severity::error);
+  EXPECT_FALSE(contains(log, "== B") || contains(log, "== Invalid"));
+  EXPECT_TRUE(contains(log, "========= Leaked 0 bytes at"));
+}
+
+TEST(Phrases, RanksComeInRuns) { EXPECT_EQ(describe_ranks({0, 1, 2, 5, 7, 8}), "0-2, 5, 7-8"); }
+
+TEST(Builder, MergesManyLedgersAndOpensTheirBinaryOnce) {
+  const stack::Module& self = *stack::module_at(reinterpret_cast<std::uintptr_t>(&leak_at));
+  test::FakeMemory memory;
+  const NativeFrame frame{reinterpret_cast<std::uintptr_t>(&leak_at) + 1 - self.bias,
+                          memory.writer.add_module(self.path, self.build_id)};
+  memory.add(test::kDevice, 8, resources::device_memory,
+             memory.writer.add_stack({&frame, 1}, {}, 1));
+  memory.writer.end(ledger::Ending::exited);
+  ledger::Ledger ledger = memory.read();
+
+  StackStore store;
+  Builder builder(store, {});
+  for (ledger.header.rank = 0; ledger.header.rank < 256; ++ledger.header.rank) builder.add(ledger);
+  const Report report = std::move(builder).finish();
+  ASSERT_EQ(report.findings.size(), 1U);
+  EXPECT_EQ(report.findings[0].bytes, 2048U);
+  EXPECT_EQ(report.findings[0].ranks.size(), 256U);
+  EXPECT_TRUE(contains(report.findings[0].stack->all.back()->function, "leak_at"));
+  EXPECT_EQ(store.symbolizer().binaries_opened(), 1U);
+}
+
+}  // namespace
+}  // namespace cuguard::report

@@ -1,0 +1,38 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "fake_memory.hpp"
+#include "stack/depot.hpp"
+
+namespace cuguard::test {
+namespace {
+
+[[gnu::noinline]] void capture(stack::Depot& depot, std::set<StackId>& ids) {
+  ids.insert(depot.capture(static_cast<stack::ReturnSlot>(__builtin_dwarf_cfa()) - 1));
+  asm volatile("");
+}
+
+[[gnu::noinline]] void shared_callee(stack::Depot& depot, std::set<StackId>& ids) {
+  capture(depot, ids);
+  asm volatile("");
+}
+
+// Both paths have the same depth and the same innermost frames, which a memo must see through.
+TEST(Depot, TellsStacksApartAlsoOnceItRemembersThem) {
+  FakeMemory memory;
+  stack::Depot depot(memory.writer, nullptr, std::nullopt);
+  std::set<StackId> first;
+  std::set<StackId> second;
+  for (int i = 0; i < 300; ++i) {
+    shared_callee(depot, first);
+    shared_callee(depot, second);
+  }
+  ASSERT_EQ(first.size(), 1U);
+  ASSERT_EQ(second.size(), 1U);
+  EXPECT_NE(*first.begin(), *second.begin());
+  EXPECT_NE(depot.fingerprint(*first.begin()), depot.fingerprint(*second.begin()));
+}
+
+}  // namespace
+}  // namespace cuguard::test
