@@ -61,7 +61,8 @@ def find_programs(build: Path) -> dict[str, list[str]]:
         "pipeline": [str(build / "samples" / "cudnn_pipeline"), "--fixed", "--time"],
     }
     if importlib.util.find_spec("torchvision"):
-        programs["training-step"] = [sys.executable, str(Path(__file__).with_name("training_step.py"))]
+        script = Path(__file__).with_name("training_step.py")
+        programs["training-step"] = [sys.executable, str(script)]
     return programs
 
 
@@ -120,7 +121,8 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--sanitizer-rounds", type=int, default=2, help="it is slow, and far off")
-    parser.add_argument("--only", nargs="+", choices=["calls", "start", "pipeline", "training-step"])
+    groups = ["calls", "start", "pipeline", "training-step"]
+    parser.add_argument("--only", nargs="+", choices=groups)
     args = parser.parse_args()
 
     checkers = find_checkers(args.build)

@@ -123,8 +123,9 @@ void hold_live_blocks(benchmark::State& state) {
     const double heap = heap_in_use();
     for (std::uint64_t index = 0; index < order.size(); ++index) process.allocate(index);
     state.counters["bytes_per_block"] = (heap_in_use() - heap) / static_cast<double>(order.size());
-    for (const std::uint64_t index : order)
+    for (const std::uint64_t index : order) {
       process.free(state.range(1) != 0 ? index : &index - order.data());
+    }
   }
 }
 BENCHMARK(hold_live_blocks)

@@ -84,8 +84,9 @@ std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t h
 
 std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
   const std::optional<Kind> kind = kind_named(kind_name != nullptr ? kind_name : "");
-  if (!kind)
+  if (!kind) {
     runtime::say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
+  }
   Session* session = Session::if_started();
   return kind && session != nullptr
              ? session->ledger.expect_findings_since(start.first_finding, *kind)

@@ -9,8 +9,8 @@
 
 void work() {
   float* buffer = nullptr;
-  if (cudaMalloc(&buffer, 4096) == cudaSuccess)
-    cudaFree(buffer);  // BUG: CUDA does not survive fork.
+  cudaMalloc(&buffer, 4096);  // BUG: CUDA does not survive fork.
+  cudaFree(buffer);
 }
 
 int main(int argc, char** argv) {

@@ -69,9 +69,10 @@ Status Call::carry_out(std::optional<track::Verdict> verdict) {
 }
 
 Holder Call::holder() const {
-  if (is_vendors_)
+  if (is_vendors_) {
     return outermost_.function().creates && !outermost_.is_vendors_ ? Holder::handle
                                                                     : Holder::library;
+  }
   return annotations.ignoring != 0 ? Holder::ignored : Holder::program;
 }
 

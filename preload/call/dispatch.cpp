@@ -26,8 +26,9 @@ extern "C" Status cuguard_dispatch(const Binding* binding, Frame* frame) {
   if (call.function().is_lookup) return call.function().handler(call);
   // The driver, or something preloaded in front of it, calling itself.
   if (call.parent() != nullptr && call.parent()->layer() == Layer::driver) return call.forward();
-  if (runtime::Session::if_started() == nullptr && is_teardown_after_fork(call))
+  if (runtime::Session::if_started() == nullptr && is_teardown_after_fork(call)) {
     return call.forward();
+  }
 
   if (call.is_outermost()) call.session().ledger.count_call();
   const Status status = run(call);

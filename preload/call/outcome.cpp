@@ -109,8 +109,9 @@ void note_cuda_started() { process_with_cuda = getpid(); }
 void judge_failure(Call& call, Status status) {
   if (call.layer() != Layer::library && kills_context(status)) {
     // A runtime passes the error on, under the name that its user knows.
-    if (call.is_outermost() || call.parent()->layer() != Layer::runtime || call.is_vendors())
+    if (call.is_outermost() || call.parent()->layer() != Layer::runtime || call.is_vendors()) {
       report_fault(call, status);
+    }
     return;
   }
   if (!call.is_outermost() || !call.is_judged() || call.is_explained()) return;

@@ -70,8 +70,9 @@ std::optional<Finding> check_copy_node(const Use& use, track::Memory& memory) {
   for (const track::Word& word : use.words) {
     if (!memory.find(word.value)) continue;
     const track::Place place = locate(word.value, memory);
-    if (place.where == track::Where::freed)
+    if (place.where == track::Where::freed) {
       return use_after_free(place.block, "a copy or memset uses");
+    }
   }
   return std::nullopt;
 }
@@ -90,8 +91,9 @@ void Graphs::replace_node(CUgraphExec executable, CUgraphNode node,
   const auto executables = executables_.lock();
   Executable& known = (*executables)[executable];
   // After an update from another graph the nodes have other handles, and any of them may be meant.
-  if (std::erase_if(known.uses, [&](const Use& use) { return use.node == node; }) == 0)
+  if (std::erase_if(known.uses, [&](const Use& use) { return use.node == node; }) == 0) {
     known.uses.clear();
+  }
   known.uses.push_back(std::move(replacement));
   known.sound_at.reset();
 }

@@ -34,8 +34,9 @@ bool is_overrun_from_before(const Item& block) {
     if (found.empty()) return false;
     before = *found[0];
   }
-  if (before.zone != Zone::written || before.state == track::State::freed)
+  if (before.zone != Zone::written || before.state == track::State::freed) {
     return before.zone == Zone::breached;
+  }
   // Through the driver even for host memory, which another thread may be freeing just now.
   char last = track::kZonePattern;
   driver().cuMemcpyDtoH(&last, before.padded_end() - 1, 1);

@@ -33,8 +33,9 @@ void Sampler::note_allocation(int device, std::uint64_t tracked_bytes,
   if (pool) sample_pool(ledger, device, *pool);
   std::size_t available = 0;
   std::size_t total = 0;
-  if (device != current_device() || driver().cuMemGetInfo(&available, &total) != CUDA_SUCCESS)
+  if (device != current_device() || driver().cuMemGetInfo(&available, &total) != CUDA_SUCCESS) {
     return;
+  }
   available += per_session<Quarantines>().reclaimable_bytes(current_context());
   ledger.sample_device(device, total, total - std::min(available, total), tracked_bytes);
 }

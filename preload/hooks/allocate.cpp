@@ -25,8 +25,9 @@ bool is_made_to_fail(Call& call) {
 
 Status forward_and_explain(Call& call, const Resource& resource, std::uint64_t size) {
   const Status status = call.forward();
-  if (status == CUDA_ERROR_OUT_OF_MEMORY && call.is_judged())
+  if (status == CUDA_ERROR_OUT_OF_MEMORY && call.is_judged()) {
     report_out_of_memory(call, resource, size);
+  }
   return status;
 }
 
@@ -41,8 +42,9 @@ track::Item add_to_tracker(Call& call, const Resource& resource, const track::Ex
     block = tracker->blocks.add(extent, site);
     tracked_bytes = tracker->sites.bytes_on(device);
   }
-  if (is_on_device(resource.space))
+  if (is_on_device(resource.space)) {
     per_session<Sampler>().note_allocation(device, tracked_bytes, pool);
+  }
   return block;
 }
 

@@ -57,8 +57,9 @@ Status reset_primary(Call& call, CUdevice device) {
 Status release_primary(Call& call, CUdevice device) {
   const std::uint64_t context = primary_context(device);
   const Status status = call.forward();
-  if (status == CUDA_SUCCESS && context != 0 && primary_context(device) == 0)
+  if (status == CUDA_SUCCESS && context != 0 && primary_context(device) == 0) {
     note_context_ended(call, context);
+  }
   return status;
 }
 

@@ -86,13 +86,16 @@ void note_attribute(const void* descriptor, cudnnBackendAttributeName_t name,
   if (found == descriptors->end()) return;
   Descriptor& known = found->second;
   const bool is_tensors = name / 100 == CUDNN_ATTR_TENSOR_UNIQUE_ID / 100;
-  if (is_tensors && !known.tensors.empty())
+  if (is_tensors && !known.tensors.empty()) {
     set_tensor_attribute(*known.tensors[0], name, count, values);
+  }
   if (name == CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS) known.ids = elements<std::int64_t>(values, count);
-  if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS)
+  if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS) {
     known.pointers = elements<std::uint64_t>(values, count);
-  if (name == CUDNN_ATTR_VARIANT_PACK_WORKSPACE)
+  }
+  if (name == CUDNN_ATTR_VARIANT_PACK_WORKSPACE) {
     known.workspace = *static_cast<const std::uint64_t*>(values);
+  }
   if (!holds_descriptors) return;
   for (const void* part : elements<const void*>(values, count)) {
     const auto source = descriptors->find(part);
@@ -111,8 +114,9 @@ Status set_attribute(Call& call, void* descriptor, cudnnBackendAttributeName_t n
     return call.refuse();
   }
   const Status status = call.forward();
-  if (status == CUDNN_STATUS_SUCCESS)
+  if (status == CUDNN_STATUS_SUCCESS) {
     note_attribute(descriptor, name, holds_descriptors, count, values);
+  }
   return status;
 }
 
@@ -152,8 +156,9 @@ void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
   if (const auto descriptors = per_session<Descriptors>().lock();
       descriptors->contains(pack_handle) && descriptors->contains(plan)) {
     pack = descriptors->at(pack_handle);
-    for (const std::int64_t id : pack.ids)
+    for (const std::int64_t id : pack.ids) {
       tensors.push_back(find_tensor(descriptors->at(plan), id));
+    }
   }
   ProcessMemory memory(call.session());
   for (std::size_t i = 0; i < std::min(tensors.size(), pack.pointers.size()); ++i) {
@@ -163,11 +168,13 @@ void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
     const Tensor& tensor = tensors[i] ? *tensors[i] : unknown;
     const std::uint64_t bytes = tensor.is_irregular ? 0 : tensor.shape.bytes();
     if (!check_operand(
-            call, {concat("tensor ", pack.ids[i]), pack.pointers[i], bytes, &tensor.shape, true}))
+            call, {concat("tensor ", pack.ids[i]), pack.pointers[i], bytes, &tensor.shape, true})) {
       return;
+    }
   }
-  if (pack.workspace != 0)
+  if (pack.workspace != 0) {
     check_operand(call, {"workspace", pack.workspace, workspace_size(call, plan)});
+  }
 }
 
 Status execute(Call& call, Unused /*handle*/, void* plan, void* pack) {

@@ -118,8 +118,9 @@ bool check_tensor(Call& call, const Operand& operand) {
                          {operand.name, address, call.argument<std::uint64_t>(operand.slot + 1)});
   }
   const Role* role = role_at(call, operand.descriptor_slot);
-  if (role == nullptr || (operand.is_optional && (address == 0 || value_of(call, *role) == 0)))
+  if (role == nullptr || (operand.is_optional && (address == 0 || value_of(call, *role) == 0))) {
     return true;
+  }
   if (value_of(call, *role) == 0) {
     call.report({Kind::null_argument,
                  concat(call.api(), " was given a null descriptor for ", operand.name),
@@ -127,8 +128,9 @@ bool check_tensor(Call& call, const Operand& operand) {
     return false;
   }
   const track::Shape shape = read_shape(call, *role);
-  if (shape.dimensions.empty())
+  if (shape.dimensions.empty()) {
     return operand.is_optional || check_described(call, *role, operand.name);
+  }
   return check_operand(call, {operand.name, address, shape.bytes(), &shape, operand.is_optional});
 }
 
@@ -227,8 +229,9 @@ Status use_cudnn_descriptors(Call& call) {
     if (!needs_describing(role)) continue;
     if (is_setter && status == CUDNN_STATUS_SUCCESS && !has_shape(role)) {
       const auto tracker = call.session().tracker.lock();
-      if (auto* object = tracker->objects.find({role.resource, value_of(call, role)}))
+      if (auto* object = tracker->objects.find({role.resource, value_of(call, role)})) {
         object->is_described = true;
+      }
     } else if (!is_setter && is_bad_parameter && !check_described(call, role, "")) {
       break;
     }

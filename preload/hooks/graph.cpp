@@ -63,8 +63,9 @@ Status add_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependen
                 Unused /*edges*/, Unused /*count*/, const CUgraphNodeParams* node) {
   const Status status = call.forward();
   if (status != CUDA_SUCCESS) return status;
-  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+  if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
     forget_graph_memory(call, node->alloc.dptr, node->alloc.bytesize);
+  }
   const auto tracker = call.session().tracker.lock();
   for (unsigned i = 0; node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL && i < node->conditional.size;
        ++i) {

@@ -63,8 +63,9 @@ Status launch_cooperative(Call& call, CUfunction function, U /*grid x*/, U /*y*/
 Status launch_configured(Call& call, const CUlaunchConfig* config, CUfunction function,
                          void** parameters, void** extra) {
   if (config == nullptr) return call.forward();
-  if (call.is_outermost() && !check_object(call, k_CUstream, Address(config->hStream)))
+  if (call.is_outermost() && !check_object(call, k_CUstream, Address(config->hStream))) {
     return call.refuse();
+  }
   prepare(call, function, config->hStream, parameters, extra);
   return call.forward();
 }

@@ -32,7 +32,7 @@ class Next {
   }
 
  private:
-  [[gnu::noinline]] void* look_up() {
+  [[gnu::noinline]] void* look_up() noexcept {
     static constinit thread_local const Next* under_way = nullptr;
     if (under_way == this) return nullptr;
     const Next* outer = std::exchange(under_way, this);
@@ -48,14 +48,14 @@ class Next {
   std::atomic<bool> is_missing_ = false;
 };
 
-constinit Next<void(void*)> next_free("free");
-constinit Next<void*(void*, std::size_t)> next_realloc("realloc");
-constinit Next<int(void*, std::size_t)> next_munmap("munmap");
-constinit Next<sighandler_t(int, sighandler_t)> next_signal("signal");
-constinit Next<void(void*)> next_delete("_ZdlPv");
-constinit Next<void(void*)> next_delete_array("_ZdaPv");
-constinit Next<void(void*, std::size_t)> next_sized_delete("_ZdlPvm");
-constinit Next<void(void*, std::size_t)> next_sized_delete_array("_ZdaPvm");
+constinit Next<void(void*) noexcept> next_free("free");
+constinit Next<void*(void*, std::size_t) noexcept> next_realloc("realloc");
+constinit Next<int(void*, std::size_t) noexcept> next_munmap("munmap");
+constinit Next<sighandler_t(int, sighandler_t) noexcept> next_signal("signal");
+constinit Next<void(void*) noexcept> next_delete("_ZdlPv");
+constinit Next<void(void*) noexcept> next_delete_array("_ZdaPv");
+constinit Next<void(void*, std::size_t) noexcept> next_sized_delete("_ZdlPvm");
+constinit Next<void(void*, std::size_t) noexcept> next_sized_delete_array("_ZdaPvm");
 
 // The driver frees and unmaps memory of its own, and so does cuguard.
 runtime::Session* session_to_tell() {
@@ -78,7 +78,7 @@ Finding released_while_registered(const track::Item& block, std::string_view api
 
 // Returns whether the call may go ahead: the heap would crash on memory that is not its own.
 [[gnu::noinline]] bool check_release(const void* pointer, std::string_view api,
-                                     stack::ReturnSlot slot) {
+                                     stack::ReturnSlot slot) noexcept {
   runtime::Session* session = session_to_tell();
   if (session == nullptr) return true;
   const std::uint64_t address = Address(pointer);
@@ -109,8 +109,9 @@ void check_unmap(std::uint64_t address, std::size_t size, stack::ReturnSlot slot
   std::optional<Finding> finding;
   for (const auto tracker = session->tracker.lock();
        auto* block : tracker->blocks.overlapping(address, address + size)) {
-    if (!block->is_live() || !block->is_owed || block->resource().space != Space::registered)
+    if (!block->is_live() || !block->is_owed || block->resource().space != Space::registered) {
       continue;
+    }
     if (block->key().holder != Holder::program) continue;
     tracker->sites.settle(*block);
     finding = released_while_registered(*block, "munmap");
@@ -123,7 +124,8 @@ inline void free_unchecked(void* pointer) {
 }
 
 template <class... Rest>
-inline void delete_unchecked(Next<void(void*, Rest...)>& next, void* pointer, Rest... rest) {
+inline void delete_unchecked(Next<void(void*, Rest...) noexcept>& next, void* pointer,
+                             Rest... rest) {
   // A program written in C has no operator delete for the C++ libraries that it loads.
   if (auto* function = next.get()) {
     function(pointer, rest...);
@@ -157,8 +159,9 @@ CUGUARD_PUBLIC void free(void* pointer) noexcept {
 
 CUGUARD_PUBLIC void* realloc(void* pointer, std::size_t size) noexcept {
   auto* const function = next_realloc.get();
-  if (function != nullptr && CUGUARD_MAY_RELEASE(pointer, "realloc"))
+  if (function != nullptr && CUGUARD_MAY_RELEASE(pointer, "realloc")) {
     return function(pointer, size);
+  }
   errno = ENOMEM;
   return nullptr;
 }

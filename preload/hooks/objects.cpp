@@ -191,8 +191,9 @@ Status destroy_object(Call& call, const Resource& resource, std::uint64_t value)
 bool check_object(Call& call, const Resource& resource, std::uint64_t value) {
   if (is_no_object(resource, value) || call.is_vendors()) return true;
   const std::uint64_t now = endings.load(std::memory_order_acquire);
-  if (!resource.is_numbered && last_checked.value == value && last_checked.endings == now)
+  if (!resource.is_numbered && last_checked.value == value && last_checked.endings == now) {
     return true;
+  }
 
   const track::Handle handle = handle_of(resource, value);
   std::optional<track::Item> destroyed;
@@ -205,8 +206,9 @@ bool check_object(Call& call, const Resource& resource, std::uint64_t value) {
     return true;
   }
   // An outer call may have said so already, and then been forwarded.
-  if (!call.is_explained())
+  if (!call.is_explained()) {
     call.report(track::use_after_free(*destroyed, concat(call.api(), " was given")));
+  }
   return false;
 }
 

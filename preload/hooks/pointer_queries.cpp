@@ -31,8 +31,9 @@ void correct_attribute(CUpointer_attribute attribute, void* data, std::uint64_t 
                        const std::optional<track::Item>& block) {
   if (data == nullptr) return;
   auto& value = *static_cast<std::uint64_t*>(data);
-  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && block && block->padding != 0)
+  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && block && block->padding != 0) {
     value = block->size;
+  }
   const bool is_address = attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER ||
                           attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
   if (is_address && value == kNoMemory) value = address;
@@ -58,8 +59,9 @@ Status get_attributes(Call& call, unsigned count, const CUpointer_attribute* att
 Status get_address_range(Call& call, Unused /*base*/, std::size_t* size) {
   const auto block = hide_own_memory(call, 2);
   const Status status = call.forward();
-  if (status == CUDA_SUCCESS && size != nullptr && block && block->padding != 0)
+  if (status == CUDA_SUCCESS && size != nullptr && block && block->padding != 0) {
     *size = block->size;
+  }
   return status;
 }
 

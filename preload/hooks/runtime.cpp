@@ -38,8 +38,9 @@ Status copy_symbol(Call& call, const void* symbol, std::size_t bytes, std::size_
   auto* const get_size = call.sibling<decltype(cudaGetSymbolSize)>("cudaGetSymbolSize");
   std::size_t size = 0;
   if (get_size == nullptr || get_size(&size, symbol) != cudaSuccess) return status;
-  if (auto finding = track::check_symbol_copy(call.api(), offset, bytes, size))
+  if (auto finding = track::check_symbol_copy(call.api(), offset, bytes, size)) {
     call.report(*std::move(finding));
+  }
   return status;
 }
 

@@ -43,8 +43,9 @@ Status unmap(Call& call, Address address, std::size_t size) {
     for (const track::Item* block : tracker->blocks.overlapping(address, address + size)) {
       if (block->is_live() && &block->resource() == &resources::mapping) unmapped.push_back(*block);
     }
-    for (const track::Item& block : unmapped)
+    for (const track::Item& block : unmapped) {
       tracker->release(block.address, Releaser::unmap, event);
+    }
     // Unmapping what is not mapped can succeed, so only a range that we know of is judged.
     if (unmapped.empty() && tracker->blocks.find(address) != nullptr) {
       finding = tracker->release(address, Releaser::unmap, event).finding;

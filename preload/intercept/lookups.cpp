@@ -113,8 +113,9 @@ std::span<const Hook> lookup_hooks() { return kHooks; }
 extern "C" void* cuguard_choose_dlsym(const char* symbol, const void* caller) {
   find_next_free();
   // No other library call before this test: sanitizers use dlsym to set themselves up.
-  if (symbol == nullptr || symbol[0] != 'c' || symbol[1] != 'u')
+  if (symbol == nullptr || symbol[0] != 'c' || symbol[1] != 'u') {
     return runtime::address_of_real_dlsym();
+  }
   const Function* function = find_function(symbol);
   const stack::Module* module = stack::module_at(caller);
   const bool is_own_business = function != nullptr && module != nullptr &&
@@ -123,8 +124,9 @@ extern "C" void* cuguard_choose_dlsym(const char* symbol, const void* caller) {
   // A library that is preloaded after us looks for the function behind its own.
   const bool is_interposer = function != nullptr && module != nullptr && !module->is_vendor &&
                              stack::module_at(runtime::real_dlsym(RTLD_NEXT, symbol)) == module;
-  if (function == nullptr || is_own_business || is_interposer)
+  if (function == nullptr || is_own_business || is_interposer) {
     return runtime::address_of_real_dlsym();
+  }
   return reinterpret_cast<void*>(&intercepting_dlsym);
 }
 

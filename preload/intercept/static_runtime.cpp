@@ -63,8 +63,9 @@ std::string redirect(const ElfView& elf, const stack::Module& module) {
   }
   if (!redirector.commit()) return "its code could not be changed";
   const auto witness = copy->entries.find("cudaMalloc");
-  if (witness != copy->entries.end() && Redirector::is_redirected(witness->second))
+  if (witness != copy->entries.end() && Redirector::is_redirected(witness->second)) {
     copy->witness = witness->second;
+  }
   return problem;
 }
 
@@ -104,16 +105,18 @@ void redirect_static_runtimes() {
   // One thread can close a library and another open it again, in the same place, unnoticed.
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
     if (copy->module->is_loaded && !copy->witness.empty() &&
-        !Redirector::is_redirected(copy->witness))
+        !Redirector::is_redirected(copy->witness)) {
       examine(*copy->module);
+    }
   }
 }
 
 void* find_in_same_static_runtime(const Binding& binding, const char* symbol) {
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
     const Binding* first = copy->bindings.data();
-    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.capacity()))
+    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.capacity())) {
       continue;
+    }
     const auto entry = copy->entries.find(symbol);
     return entry != copy->entries.end() ? entry->second.data() : nullptr;
   }

@@ -26,9 +26,10 @@ const std::map<std::string_view, bool Bugs::*> kBugs{
     {"double-destroy", &Bugs::destroys_handle_twice}};
 
 bool parse_bugs(int argc, char** argv, Bugs& bugs) {
-  if (argc == 1)
+  if (argc == 1) {
     bugs.leaks_descriptors = bugs.leaks_workspace = bugs.has_small_output =
         bugs.destroys_handle_twice = true;
+  }
   for (int i = 1; i < argc; ++i) {
     const std::string_view word = argv[i];
     if (word == "--bug" && i + 1 < argc && kBugs.count(argv[i + 1]) != 0) {
@@ -54,8 +55,9 @@ std::vector<float> random_values(size_t count, std::mt19937& generator) {
 bool matches_cpu(const std::vector<float>& image, const Weights& weights,
                  const std::vector<float>& output) {
   for (size_t i = 0; i < output.size(); ++i) {
-    if (!(std::abs(output[i] - expected_output(image, weights, static_cast<int>(i))) < 1e-3F))
+    if (!(std::abs(output[i] - expected_output(image, weights, static_cast<int>(i))) < 1e-3F)) {
       return false;
+    }
   }
   return true;
 }

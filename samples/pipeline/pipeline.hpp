@@ -43,8 +43,9 @@ class Pipeline {
   ~Pipeline() {
     for (float* buffer : {image_, filters_, biases_, features_, pooled_}) cudaFree(buffer);
     if (!bugs_.leaks_workspace) cudaFree(workspace_);
-    for (cudnnTensorDescriptor_t shape : {image_shape_, feature_shape_, pooled_shape_})
+    for (cudnnTensorDescriptor_t shape : {image_shape_, feature_shape_, pooled_shape_}) {
       cudnnDestroyTensorDescriptor(shape);
+    }
     cudnnDestroyFilterDescriptor(filter_shape_);
     cudnnDestroyConvolutionDescriptor(convolution_);
     cudnnDestroyActivationDescriptor(relu_);

@@ -67,8 +67,9 @@ Ending wait_for(pid_t child, std::optional<std::chrono::seconds> time_limit) {
     // What the terminal sends has reached the program too.
     const bool is_ours_alone =
         info.si_code != SI_KERNEL || (signal == SIGHUP && getsid(0) == getpid());
-    if (signal > 0 && signal != SIGCHLD && is_ours_alone && info.si_pid != child)
+    if (signal > 0 && signal != SIGCHLD && is_ours_alone && info.si_pid != child) {
       kill(child, signal);
+    }
     ending.was_told_to_stop |= asks_to_stop(signal);
   }
   ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;

@@ -42,8 +42,9 @@ Words take_operands(Words& arguments, const Command& command) {
       const bool has_value = word + 1 != arguments.end() && !word[1].starts_with("--");
       value = has_value ? *++word : "";
     }
-    if (value.empty())
+    if (value.empty()) {
       throw Error("--", option.name, " needs a value: --", option.name, " ", option.value_name);
+    }
     flags.push_back(concat("--", option.name, "=", value));
   }
   arguments = std::move(flags);

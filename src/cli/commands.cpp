@@ -53,14 +53,16 @@ std::string help_text(const Command& command) {
   std::string text = concat("usage: ", usage_of(command), "\n  ", command.help, "\n");
   if (command.name.empty()) {
     text += "\nother commands (each has its own --help):\n";
-    for (const Command& other : all_commands().subspan(1))
+    for (const Command& other : all_commands().subspan(1)) {
       text += fmt::format("  {:<10} {}\n", other.name, other.help);
+    }
   }
   if (contains(command.operands, "RUN")) text += concat("\n", kAboutRuns, "\n");
   text += "\noptions:\n";
   for (const Option& option : all_options()) {
-    if ((option.scopes & command.scope) != 0)
+    if ((option.scopes & command.scope) != 0) {
       text += fmt::format("  {:<30} {}\n", flag_of(option), option.help);
+    }
   }
   return text +
          fmt::format("  {:<30} print this\n  {:<30} print the version\n", "--help", "--version");
@@ -70,14 +72,16 @@ std::string manual_page() {
   std::string text = concat(
       ".TH CUGUARD 1 \"\" \"cuguard ", CUGUARD_VERSION, "\"\n.SH NAME\n",
       "cuguard \\- memory debugger and leak tracker for CUDA and cuDNN programs\n.SH SYNOPSIS\n");
-  for (const Command& command : kCommands)
+  for (const Command& command : kCommands) {
     text += concat(".TP\n.B ", roff(usage_of(command)), "\n", roff(command.help), "\n");
+  }
   text += concat(".PP\n", roff(kAboutRuns), "\n");
   for (const Command& command : kCommands) {
     if (command.scope != 0) text += concat(".SH \"OPTIONS OF cuguard ", command.name, "\"\n");
     for (const Option& option : all_options()) {
-      if ((option.scopes & command.scope) != 0)
+      if ((option.scopes & command.scope) != 0) {
         text += concat(".TP\n.B ", roff(flag_of(option)), "\n", roff(option.help), "\n");
+      }
     }
   }
   return concat(text, ".SH ENVIRONMENT\n.TP\n.B ", kOptionsVariable,

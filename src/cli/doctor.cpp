@@ -83,8 +83,9 @@ void examine_gpus() {
                       "kernel parameters and red zones need a driver for CUDA 12.5 or later");
   }
   int count = 0;
-  if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS)
+  if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS) {
     find_in<decltype(cuDeviceGetCount)>(driver, "cuDeviceGetCount")(&count);
+  }
   if (count == 0) Checklist::advise("GPU", "the driver finds none", kRemedy);
   for (int device = 0; device < count; ++device) {
     std::array<char, 256> model{};

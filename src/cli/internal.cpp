@@ -61,8 +61,9 @@ std::string_view report_idle(const Options& options, int pid, std::uint64_t star
   for (const std::string* path : {&options.json, &options.html, &options.sarif, &options.log_file,
                                   &options.generate_suppressions}) {
     struct stat status {};
-    if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
       continue;
+    }
     const std::uint64_t written = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
     if (written > started) return "pass";
   }

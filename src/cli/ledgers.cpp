@@ -16,8 +16,9 @@ std::map<int, int> parents_of_all_processes() {
   std::map<int, int> parents;
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
     const auto pid = static_cast<int>(parse_number(entry.path().filename().string()).value_or(0));
-    if (const auto status = pid != 0 ? status_of_process(pid) : std::nullopt)
+    if (const auto status = pid != 0 ? status_of_process(pid) : std::nullopt) {
       parents[pid] = status->parent;
+    }
   }
   return parents;
 }
@@ -27,8 +28,9 @@ void add_mapped_ledgers(int pid, std::set<std::string>& paths) {
   const std::string maps = read_file(concat("/proc/", pid, "/maps")).value_or("");
   for (const std::string_view line : split(maps, "\n")) {
     const std::size_t path = line.find('/');
-    if (path != std::string_view::npos && line.ends_with(ledger::kExtension))
+    if (path != std::string_view::npos && line.ends_with(ledger::kExtension)) {
       paths.emplace(line.substr(path));
+    }
   }
 }
 
@@ -52,8 +54,9 @@ Words ledgers_in(const std::string& folder, std::string_view prefix) {
   Words paths;
   for (const fs::directory_entry& entry : entries) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(prefix) && name.ends_with(ledger::kExtension))
+    if (name.starts_with(prefix) && name.ends_with(ledger::kExtension)) {
       paths.push_back(entry.path());
+    }
   }
   std::sort(paths.begin(), paths.end());
   return paths;
@@ -65,8 +68,9 @@ Words find_ledgers(const std::string& target) {
   if (fs::exists(target, ignored)) return {target};
   const auto pid = parse_number(target);
   if (!pid) throw Error("cannot read ", target, ": no such folder or file");
-  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid)))
+  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid))) {
     throw Error("no process has the id ", target);
+  }
   return ledgers_of_family(static_cast<int>(*pid));
 }
 
@@ -74,9 +78,10 @@ Words require_ledgers(const Words& targets) {
   std::set<std::string> paths;
   for (const std::string& target : targets) {
     const Words found = find_ledgers(target);
-    if (found.empty())
+    if (found.empty()) {
       throw Error(target,
                   " has no ledger: it is no run under cuguard, or one that has made no CUDA call");
+    }
     for (const std::string& path : found) paths.insert(fs::path(path).lexically_normal());
   }
   return {paths.begin(), paths.end()};

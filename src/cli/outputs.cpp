@@ -133,8 +133,9 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   write(options_.sarif, [&] { return render_sarif(report, options_.source_root); });
   write(options_.generate_suppressions, [&] { return suppression_file_for(unsuppressed, report); });
   const std::string text = text_of(report, text_descriptor);
-  if (!write(options_.log_file, [&] { return std::string(text); }))
+  if (!write(options_.log_file, [&] { return std::string(text); })) {
     write_all(text_descriptor, text);
+  }
   for (const std::string& failure : failures) complain(failure);
   outcome.is_written = failures.empty();
   return outcome;

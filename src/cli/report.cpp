@@ -51,10 +51,12 @@ int diff_runs(const Options& options, const Words& targets) {
   std::vector<report::Change> changes = report::compare_sites(before.sites, after.sites);
   std::erase_if(changes, [](const report::Change& change) { return change.is_none(); });
 
-  if (!options.json.empty())
+  if (!options.json.empty()) {
     write_output(options.json, render_changes_as_json(changes, after, std::nullopt));
-  if (options.json != "-")
+  }
+  if (options.json != "-") {
     print(changes.empty() ? "no site has grown or shrunk\n" : render_changes(changes, options.top));
+  }
   return 0;
 }
 

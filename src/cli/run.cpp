@@ -122,9 +122,10 @@ void wait_for_other_ranks(const std::string& folder, std::chrono::steady_clock::
 }  // namespace
 
 int run_program(const Options& options, const Words& command) {
-  if (command.empty())
+  if (command.empty()) {
     throw Error(
         "no program was given; usage: cuguard [OPTIONS] -- PROGRAM [ARGUMENTS] (see --help)");
+  }
   const Outputs outputs(options);
   const auto start = std::chrono::steady_clock::now();
   Ending ending;
@@ -149,8 +150,9 @@ int run_program(const Options& options, const Words& command) {
   }
   if (ending.signal != 0) die_of(ending.signal);
   if (ending.status != 0) return ending.status;
-  if (status != 0 && !options.save.empty() && rank_in_job() >= 0)
+  if (status != 0 && !options.save.empty() && rank_in_job() >= 0) {
     wait_for_other_ranks(options.save, start);
+  }
   return status;
 }
 

@@ -32,10 +32,12 @@ void prepare_save_folder(const std::string& folder) {
   // Another rank may create it at the same moment.
   fs::create_directories(folder, error);
   std::error_code ignored;
-  if (!fs::is_directory(folder, ignored))
+  if (!fs::is_directory(folder, ignored)) {
     throw Error("cannot create the folder ", folder, ": ", error.message());
-  if (access(folder.c_str(), W_OK | X_OK) != 0)
+  }
+  if (access(folder.c_str(), W_OK | X_OK) != 0) {
     throw Error("cannot write in ", folder, ": ", describe_errno());
+  }
 }
 
 bool has_active_launcher(const std::string& folder) {

@@ -84,8 +84,9 @@ MappedFile::MappedFile(const std::string& path) {
   struct stat status {};
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     const void* data = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (data != MAP_FAILED)
+    if (data != MAP_FAILED) {
       bytes_ = std::string_view(static_cast<const char*>(data), status.st_size);
+    }
   }
   close(descriptor);
 }

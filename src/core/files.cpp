@@ -55,8 +55,9 @@ std::string read_required_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view text) {
-  if (const int error = write_whole(path, text, 0666))
+  if (const int error = write_whole(path, text, 0666)) {
     throw Error("cannot write ", path, ": ", describe_errno(error));
+  }
 }
 
 void write_private_file(const std::string& path, std::string_view text) {

@@ -64,8 +64,9 @@ Variables own_variables() {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos)
+    if (equals != std::string_view::npos) {
       variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
   }
   return variables;
 }

@@ -43,8 +43,9 @@ std::vector<std::string> split_parameters(std::string_view list) {
 
 // Only function templates are mangled with a return type. It ends at the last outermost space.
 std::string_view without_return_type(std::string_view head) {
-  if (!head.ends_with('>') || head.ends_with("operator>") || head.ends_with("operator->"))
+  if (!head.ends_with('>') || head.ends_with("operator>") || head.ends_with("operator->")) {
     return head;
+  }
   int depth = 0;
   std::size_t start = 0;
   for (std::size_t i = 0; i < head.size(); ++i) {
@@ -70,8 +71,9 @@ Signature parse_signature(std::string_view text) {
   const std::size_t close = text.rfind(')');
   const std::size_t open = close == kNone ? kNone : opening_of(text, close);
   // Only qualifiers such as " const" may follow a parameter list.
-  if (open == kNone || open == 0 || text.find_first_of(":>", close) != kNone)
+  if (open == kNone || open == 0 || text.find_first_of(":>", close) != kNone) {
     return {std::string(text), {}};
+  }
   return {std::string(without_return_type(text.substr(0, open))),
           split_parameters(text.substr(open + 1, close - open - 1))};
 }

@@ -121,8 +121,9 @@ SiteId Writer::store_site(Records& records, const SiteKey& key, Priority priorit
   Counters counters{appender.add(Type::site, priority, site), nullptr, nullptr};
   if (counters.site == nullptr) return 0;
 
-  if (is_on_device(site.space))
+  if (is_on_device(site.space)) {
     counters.device = find_device(appender, records.devices, key.device);
+  }
   if (site.space != Space::none) {
     const Series first{key.device, site.space, {}, kFirstBucketWidth, 0, 0, {}};
     counters.series =

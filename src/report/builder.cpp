@@ -61,8 +61,9 @@ void Builder::merge(Source& source, Entry entry) {
   Finding& finding = entry.finding;
   if (source.is_rerun && finding.severity != Severity::error) return;
   const StackId failure = source.ledger.header.failed_at;
-  if (failure != 0 && finding.severity == Severity::error)
+  if (failure != 0 && finding.severity == Severity::error) {
     finding.failed_at = {source.stacks[failure]};
+  }
   if (source.ledger.header.rank >= 0) finding.ranks = {source.ledger.header.rank};
 
   Key key{finding.kind, finding.stack->shown, ""};
@@ -161,12 +162,14 @@ void Builder::add_site_findings(Source& source) {
   // What a library allocated while it created a handle is part of that handle, if that is alive.
   std::map<StackId, std::uint64_t> inside_handles;
   for (const ledger::Site& site : ledger.sites) {
-    if (site.holder == cuguard::Holder::program && site.owed_count != 0 && site.is_memory == 0)
+    if (site.holder == cuguard::Holder::program && site.owed_count != 0 && site.is_memory == 0) {
       inside_handles[site.stack] = 0;
+    }
   }
   for (const ledger::Site& site : ledger.sites) {
-    if (site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack))
+    if (site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack)) {
       inside_handles[site.stack] += site.owed_bytes;
+    }
   }
 
   const bool has_exited = ledger.header.ending == ledger::Ending::exited;
@@ -182,16 +185,18 @@ void Builder::add_site_findings(Source& source) {
     const Owner owner = owner_of(*source.stacks[site.stack], site.holder, ledger.texts[site.api]);
     if (is_listed) add_site(source, site, owner, is_growing);
     const bool is_leak = is_owed && has_exited && !owner.keeps_until_exit;
-    if (is_growing && !is_leak && !is_part)
+    if (is_growing && !is_leak && !is_part) {
       merge(source, about_site(source, site, Kind::growth, site.peak_count, site.peak_bytes));
+    }
     if (!is_owed || (is_leak && !settings_.with_leaks)) continue;
 
     const Kind otherwise = owner.keeps_until_exit ? Kind::cached : Kind::still_live;
     Entry entry = about_site(source, site, is_leak ? Kind::leak : otherwise, site.owed_count,
                              site.owed_bytes);
     entry.tally->is_growing = is_growing;
-    if (site.is_memory == 0 && inside_handles.contains(site.stack))
+    if (site.is_memory == 0 && inside_handles.contains(site.stack)) {
       entry.tally->handle_bytes = inside_handles[site.stack];
+    }
     if (owner.keeps_until_exit) entry.finding.owner = owner.name;
     merge(source, std::move(entry));
   }
@@ -214,8 +219,9 @@ void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& 
   site.total_count += stored.total_count;
   site.total_bytes += stored.total_bytes;
   const std::uint64_t end = report_.processes.back().header.last_time;
-  if (stored.live_count != 0)
+  if (stored.live_count != 0) {
     site.oldest_age = std::max(site.oldest_age, end - std::min(end, stored.oldest));
+  }
 }
 
 void Builder::add_process(const ledger::Ledger& ledger) {
@@ -231,8 +237,9 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   report_.dropped_errors += header.dropped_errors;
   report_.cut_stacks += header.cut_stacks;
   report_.is_simulated |= (header.flags & ledger::kSimulated) != 0;
-  if ((header.flags & ledger::kDiskFull) != 0)
+  if ((header.flags & ledger::kDiskFull) != 0) {
     report_.gap = "a ledger could not grow: its disk was full";
+  }
   for (const ledger::View& view : ledger.views) {
     report_.driver_only.insert(
         concat(file_name_of(ledger.texts[view.module]), " (", ledger.texts[view.reason], ")"));

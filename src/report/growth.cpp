@@ -65,8 +65,9 @@ void match(Group& rest, const std::function<std::string(const Stack&)>& key_of,
 
 std::string exact_key(const Stack& stack) {
   std::string key;
-  for (const Frame* frame : stack.shown)
+  for (const Frame* frame : stack.shown) {
     key += concat(frame->function, describe_place(frame), frame->source, "\n");
+  }
   return key;
 }
 

@@ -91,8 +91,9 @@ std::string render_html(const Report& report) {
     data["series"].push_back(
         {{"label", concat("GPU ", key.first, " ", name_of(key.second))}, {"bytes", bytes}});
   }
-  for (const Finding& finding : report.findings)
+  for (const Finding& finding : report.findings) {
     data["findings"].push_back(finding_for_page(finding, timeline, frames));
+  }
   for (const Site& site : report.sites) data["sites"].push_back(site_for_page(site, frames));
   data["frames"] = frames.take();
   // With no '<' in it, nothing in the data can end its script element.

@@ -19,10 +19,12 @@ Json finding_to_json(const Finding& finding) {
   if (!finding.owner.empty()) json["owner"] = finding.owner;
   if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
   json["stack"] = Json::array();
-  for (const TitledStack& entry : stacks_of(finding))
+  for (const TitledStack& entry : stacks_of(finding)) {
     json[std::string(entry.field)] = stack_to_json(*entry.stack);
-  for (std::size_t i = 1; i < finding.failed_at.size(); ++i)
+  }
+  for (std::size_t i = 1; i < finding.failed_at.size(); ++i) {
     json["also_failed_at"].push_back(stack_to_json(*finding.failed_at[i]));
+  }
   for (const Holder& holder : finding.holders) {
     json["holders"].push_back({{"owner", holder.owner},
                                {"count", holder.count},
@@ -98,8 +100,9 @@ Json summary_to_json(const Report& report) {
     processes.push_back(process_to_json(process));
   }
   Json ranks = Json::array();
-  for (const auto& [rank, bytes] : report.peak_by_rank())
+  for (const auto& [rank, bytes] : report.peak_by_rank()) {
     ranks.push_back({{"rank", rank}, {"peak_bytes", bytes}});
+  }
   Json suppressions = Json::array();
   for (const SuppressionUse& use : report.suppressions) {
     suppressions.push_back({{"place", use.place},

@@ -28,8 +28,9 @@ std::vector<Rule> read_rules() {
 std::string_view rule_for(const Frame& frame) {
   static const std::vector<Rule> kRules = read_rules();
   for (const Rule& rule : kRules) {
-    if (matches_glob(rule.pattern, frame.module == "python" ? frame.file : frame.module))
+    if (matches_glob(rule.pattern, frame.module == "python" ? frame.file : frame.module)) {
       return rule.owner;
+    }
   }
   return {};
 }
@@ -39,8 +40,9 @@ std::string_view rule_for(const Frame& frame) {
 Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view api) {
   if (holder == cuguard::Holder::library || holder == cuguard::Holder::handle) {
     std::string_view vendor = vendor_of_function(api);
-    for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i)
+    for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i) {
       vendor = vendor_of_module(stack.all[i]->module);
+    }
     return {std::string(vendor.empty() ? "a CUDA library" : vendor), true};
   }
   for (const Frame* frame : stack.all) {

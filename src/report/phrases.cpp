@@ -36,8 +36,9 @@ std::string describe_findings(const Report& report) {
   std::string text = errors == 0 ? "no errors" : counted(errors, "error");
   text += leaks == 0 ? ", no leaks" : ", including " + counted(leaks, "leak");
   if (report.leaked_bytes() != 0) text += concat(" (", format_bytes(report.leaked_bytes()), ")");
-  if (const std::uint64_t warnings = report.count(Severity::warning))
+  if (const std::uint64_t warnings = report.count(Severity::warning)) {
     text += ", " + counted(warnings, "warning");
+  }
   std::uint64_t suppressed = 0;
   for (const SuppressionUse& use : report.suppressions) suppressed += use.findings;
   return suppressed != 0 ? concat(text, ", ", suppressed, " suppressed") : text;
@@ -48,8 +49,9 @@ std::string describe_dropped(const Report& report) {
   if (report.dropped_findings != 0) parts.push_back(counted(report.dropped_findings, "finding"));
   if (report.dropped_sites != 0) parts.push_back(counted(report.dropped_sites, "site"));
   if (report.dropped_stacks != 0) parts.push_back(counted(report.dropped_stacks, "stack"));
-  if (report.cut_stacks != 0)
+  if (report.cut_stacks != 0) {
     parts.push_back("the outer frames of " + counted(report.cut_stacks, "deep stack"));
+  }
   return join(parts, ", ");
 }
 
@@ -110,16 +112,19 @@ std::string summarize(const Report& report) {
   }
   parts.push_back(describe_findings(report));
   std::vector<std::string> peaks;
-  for (const auto& [device, bytes] : report.peak_by_device())
+  for (const auto& [device, bytes] : report.peak_by_device()) {
     peaks.push_back(concat(format_bytes(bytes), " on device ", device));
+  }
   if (!peaks.empty()) parts.push_back("peak " + join(peaks, ", "));
   const std::size_t processes = report.processes.size();
   parts.push_back(concat(counted(report.calls, "CUDA call"), " checked",
                          processes > 1 ? " in " + counted(processes, "process") : ""));
-  if (report.reruns != 0)
+  if (report.reruns != 0) {
     parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
-  if (report.is_simulated)
+  }
+  if (report.is_simulated) {
     parts.emplace_back("on the simulated device, which executes no kernels or library maths");
+  }
   if (!report.driver_only.empty()) {
     constexpr std::size_t kMostNamed = 3;
     const std::vector<std::string> names(report.driver_only.begin(), report.driver_only.end());
@@ -127,8 +132,9 @@ std::string summarize(const Report& report) {
                                                     ? join(names, ", ")
                                                     : concat(names.size(), " binaries")));
   }
-  if (const std::string dropped = describe_dropped(report); !dropped.empty())
+  if (const std::string dropped = describe_dropped(report); !dropped.empty()) {
     parts.push_back("dropped at a limit: " + dropped);
+  }
   return join(parts, "; ");
 }
 
@@ -136,8 +142,9 @@ std::vector<std::string> notices_of(const Report& report) {
   std::vector<std::string> notices = report.notices;
   std::map<std::string, std::vector<int>> by_ending;
   for (const Process& process : report.processes) {
-    if (process.header.ending != ledger::Ending::exited)
+    if (process.header.ending != ledger::Ending::exited) {
       by_ending[describe_ending(process)].push_back(process.header.pid);
+    }
   }
   for (const auto& [ending, pids] : by_ending) {
     notices.push_back(

@@ -60,8 +60,9 @@ class Locations {
 
   [[nodiscard]] Json of(const Frame& frame) const {
     Json location = Json::object();
-    if (!frame.function.empty())
+    if (!frame.function.empty()) {
       location["logicalLocations"] = {{{"fullyQualifiedName", frame.function}}};
+    }
     if (frame.line == 0) return location;
     const std::string relative = inside_root(frame.file);
     const Json artifact = relative.empty()
@@ -114,8 +115,9 @@ Json result_of(const Finding& finding, const Locations& locations) {
       result["relatedLocations"].push_back(std::move(location));
     }
     Json frames = Json::array();
-    for (const Frame* frame : entry.stack->shown)
+    for (const Frame* frame : entry.stack->shown) {
       frames.push_back({{"location", locations.of(*frame)}, {"module", frame->module}});
+    }
     result["stacks"].push_back({{"message", message(entry.title)}, {"frames", std::move(frames)}});
   }
   return result;
@@ -134,8 +136,9 @@ std::string render_sarif(const Report& report, const std::string& source_root) {
   Json results = Json::array();
   for (const Finding& finding : report.findings) {
     // These describe the run, and are nothing to fix in a change.
-    if (finding.kind != Kind::cached && finding.kind != Kind::still_live)
+    if (finding.kind != Kind::cached && finding.kind != Kind::still_live) {
       results.push_back(result_of(finding, locations));
+    }
   }
   const Json run{
       {"tool",

@@ -20,10 +20,12 @@ std::string amount(const Finding& finding, const Tally& tally) {
 
 std::string holdings(const Finding& finding, const Tally& tally) {
   std::vector<std::string> parts;
-  if (tally.blocks != 0)
+  if (tally.blocks != 0) {
     parts.push_back(concat(format_bytes(finding.bytes), " in ", counted(tally.blocks, "block")));
-  if (finding.count > tally.blocks)
+  }
+  if (finding.count > tally.blocks) {
     parts.push_back(counted(finding.count - tally.blocks, "object"));
+  }
   return join(parts, " and ");
 }
 

@@ -38,8 +38,9 @@ std::optional<Kind> parse_kind(std::string_view name) {
 
 Suppression parse_line(std::string_view line) {
   const std::size_t colon = line.find(':');
-  if (colon == std::string_view::npos)
+  if (colon == std::string_view::npos) {
     throw Error("expected kind:pattern, such as leak:load_weights");
+  }
   Suppression suppression;
   suppression.kind = parse_kind(trim(line.substr(0, colon)));
   std::string_view pattern = trim(line.substr(colon + 1));

@@ -91,8 +91,9 @@ std::string render_holders(const std::vector<Holder>& holders) {
   }
   std::vector<std::string> owners;
   owners.reserve(by_owner.size());
-  for (const auto& [owner, bytes] : by_owner)
+  for (const auto& [owner, bytes] : by_owner) {
     owners.push_back(concat(printable(owner), " ", format_bytes(bytes)));
+  }
   return concat(text, "  by library: ", join(owners, ", "), "\n");
 }
 
@@ -106,8 +107,9 @@ std::pair<std::vector<const Finding*>, std::string> select(const Report& report,
   for (const Finding& finding : report.findings) {
     const bool is_surplus = finding.severity == Severity::note && finding.kind != Kind::cached &&
                             ++notes[finding.kind] > kMostListed;
-    if (!is_surplus && (style.most_findings == 0 || chosen.size() < style.most_findings))
+    if (!is_surplus && (style.most_findings == 0 || chosen.size() < style.most_findings)) {
       chosen.push_back(&finding);
+    }
   }
   const std::size_t left_out = report.findings.size() - chosen.size();
   return {chosen, left_out == 0 ? ""
@@ -125,11 +127,13 @@ std::string render_tail(const Report& report) {
     text += printable(concat(effect, ": ", use.place, ": ", use.text)) + "\n";
   }
   std::vector<std::string> peaks;
-  for (const auto& [rank, bytes] : report.peak_by_rank())
+  for (const auto& [rank, bytes] : report.peak_by_rank()) {
     peaks.push_back(concat(rank, ": ", format_bytes(bytes)));
+  }
   if (!peaks.empty()) text += concat("peak memory by rank: ", join(peaks, ", "), "\n");
-  for (const std::string& notice : notices_of(report))
+  for (const std::string& notice : notices_of(report)) {
     text += concat("cuguard: ", printable(notice), "\n");
+  }
   return text;
 }
 
@@ -145,8 +149,9 @@ std::string as_detail(std::string_view text) {
 }
 
 std::string defect_line(const Finding& finding) {
-  if (finding.kind == Kind::leak)
+  if (finding.kind == Kind::leak) {
     return concat("========= Leaked ", finding.bytes, " bytes at exit\n");
+  }
   std::string name = replace_all(name_of(finding.kind), "-", " ");
   name[0] = static_cast<char>(name[0] - 'a' + 'A');
   return concat("========= ", name, "\n");
@@ -160,20 +165,23 @@ std::string render_finding(const Finding& finding, const TextStyle& style) {
       concat(paint(concat(name_of(finding.severity), ": ", name_of(finding.kind), ":"),
                    kColours.at(static_cast<std::size_t>(finding.severity)), style),
              " ", paint(printable(finding.message), "1", style));
-  if (finding.count > 1 && !is_about_a_site(finding))
+  if (finding.count > 1 && !is_about_a_site(finding)) {
     text += concat(" (", finding.count, " times)");
+  }
   text += "\n";
   if (finding.kind == Kind::cached) return text;
-  if (!finding.ranks.empty())
+  if (!finding.ranks.empty()) {
     text += concat(finding.ranks.size() == 1 ? "  on rank " : "  on ranks ",
                    describe_ranks(finding.ranks), "\n");
+  }
   text += render_stacks(finding, style) + render_holders(finding.holders);
   for (std::size_t i = 1; i < finding.failed_at.size(); ++i) {
     text += concat("  also after a failure at ",
                    printable(describe_place(finding.failed_at[i]->top())), "\n");
   }
-  if (!finding.fix.empty())
+  if (!finding.fix.empty()) {
     text += concat("  ", paint("fix:", "1;32", style), " ", printable(finding.fix), "\n");
+  }
   return text;
 }
 

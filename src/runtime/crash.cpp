@@ -62,8 +62,9 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   const bool was_sent = info->si_code <= 0;
   if (action.sa_handler == SIG_IGN && was_sent) return;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-    if (Session* session = Session::if_started())
+    if (Session* session = Session::if_started()) {
       session->ledger.end(ledger::Ending::signaled, signal);
+    }
     const struct sigaction fatal {};
     real_sigaction(signal, &fatal, nullptr);
     // A true fault happens again on return, and so leaves the right core dump.

@@ -57,8 +57,9 @@ void* open_private_library(const std::string& soname) {
 void* address_of_real_dlsym() {
   // No guarded static: sanitizers call dlsym before anything else works.
   static constinit std::atomic<void*> real = nullptr;
-  if (real.load(std::memory_order_relaxed) == nullptr)
+  if (real.load(std::memory_order_relaxed) == nullptr) {
     real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+  }
   return real.load(std::memory_order_relaxed);
 }
 

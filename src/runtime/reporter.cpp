@@ -31,8 +31,9 @@ pid_t spawn(const std::vector<std::string>& arguments, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  if (access(folder.c_str(), X_OK) == 0)
+  if (access(folder.c_str(), X_OK) == 0) {
     posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  }
   pid_t child = 0;
   const int error = posix_spawn(&child, words[0].c_str(), &actions, nullptr, to_argv(words).data(),
                                 to_argv(reporter_environment()).data());

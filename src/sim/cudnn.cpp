@@ -24,8 +24,9 @@ bool is_unset(Parameter parameter) {
   std::array<int, CUDNN_DIM_MAX> numbers{};
   if constexpr (std::is_same_v<Parameter, cudnnTensorDescriptor_t>) {
     auto* get = real<decltype(cudnnGetTensorNdDescriptor)>("cudnnGetTensorNdDescriptor");
-    if (parameter != nullptr)
+    if (parameter != nullptr) {
       get(parameter, CUDNN_DIM_MAX, &type, &rank, numbers.data(), numbers.data());
+    }
   } else if constexpr (std::is_same_v<Parameter, cudnnFilterDescriptor_t>) {
     cudnnTensorFormat_t format{};
     auto* get = real<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor");

@@ -20,9 +20,10 @@ struct Rows {
 // Whether the GPU may be given these bytes. Neighbouring mappings count as one.
 bool fits(State& state, std::uint64_t address, std::uint64_t size, bool must_be_known) {
   const Allocation* allocation = state.find(address);
-  if (allocation == nullptr)
+  if (allocation == nullptr) {
     return !must_be_known && address != 0 &&
            state.bytes_at(address) == reinterpret_cast<char*>(address);
+  }
   const std::uint64_t room = allocation->address + allocation->size - address;
   return size <= room ||
          (allocation->memory == Memory::mapping && fits(state, address + room, size - room, true));
@@ -31,8 +32,9 @@ bool fits(State& state, std::uint64_t address, std::uint64_t size, bool must_be_
 std::optional<Rows> locate(State& state, const CopySide& side, const CUDA_MEMCPY3D& copy) {
   Rows rows{nullptr, side.pitch, side.pitch * side.height};
   Array* array = side.type == CU_MEMORYTYPE_ARRAY ? state.get<Array>(side.array) : nullptr;
-  if (array != nullptr)
+  if (array != nullptr) {
     rows = {array->bytes.data(), array->row_bytes, array->row_bytes * array->rows};
+  }
   const std::size_t offset = side.z * rows.slice_pitch + side.y * rows.pitch + side.x;
   const std::size_t span =
       (copy.Depth - 1) * rows.slice_pitch + (copy.Height - 1) * rows.pitch + copy.WidthInBytes;
@@ -41,8 +43,9 @@ std::optional<Rows> locate(State& state, const CopySide& side, const CUDA_MEMCPY
     rows.first += offset;
     return rows;
   }
-  if (!fits(state, side.address + offset, span, side.type == CU_MEMORYTYPE_DEVICE))
+  if (!fits(state, side.address + offset, span, side.type == CU_MEMORYTYPE_DEVICE)) {
     return std::nullopt;
+  }
   rows.first = state.bytes_at(side.address + offset);
   return rows;
 }
@@ -85,8 +88,9 @@ CUresult cuguard::sim::make_copy_node(State& state, const CUDA_MEMCPY3D& copy, N
   node.type = CU_GRAPH_NODE_TYPE_MEMCPY;
   node.copy = copy;
   if (copy.WidthInBytes == 0 || copy.Height == 0 || copy.Depth == 0) return CUDA_SUCCESS;
-  if (!locate(state, destination_of(copy), copy) || !locate(state, source_of(copy), copy))
+  if (!locate(state, destination_of(copy), copy) || !locate(state, source_of(copy), copy)) {
     return CUDA_ERROR_INVALID_VALUE;
+  }
   node.run = [&state, copy] {
     // In a graph, the memory may be gone by now.
     const auto to = locate(state, destination_of(copy), copy);

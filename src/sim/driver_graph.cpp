@@ -73,8 +73,9 @@ CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
   return with_object<Graph>(handle, [&](State&, Graph& graph) {
     *count = nodes != nullptr ? std::min(*count, graph.nodes.size()) : graph.nodes.size();
-    for (std::size_t i = 0; nodes != nullptr && i < *count; ++i)
+    for (std::size_t i = 0; nodes != nullptr && i < *count; ++i) {
       nodes[i] = reinterpret_cast<CUgraphNode>(graph.nodes[i].get());
+    }
     return CUDA_SUCCESS;
   });
 }

@@ -58,8 +58,9 @@ CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PAR
   for (void** extra = launch.extra; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
     if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const char*>(extra[1]);
   }
-  if (!kernel->parameters.empty() && packed == nullptr && launch.kernelParams == nullptr)
+  if (!kernel->parameters.empty() && packed == nullptr && launch.kernelParams == nullptr) {
     return CUDA_ERROR_INVALID_VALUE;
+  }
 
   for (const Parameter& parameter : kernel->parameters) {
     const char* bytes = packed != nullptr

@@ -25,8 +25,9 @@ CUresult free_in(State& state, CUdeviceptr address, std::initializer_list<Memory
                  CUresult otherwise) {
   const Allocation* allocation = state.find(address);
   for (const Memory memory : accepted) {
-    if (allocation == nullptr || allocation->address != address || allocation->memory != memory)
+    if (allocation == nullptr || allocation->address != address || allocation->memory != memory) {
       continue;
+    }
     // A graph's memory comes back at each launch.
     if (memory != Memory::graph) state.free(*allocation);
     return CUDA_SUCCESS;
@@ -238,12 +239,14 @@ CUresult cuMemPoolDestroy(CUmemoryPool pool) {
 CUresult cuMemPoolGetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute attribute, void* value) {
   return with(Needs::driver, [&](State& state) {
     std::uint64_t used = 0;
-    for (const auto& [address, allocation] : state.allocations)
+    for (const auto& [address, allocation] : state.allocations) {
       used += allocation.memory == Memory::pool ? allocation.size : 0;
+    }
     auto* bytes = static_cast<std::uint64_t*>(value);
     if (attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT) return answer(bytes, used);
-    if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
+    if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) {
       return answer(bytes, cuguard::round_up(used, 16 * kPage));
+    }
     return CUDA_ERROR_NOT_SUPPORTED;
   });
 }
@@ -268,8 +271,9 @@ CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignme
 CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
   return with(Needs::driver, [&](State& state) {
     const auto reservation = state.reservations.find(address);
-    if (reservation == state.reservations.end() || reservation->second != size)
+    if (reservation == state.reservations.end() || reservation->second != size) {
       return CUDA_ERROR_INVALID_VALUE;
+    }
     state.reservations.erase(reservation);
     state.device_arena.unreserve(address, size);
     return CUDA_SUCCESS;

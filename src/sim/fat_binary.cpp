@@ -69,12 +69,14 @@ std::vector<Parameter> read_attributes(std::string_view section) {
 void read_cubin(const ElfView& elf, DeviceCode& code) {
   constexpr std::string_view kPrefix = ".nv.info.";
   elf.for_each_section([&](std::string_view name, std::string_view contents) {
-    if (name.starts_with(kPrefix))
+    if (name.starts_with(kPrefix)) {
       code.kernels.emplace(name.substr(kPrefix.size()), read_attributes(contents));
+    }
   });
   elf.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC && symbol.st_size != 0)
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC && symbol.st_size != 0) {
       code.variables.emplace(name, symbol.st_size);
+    }
   });
 }
 
@@ -172,8 +174,9 @@ std::string_view image_at(const void* address) {
   const auto read = [&]<class T>(T /*type*/, std::size_t offset) {
     return *read_at<T>({bytes + offset, sizeof(T)}, 0);
   };
-  if (read(std::uint32_t{}, 0) == kWrapperMagic)
+  if (read(std::uint32_t{}, 0) == kWrapperMagic) {
     return image_at(read(bytes, sizeof(std::uint64_t)));
+  }
   if (read(std::uint32_t{}, 0) == kFatMagic) {
     const auto fat = read(FatHeader{}, 0);
     return {bytes, fat.header_size + fat.size};

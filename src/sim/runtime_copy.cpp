@@ -39,8 +39,9 @@ int copy_shape(const CUDA_MEMCPY3D& shape, cudaMemcpyKind kind, cudaStream_t str
   const auto is_too_narrow = [&](const CopySide& side) {
     return shape.Height > 1 && side.type != CU_MEMORYTYPE_ARRAY && side.pitch < shape.WidthInBytes;
   };
-  if (is_too_narrow(destination_of(shape)) || is_too_narrow(source_of(shape)))
+  if (is_too_narrow(destination_of(shape)) || is_too_narrow(source_of(shape))) {
     return cudaErrorInvalidPitchValue;
+  }
   return cuMemcpy3DAsync(&shape, stream);
 }
 
@@ -75,8 +76,9 @@ int copy_symbol(const void* symbol, void* other, bool is_to_symbol, std::size_t 
 std::size_t element_size(cudaArray_t handle) {
   std::size_t size = 1;
   with(Needs::driver, [&](State& state) {
-    if (const auto* array = state.get<Array>(handle))
+    if (const auto* array = state.get<Array>(handle)) {
       size = array->row_bytes / array->descriptor.Width;
+    }
     return CUDA_SUCCESS;
   });
   return size;

@@ -24,8 +24,9 @@ CUresult start() {
   if (is_unloading) return CUDA_ERROR_DEINITIALIZED;
   if (is_started) return initialize();
   const CUresult status = cuInit(0);
-  if (status == CUDA_SUCCESS && !is_started.exchange(true))
+  if (status == CUDA_SUCCESS && !is_started.exchange(true)) {
     std::atexit([] { is_unloading = true; });
+  }
   return status;
 }
 

@@ -88,8 +88,9 @@ CUfunction cuguard::sim::find_kernel(const void* function) {
   if (found == registry().kernels.end()) return nullptr;
   Entry& entry = found->second;
   if (entry.binary->module == nullptr) cuModuleLoadData(&entry.binary->module, entry.binary->image);
-  if (entry.function == nullptr)
+  if (entry.function == nullptr) {
     cuModuleGetFunction(&entry.function, entry.binary->module, entry.name);
+  }
   return entry.function;
 }
 

@@ -18,8 +18,9 @@ constinit std::atomic<bool> is_forked_child = false;
 
 State* make_state() {
   auto* state = new State();
-  for (int device = 0; device < device_count(); ++device)
+  for (int device = 0; device < device_count(); ++device) {
     state->primary_contexts.push_back({device});
+  }
   state->used_bytes.resize(device_count());
   return state;
 }
@@ -35,8 +36,9 @@ int device_count() {
 
 CUresult initialize() {
   if (is_forked_child) return CUDA_ERROR_NOT_INITIALIZED;
-  if (!is_initialized.exchange(true))
+  if (!is_initialized.exchange(true)) {
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  }
   return CUDA_SUCCESS;
 }
 
@@ -51,8 +53,9 @@ std::vector<CUcontext>& context_stack() {
 CUcontext current_context() { return context_stack().empty() ? nullptr : context_stack().back(); }
 
 CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
-  if (is_forked_child || (needs != Needs::nothing && !is_initialized))
+  if (is_forked_child || (needs != Needs::nothing && !is_initialized)) {
     return CUDA_ERROR_NOT_INITIALIZED;
+  }
   static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
   static State* state = make_state();
@@ -124,8 +127,9 @@ void State::fill(std::uint64_t address, std::size_t size, unsigned value,
   } else if (element_size == 1) {
     std::memset(bytes, static_cast<int>(value), size);
   } else {
-    for (std::size_t at = 0; at < size; at += element_size)
+    for (std::size_t at = 0; at < size; at += element_size) {
       std::memcpy(bytes + at, &value, element_size);
+    }
   }
 }
 

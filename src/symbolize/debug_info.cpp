@@ -13,8 +13,9 @@ namespace {
 template <class Visit>
 void for_each_child(Dwarf_Die& parent, Visit visit) {
   Dwarf_Die child;
-  for (int more = dwarf_child(&parent, &child); more == 0; more = dwarf_siblingof(&child, &child))
+  for (int more = dwarf_child(&parent, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
     visit(child);
+  }
 }
 
 std::string text_of(Dwarf_Die& die, unsigned name) {
@@ -74,8 +75,9 @@ void DebugInfo::index_functions(Dwarf_Die parent, Ranges& functions) {
   for_each_child(parent, [&](Dwarf_Die& child) {
     const int tag = dwarf_tag(&child);
     if (tag == DW_TAG_subprogram) add_ranges(child, functions);
-    if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&child) != 0)
+    if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&child) != 0) {
       index_functions(child, functions);
+    }
   });
 }
 

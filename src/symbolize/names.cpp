@@ -36,8 +36,9 @@ Names Names::load(const std::string& path) {
             {frame.at(0), frame.at(1), line, entry.at(2), line == 0 ? offset : 0, frame.at(3)});
       }
     }
-    for (const json& entry : document.at("python"))
+    for (const json& entry : document.at("python")) {
       names.python_sources[{entry.at(0), entry.at(1)}] = entry.at(2);
+    }
   } catch (const json::exception&) {
     throw Error(path, " is cut short or damaged; remove it to name the frames from the binaries");
   }
@@ -48,13 +49,15 @@ void Names::save(const std::string& path) const {
   json document{{"version", kVersion}, {"native", json::array()}, {"python", json::array()}};
   for (const auto& [place, frames] : native) {
     json list = json::array();
-    for (const Frame& frame : frames)
+    for (const Frame& frame : frames) {
       list.push_back(json::array({frame.function, frame.file, frame.line, frame.source}));
+    }
     document["native"].push_back(
         json::array({place.first, place.second, frames.at(0).module, std::move(list)}));
   }
-  for (const auto& [place, source] : python_sources)
+  for (const auto& [place, source] : python_sources) {
     document["python"].push_back(json::array({place.first, place.second, source}));
+  }
   write_private_file(path, document.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 

@@ -38,8 +38,9 @@ std::string Symbolizer::source_line(const std::string& file, std::uint32_t line,
       status.st_size <= kLargestSource) {
     source.modified = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
     const std::string text = read_file(file).value_or("");
-    for (const std::string_view each : split(text, "\n"))
+    for (const std::string_view each : split(text, "\n")) {
       source.lines.emplace_back(trim(each).substr(0, kLongestLine));
+    }
   }
   const bool is_as_it_was = source.modified <= run_started;
   return is_as_it_was && line != 0 && line <= source.lines.size() ? source.lines[line - 1] : "";
@@ -79,8 +80,9 @@ const Frame* Symbolizer::python(const std::string& function, const std::string& 
 void Symbolizer::learn(const Names& saved) {
   for (const auto& [place, frames] : saved.native) {
     const auto [entry, is_new] = modules_[place.first].frames.try_emplace(place.second);
-    for (std::size_t i = 0; is_new && i < frames.size(); ++i)
+    for (std::size_t i = 0; is_new && i < frames.size(); ++i) {
       entry->second.push_back(intern(frames[i]));
+    }
   }
 }
 

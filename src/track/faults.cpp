@@ -51,8 +51,9 @@ Finding Faults::describe_last_launches(std::string_view api, std::string_view er
     if (age == 0) finding.launched_at = kernel->launched_at;
     names.push_back(kernel->name);
   }
-  if (!names.empty())
+  if (!names.empty()) {
     finding.message += "; the last kernels launched, newest first: " + join(names, ", ");
+  }
   return finding;
 }
 

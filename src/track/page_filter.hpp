@@ -13,14 +13,14 @@ class PageFilter {
  public:
   [[nodiscard]] bool may_contain(std::uint64_t address) const {
     const std::uint64_t page = address >> kPageShift;
-    return (words_[page / 64 % kWords].load(std::memory_order_relaxed) >> (page % 64) & 1) != 0;
+    return (word_of(page).load(std::memory_order_relaxed) >> (page % 64) & 1) != 0;
   }
 
   void add(std::uint64_t address, std::uint64_t size) {
     const std::uint64_t last = (address + size - 1) >> kPageShift;
     for (std::uint64_t page = address >> kPageShift; page <= last; ++page) {
       if (may_contain(page << kPageShift)) continue;
-      words_[page / 64 % kWords].fetch_or(std::uint64_t{1} << (page % 64));
+      word_of(page).fetch_or(std::uint64_t{1} << (page % 64));
     }
   }
 
@@ -28,7 +28,11 @@ class PageFilter {
   static constexpr unsigned kPageShift = 21;
   static constexpr std::size_t kWords = std::size_t{1} << (47 - kPageShift - 6);
 
-  std::array<std::atomic<std::uint64_t>, kWords> words_{};
+  [[nodiscard]] std::atomic_ref<std::uint64_t> word_of(std::uint64_t page) const {
+    return std::atomic_ref<std::uint64_t>(words_[page / 64 % kWords]);
+  }
+
+  mutable std::array<std::uint64_t, kWords> words_{};
 };
 
 }  // namespace cuguard::track

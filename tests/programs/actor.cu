@@ -105,8 +105,9 @@ void stress() {
         touch<<<1, 1>>>(block);
         cudaFree(shared[(id + round) % shared.size()].exchange(block));
         if (id % 16 == 0 && round % 10 == 0) call_plugin(plugin, "work_in_plugin");
-        if (id % 16 == 1 && round % 10 == 0 && fork() == 0)
+        if (id % 16 == 1 && round % 10 == 0 && fork() == 0) {
           _exit(cudaFree(nullptr) == cudaSuccess ? 1 : 0);
+        }
       }
     });
   }

@@ -26,11 +26,10 @@ SCENARIO(copies_that_just_fit) {
 }
 
 SCENARIO(copies_one_byte_too_far) {
-  char* p = allocate(1000);  // => made
-  CHECK(cudaMemcpy(p, host.data(), 1001, cudaMemcpyHostToDevice) ==
-        cudaErrorInvalidValue);                                       // => out-of-bounds
-  cudaMemcpyAsync(host.data(), p + 1, 1000, cudaMemcpyDeviceToHost);  // => out-of-bounds
-  cudaMemcpy(host.data(), p + 1000, 1, cudaMemcpyDefault);            // => out-of-bounds
+  char* p = allocate(1000);                                                                  // => made
+  CHECK(cudaMemcpy(p, host.data(), 1001, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);  // => out-of-bounds
+  cudaMemcpyAsync(host.data(), p + 1, 1000, cudaMemcpyDeviceToHost);                         // => out-of-bounds
+  cudaMemcpy(host.data(), p + 1000, 1, cudaMemcpyDefault);                                   // => out-of-bounds
   cudaMemcpy2DAsync(p + 1, 300, host.data(), 100, 100, 4,
                     cudaMemcpyHostToDevice);             // => out-of-bounds
   cudaMemsetAsync(p, 0, 1001);                           // => out-of-bounds
@@ -69,8 +68,8 @@ SCENARIO(pinned_and_managed_memory_fit_either_side) {
   void* managed = nullptr;
   cudaMallocHost(&pinned, 64);
   cudaMallocManaged(&managed, 64);
-  for (const cudaMemcpyKind kind : {cudaMemcpyHostToHost, cudaMemcpyHostToDevice,
-                                    cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice}) {
+  for (const cudaMemcpyKind kind :
+       {cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice}) {
     CHECK(cudaMemcpy(managed, pinned, 64, kind) == cudaSuccess);
   }
   cudaFreeHost(pinned);

@@ -39,8 +39,7 @@ struct Layer {
     cudnnSetTensor4dDescriptor(t, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, 2, 4, 8, 8);
     cudnnDeriveBNTensorDescriptor(channels, t, kSpatial);
     cudnnSetFilter4dDescriptor(f, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW, 4, 4, 1, 1);
-    cudnnSetConvolution2dDescriptor(conv, 0, 0, 1, 1, 1, 1, CUDNN_CROSS_CORRELATION,
-                                    CUDNN_DATA_FLOAT);
+    cudnnSetConvolution2dDescriptor(conv, 0, 0, 1, 1, 1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT);
     cudnnSetActivationDescriptor(relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0);
     cudnnSetPooling2dDescriptor(pool, CUDNN_POOLING_MAX, CUDNN_PROPAGATE_NAN, 1, 1, 0, 0, 1, 1);
   }
@@ -60,16 +59,13 @@ struct Layer {
   cudnnStatus_t call(int kind, void* last, void* workspace = nullptr, size_t size = 0) const {
     switch (kind) {
       case 0:
-        return cudnnConvolutionForward(h, &kOne, t, x, f, w, conv,
-                                       CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, workspace, size,
+        return cudnnConvolutionForward(h, &kOne, t, x, f, w, conv, CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, workspace, size,
                                        &kOne, t, last);
       case 1:
-        return cudnnConvolutionBackwardData(h, &kOne, f, w, t, x, conv,
-                                            CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, workspace, size,
-                                            &kOne, t, last);
+        return cudnnConvolutionBackwardData(h, &kOne, f, w, t, x, conv, CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, workspace, size, &kOne,
+                                            t, last);
       case 2:
-        return cudnnConvolutionBackwardFilter(h, &kOne, t, x, t, last, conv,
-                                              CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0, workspace, size,
+        return cudnnConvolutionBackwardFilter(h, &kOne, t, x, t, last, conv, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0, workspace, size,
                                               &kOne, f, w);
       case 3:
         return cudnnActivationForward(h, relu, &kOne, t, x, &kOne, t, last);
@@ -78,15 +74,12 @@ struct Layer {
       case 5:
         return cudnnPoolingForward(h, pool, &kOne, t, x, &kOne, t, last);
       case 6:
-        return cudnnSoftmaxForward(h, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, t,
-                                   x, &kOne, t, last);
+        return cudnnSoftmaxForward(h, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, t, x, &kOne, t, last);
       case 7:
-        return cudnnBatchNormalizationForwardTraining(h, kSpatial, &kOne, &kOne, t, x, t, last,
-                                                      channels, w, w, 1, nullptr, nullptr, 1e-5,
-                                                      nullptr, nullptr);
+        return cudnnBatchNormalizationForwardTraining(h, kSpatial, &kOne, &kOne, t, x, t, last, channels, w, w, 1, nullptr,
+                                                      nullptr, 1e-5, nullptr, nullptr);
       case 8:
-        return cudnnBatchNormalizationForwardInference(h, kSpatial, &kOne, &kOne, t, x, t, last,
-                                                       channels, w, w, w, w, 1e-5);
+        return cudnnBatchNormalizationForwardInference(h, kSpatial, &kOne, &kOne, t, x, t, last, channels, w, w, w, w, 1e-5);
       default:
         return cudnnAddTensor(h, &kOne, channels, w, &kOne, t, last);
     }
@@ -100,20 +93,14 @@ struct Plan {
   std::vector<cudnnBackendDescriptor_t> parts;
   cudnnBackendDescriptor_t plan = nullptr;
 
-  void start(cudnnBackendDescriptorType_t type) {
-    cudnnBackendCreateDescriptor(type, &parts.emplace_back());
-  }
+  void start(cudnnBackendDescriptorType_t type) { cudnnBackendCreateDescriptor(type, &parts.emplace_back()); }
 
   template <class T>
-  void set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
-           std::initializer_list<T> values) {
-    CHECK(cudnnBackendSetAttribute(parts.back(), name, type, values.size(), values.begin()) ==
-          CUDNN_STATUS_SUCCESS);
+  void set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::initializer_list<T> values) {
+    CHECK(cudnnBackendSetAttribute(parts.back(), name, type, values.size(), values.begin()) == CUDNN_STATUS_SUCCESS);
   }
 
-  void link(cudnnBackendAttributeName_t name, cudnnBackendDescriptor_t part) {
-    set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, {part});
-  }
+  void link(cudnnBackendAttributeName_t name, cudnnBackendDescriptor_t part) { set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, {part}); }
 
   cudnnBackendDescriptor_t tensor(int64_t id) {
     start(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
@@ -152,8 +139,7 @@ struct Plan {
     part = finish();
     start(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
     int64_t count = 0;
-    cudnnBackendGetAttribute(part, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1,
-                             &count, &parts.back());
+    cudnnBackendGetAttribute(part, CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &count, &parts.back());
     part = parts.back();
     start(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
     set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, {handle});
@@ -217,8 +203,7 @@ SCENARIO(every_descriptor_type_leaks) {
 SCENARIO(descriptor_function_that_was_looked_up) {
   void* library = dlopen("libcudnn.so.9", RTLD_LAZY);
   cudnnTensorDescriptor_t tensor = nullptr;
-  auto* create = reinterpret_cast<decltype(&cudnnCreateTensorDescriptor)>(
-      dlsym(library, "cudnnCreateTensorDescriptor"));
+  auto* create = reinterpret_cast<decltype(&cudnnCreateTensorDescriptor)>(dlsym(library, "cudnnCreateTensorDescriptor"));
   CHECK(dlerror() == nullptr);
   create(&tensor);  // => leak count=1
 }
@@ -231,10 +216,9 @@ SCENARIO(stale_descriptor_after_its_address_would_be_reused) {
   cudnnDestroyTensorDescriptor(old);  // => released
   cudnnCreateTensorDescriptor(&fresh);
   cudnnSetTensor4dDescriptor(old, CUDNN_TENSOR_NHWC, CUDNN_DATA_HALF, 1, 2, 3,
-                             4);      // => use-after-free
-  cudnnDestroyTensorDescriptor(old);  // => double-free
-  cudnnDestroyPoolingDescriptor(
-      reinterpret_cast<cudnnPoolingDescriptor_t>(fresh));  // => mismatched-free
+                             4);                                                     // => use-after-free
+  cudnnDestroyTensorDescriptor(old);                                                 // => double-free
+  cudnnDestroyPoolingDescriptor(reinterpret_cast<cudnnPoolingDescriptor_t>(fresh));  // => mismatched-free
   cudnnBackendCreateDescriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR, &backend);
   cudnnBackendDestroyDescriptor(backend);
   cudnnBackendFinalize(backend);  // => use-after-free
@@ -243,8 +227,9 @@ SCENARIO(stale_descriptor_after_its_address_would_be_reused) {
 SCENARIO(compute_calls_that_just_fit) {
   const Layer layer;
   char* workspace = allocate(1 << 20);
-  for (int kind = 0; kind < Layer::kKinds; ++kind)
+  for (int kind = 0; kind < Layer::kKinds; ++kind) {
     CHECK(layer.call(kind, layer.y, workspace, 1 << 20) == CUDNN_STATUS_SUCCESS);
+  }
   CHECK(layer.call(0, layer.y, layer.small + kBytes, 0) == CUDNN_STATUS_SUCCESS);
   cudaFree(workspace);
 }
@@ -261,8 +246,9 @@ SCENARIO(tensor_size_follows_strides_and_data_type) {
 // Each kind is called from a line of its own, and so is a finding of its own.
 SIMULATED_SCENARIO(every_compute_call_checks_its_tensors) {
   const Layer layer;
-  for (int kind = 0; kind < Layer::kKinds; ++kind)
+  for (int kind = 0; kind < Layer::kKinds; ++kind) {
     layer.call(kind, nullptr);  // => null-argument findings=10
+  }
 }
 
 SCENARIO(small_block_is_one_bug_for_all_its_users) {

@@ -17,8 +17,7 @@ __global__ void write_span(Span span) {
 }
 
 template <class T>
-__global__ void write_range(int /*tag*/, T* __restrict__ begin, const T* end,
-                            std::uintptr_t /*cookie*/) {
+__global__ void write_range(int /*tag*/, T* __restrict__ begin, const T* end, std::uintptr_t /*cookie*/) {
   if (begin < end) *begin = 1;
 }
 

@@ -12,9 +12,7 @@ static std::map<std::string, void (*)()>& scenarios() {
   return all;
 }
 
-bool add_scenario(const char* name, void (*body)()) {
-  return scenarios().emplace(name, body).second;
-}
+bool add_scenario(const char* name, void (*body)()) { return scenarios().emplace(name, body).second; }
 
 void fail_check(const char* file, int line) {
   std::fprintf(stderr, "%s:%d: CHECK failed\n", file, line);
@@ -23,8 +21,9 @@ void fail_check(const char* file, int line) {
 
 void simulate_write(void* address, std::size_t bytes) {
   using Write = void(void*, std::size_t);
-  if (auto* write = reinterpret_cast<Write*>(dlsym(RTLD_DEFAULT, "cuguard_simulate_kernel_write")))
+  if (auto* write = reinterpret_cast<Write*>(dlsym(RTLD_DEFAULT, "cuguard_simulate_kernel_write"))) {
     write(address, bytes);
+  }
 }
 
 int main(int argc, char** argv) {

@@ -157,13 +157,10 @@ SCENARIO(queries_see_neither_red_zones_nor_quarantine) {
   size_t size = 0;
   cudaPointerAttributes attributes{};
   CHECK(cuMemGetAddressRange(&base, &size, address_of(p + 999)) == CUDA_SUCCESS && size == 1000);
-  CHECK(cuPointerGetAttribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, base) == CUDA_SUCCESS &&
-        size == 1000);
-  CHECK(cudaPointerGetAttributes(&attributes, p + 1000) == cudaSuccess &&
-        attributes.type == cudaMemoryTypeUnregistered);
+  CHECK(cuPointerGetAttribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, base) == CUDA_SUCCESS && size == 1000);
+  CHECK(cudaPointerGetAttributes(&attributes, p + 1000) == cudaSuccess && attributes.type == cudaMemoryTypeUnregistered);
   cudaFree(p);
-  CHECK(cudaPointerGetAttributes(&attributes, p) == cudaSuccess &&
-        attributes.type == cudaMemoryTypeUnregistered);
+  CHECK(cudaPointerGetAttributes(&attributes, p) == cudaSuccess && attributes.type == cudaMemoryTypeUnregistered);
   CHECK(attributes.hostPointer == p);
   cudaFree(keep);
 }
@@ -196,8 +193,9 @@ SCENARIO(threads_free_each_others_blocks) {
   for (char*& block : blocks) std::thread([&] { block = allocate(512); }).join();
   std::vector<std::thread> threads;
   threads.reserve(blocks.size());
-  for (char* block : blocks)
+  for (char* block : blocks) {
     threads.emplace_back([block] { CHECK(cudaFree(block) == cudaSuccess); });
+  }
   for (std::thread& thread : threads) thread.join();
 }
 
@@ -225,11 +223,8 @@ namespace {
 
 struct Mapping {
   static constexpr size_t kSize = 2 << 20;
-  CUmemAllocationProp properties{CU_MEM_ALLOCATION_TYPE_PINNED,
-                                 CU_MEM_HANDLE_TYPE_NONE,
-                                 {CU_MEM_LOCATION_TYPE_DEVICE, 0},
-                                 nullptr,
-                                 {}};
+  CUmemAllocationProp properties{
+      CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, {CU_MEM_LOCATION_TYPE_DEVICE, 0}, nullptr, {}};
   CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   CUmemGenericAllocationHandle handle = 0;
   CUdeviceptr base = 0;
@@ -255,8 +250,7 @@ SCENARIO(virtual_memory_spans_mappings_and_is_misused_afterwards) {
     cuMemRelease(m.handle);
   }
   cuMemSetAccess(m.base, 2 * Mapping::kSize, &m.access, 1);
-  CHECK(cuMemsetD8(m.base, 0, 2 * Mapping::kSize) == CUDA_SUCCESS &&
-        cuCtxSynchronize() == CUDA_SUCCESS);
+  CHECK(cuMemsetD8(m.base, 0, 2 * Mapping::kSize) == CUDA_SUCCESS && cuCtxSynchronize() == CUDA_SUCCESS);
   cuMemUnmap(m.base, 2 * Mapping::kSize);  // => released
   cuMemsetD8(m.base, 0, 1);                // => use-after-free
   cuMemRelease(m.handle);                  // => double-free

@@ -93,10 +93,8 @@ SCENARIO(handles_are_reused_round_after_round) {
   for (int round = 0; round < 5; ++round) {
     Objects o;
     o.create();
-    CHECK(cudaEventRecord(o.event, o.stream) == cudaSuccess &&
-          cudaGraphLaunch(o.executable, o.stream) == cudaSuccess);
-    CHECK(cudaStreamSynchronize(cudaStreamPerThread) == cudaSuccess &&
-          cudaStreamSynchronize(o.stream) == cudaSuccess);
+    CHECK(cudaEventRecord(o.event, o.stream) == cudaSuccess && cudaGraphLaunch(o.executable, o.stream) == cudaSuccess);
+    CHECK(cudaStreamSynchronize(cudaStreamPerThread) == cudaSuccess && cudaStreamSynchronize(o.stream) == cudaSuccess);
     o.destroy();
   }
 }

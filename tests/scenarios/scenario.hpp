@@ -28,9 +28,7 @@ bool add_scenario(const char* name, void (*body)());
 // Gives the simulated device the effect of the kernel that was just launched to write there.
 void simulate_write(void* address, std::size_t bytes);
 
-inline CUdeviceptr address_of(const void* pointer) {
-  return reinterpret_cast<CUdeviceptr>(pointer);
-}
+inline CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
 inline char* allocate(std::size_t bytes) {
   char* block = nullptr;

@@ -149,8 +149,9 @@ System::System() {
   std::string name = temporary_folder() + "/cuguard-test-XXXXXX";
   folder = mkdtemp(name.data());
   fs::create_directory(folder / "tmp");
-  for (const char* variable : {"CUGUARD_OPTIONS", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"})
+  for (const char* variable : {"CUGUARD_OPTIONS", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"}) {
     unsetenv(variable);
+  }
 }
 
 System::~System() { fs::remove_all(folder); }
@@ -160,8 +161,9 @@ Report System::with_report(const Words& command) const {
   Report report{run(command), {}};
   EXPECT_TRUE(fs::exists(folder / "report.json")) << report.err;
   const json document = json::parse(read_file(folder / "report.json").value_or("{}"));
-  for (const json& entry : document.value("findings", json::array()))
+  for (const json& entry : document.value("findings", json::array())) {
     report.findings.push_back(read_finding(entry));
+  }
   return report;
 }
 
@@ -177,8 +179,9 @@ void System::write(const fs::path& file, const std::string& text) const {
 }
 
 testing::AssertionResult has(const std::string& text, const std::string& part) {
-  if (contains(text, part))
+  if (contains(text, part)) {
     return testing::AssertionSuccess() << "found '" << part << "' in:\n" << text;
+  }
   return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
 }
 

@@ -31,8 +31,9 @@ TEST_P(GoogleTest, FailsExactlyTheFaultyTestsEveryTime) {
     for (const std::string_view line : split(result.out, "\n")) {
       if (line.starts_with("[ RUN ")) running = line;
       if (running.empty() ||
-          !(line.starts_with("[       OK ]") || line.starts_with("[  FAILED  ]")))
+          !(line.starts_with("[       OK ]") || line.starts_with("[  FAILED  ]"))) {
         continue;
+      }
       EXPECT_EQ(contains(line, "FAILED"), contains(running, "Fails")) << running << "\n"
                                                                       << result.out;
       running = {};
@@ -77,8 +78,9 @@ TEST_F(Formats, SarifHasPathsRelativeToTheRepository) {
 }
 
 TEST_F(Formats, HtmlWorksInABrowser) {
-  if (!fs::exists(kSource + "/node_modules/playwright-core"))
+  if (!fs::exists(kSource + "/node_modules/playwright-core")) {
     GTEST_SKIP() << "needs what scripts/setup --tests installs";
+  }
   const std::string hostile = "</script><img onerror=alert(1) src=x>";
   fs::create_directory(folder / "<");
   fs::copy_file(kActor, folder / ("<" + hostile.substr(1)));
@@ -97,8 +99,9 @@ class Frameworks : public System, public testing::WithParamInterface<std::string
     const std::string probe =
         "import importlib.util as u; exit(not all(map(u.find_spec, ['torchvision', 'jax', 'cupy', "
         "'triton'])))";
-    if (run({"python3", "-c", probe}).status != 0)
+    if (run({"python3", "-c", probe}).status != 0) {
       GTEST_SKIP() << "needs PyTorch, JAX, CuPy and Triton";
+    }
   }
 
   static Words program(const std::string& name) {

@@ -22,8 +22,9 @@ class Ways : public System, public testing::WithParamInterface<std::tuple<Way, D
     const std::string options =
         concat("CUGUARD_OPTIONS=json=report.json simulate=", device == Device::simulated);
     if (way == Way::launcher) return check(Words{kActor} + steps, {}, device);
-    if (way == Way::preloaded)
+    if (way == Way::preloaded) {
       return with_report(Words{"env", options, "LD_PRELOAD=" + kLibrary, kActor} + steps);
+    }
     return with_report(
         Words{"env", options, kActor + (way == Way::linked ? "_linked" : "_linked_last")} + steps);
   }
@@ -126,8 +127,9 @@ TEST_F(Processes, ChildrenAreFollowed) {
 TEST_F(Processes, ALibraryThatWasClosedStillGivesItsLines) {
   const Report report = act({"plugin", kPlugin + "_static.so", "plugin", kPlugin + "_shared.so"});
   ASSERT_EQ(report.kinds(), (Words{"leak", "leak"})) << report.err;
-  for (const Finding& leak : report.findings)
+  for (const Finding& leak : report.findings) {
     EXPECT_TRUE(leak.passes("plugin.cu", marked_line("tests/programs/plugin.cu", "plugin")));
+  }
 }
 
 TEST_F(Processes, ManyThreadsWithForkAndDlcloseGiveNoFinding) {

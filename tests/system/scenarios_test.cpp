@@ -45,12 +45,14 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
     ++number;
     if (const auto head = split(line, "SCENARIO("); head.size() == 2) {
       is_wanted = head[0] != (device == Device::gpu ? "SIMULATED_" : "GPU_");
-      if (is_wanted)
+      if (is_wanted) {
         scenarios.push_back({std::string(split(head[1], ")")[0]), file.filename(), "", device, {}});
+      }
     }
     const auto parts = split(line, "// => ");
-    for (std::size_t i = 1; is_wanted && i < parts.size(); ++i)
+    for (std::size_t i = 1; is_wanted && i < parts.size(); ++i) {
       scenarios.back().marks.push_back(read_mark(parts[i], number));
+    }
   }
   return scenarios;
 }
@@ -106,8 +108,9 @@ TEST_P(Scenarios, GiveTheirFindings) {
     const std::size_t wanted = mark.figures.contains("findings") ? mark.figures.at("findings") : 1;
     EXPECT_EQ(matches, wanted) << mark.kind << " at line " << mark.line;
     expected += wanted;
-    if (mark.kind != "api-error" && mark.kind != "out-of-memory")
+    if (mark.kind != "api-error" && mark.kind != "out-of-memory") {
       status = mark.kind == "device-pointer-on-host" ? -SIGSEGV : 23;
+    }
   }
   EXPECT_EQ(report.kinds().size(), expected);
   EXPECT_EQ(report.status, status);

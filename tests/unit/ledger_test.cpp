@@ -54,8 +54,9 @@ TEST(Ledger, IsRefusedAtEveryShorterLength) {
   FakeMemory memory;
   memory.add(kDevice, 8);
   const std::string whole = memory.writer.contents();
-  for (std::size_t size = 0; size < whole.size(); size += 7)
+  for (std::size_t size = 0; size < whole.size(); size += 7) {
     EXPECT_THROW(ledger::parse(whole.substr(0, size), ""), Error);
+  }
 }
 
 }  // namespace

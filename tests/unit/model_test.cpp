@@ -56,8 +56,9 @@ class Program {
                 std::string(expected_for_copy(slot, size, is_host)));
     } else if (action == 'r') {
       memory_.tracker.lose_context(1, {"cudaDeviceReset"});
-      for (Slot& each : slots_)
+      for (Slot& each : slots_) {
         each.state = each.state == Slot::unused ? Slot::unused : Slot::freed;
+      }
     }
   }
 

@@ -126,10 +126,12 @@ TEST(RedZones, NeverCostAnotherPage) {
 TEST(Quarantines, ChargeScatteredBlocksForTheirWholePages) {
   FakeMemory memory;
   Quarantine quarantine(4 * kDevicePage);
-  for (std::uint64_t i = 0; i < 100; ++i)
+  for (std::uint64_t i = 0; i < 100; ++i) {
     EXPECT_TRUE(quarantine.add({memory.add(kDevice + i * 512, 8)}).empty());
-  for (std::uint64_t i = 1; i < 4; ++i)
+  }
+  for (std::uint64_t i = 1; i < 4; ++i) {
     EXPECT_TRUE(quarantine.add({memory.add(kDevice + i * kDevicePage, 8)}).empty());
+  }
   EXPECT_EQ(quarantine.add({memory.add(kDevice + 9 * kDevicePage, 8)}).size(), 100U);
   EXPECT_EQ(quarantine.charged_bytes(), 4 * kDevicePage);
 }
