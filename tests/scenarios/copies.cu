@@ -30,13 +30,12 @@ SCENARIO(copies_one_byte_too_far) {
   CHECK(cudaMemcpy(p, host.data(), 1001, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);  // => out-of-bounds
   cudaMemcpyAsync(host.data(), p + 1, 1000, cudaMemcpyDeviceToHost);                         // => out-of-bounds
   cudaMemcpy(host.data(), p + 1000, 1, cudaMemcpyDefault);                                   // => out-of-bounds
-  cudaMemcpy2DAsync(p + 1, 300, host.data(), 100, 100, 4,
-                    cudaMemcpyHostToDevice);             // => out-of-bounds
-  cudaMemsetAsync(p, 0, 1001);                           // => out-of-bounds
-  cudaMemset2D(p + 1, 300, 0, 100, 4);                   // => out-of-bounds
-  cuMemsetD32(address_of(p), 0, 251);                    // => out-of-bounds
-  cudaMemcpyToSymbol(counters, host.data(), 33, 32);     // => out-of-bounds
-  cudaMemcpyFromSymbolAsync(host.data(), counters, 65);  // => out-of-bounds
+  cudaMemcpy2DAsync(p + 1, 300, host.data(), 100, 100, 4, cudaMemcpyHostToDevice);           // => out-of-bounds
+  cudaMemsetAsync(p, 0, 1001);                                                               // => out-of-bounds
+  cudaMemset2D(p + 1, 300, 0, 100, 4);                                                       // => out-of-bounds
+  cuMemsetD32(address_of(p), 0, 251);                                                        // => out-of-bounds
+  cudaMemcpyToSymbol(counters, host.data(), 33, 32);                                         // => out-of-bounds
+  cudaMemcpyFromSymbolAsync(host.data(), counters, 65);                                      // => out-of-bounds
   cudaFree(p);
 }
 

@@ -215,8 +215,7 @@ SCENARIO(stale_descriptor_after_its_address_would_be_reused) {
   cudnnCreateTensorDescriptor(&old);  // => made
   cudnnDestroyTensorDescriptor(old);  // => released
   cudnnCreateTensorDescriptor(&fresh);
-  cudnnSetTensor4dDescriptor(old, CUDNN_TENSOR_NHWC, CUDNN_DATA_HALF, 1, 2, 3,
-                             4);                                                     // => use-after-free
+  cudnnSetTensor4dDescriptor(old, CUDNN_TENSOR_NHWC, CUDNN_DATA_HALF, 1, 2, 3, 4);   // => use-after-free
   cudnnDestroyTensorDescriptor(old);                                                 // => double-free
   cudnnDestroyPoolingDescriptor(reinterpret_cast<cudnnPoolingDescriptor_t>(fresh));  // => mismatched-free
   cudnnBackendCreateDescriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR, &backend);
@@ -279,8 +278,7 @@ SCENARIO(descriptors_that_were_never_set) {
   cudnnGetConvolutionForwardWorkspaceSize(layer.h, layer.t, layer.f, layer.conv, tensor, algorithm,
                                           &size);  // => unset-descriptor
   cudnnScaleTensor(layer.h, tensor, layer.y, &kOne);
-  cudnnPoolingForward(layer.h, pooling, &kOne, layer.t, layer.x, &kOne, layer.t,
-                      layer.y);  // => unset-descriptor
+  cudnnPoolingForward(layer.h, pooling, &kOne, layer.t, layer.x, &kOne, layer.t, layer.y);  // => unset-descriptor
   cudnnDestroyPoolingDescriptor(pooling);
   cudnnDestroyTensorDescriptor(tensor);
 }

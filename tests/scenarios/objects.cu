@@ -118,18 +118,17 @@ SCENARIO(every_kind_of_object_used_after_its_end) {
   Objects o;
   void* p = nullptr;
   std::array<float, 8> row{};
-  o.create();                                      // => made
-  o.destroy();                                     // => released
-  write_bytes<<<1, 1, 0, o.stream>>>(nullptr, 0);  // => use-after-free
-  cuStreamSynchronize(o.stream);                   // => use-after-free
-  cudaEventRecord(o.event);                        // => use-after-free
-  cudaMemcpy2DToArray(o.array, 0, 0, row.data(), 32, 32, 1,
-                      cudaMemcpyDefault);                   // => use-after-free
-  cudaCreateSurfaceObject(&o.surface, &o.backing);          // => use-after-free
-  cudaGetTextureObjectResourceDesc(&o.backing, o.texture);  // => use-after-free
-  cudaGraphLaunch(o.executable, nullptr);                   // => use-after-free
-  cudaGraphInstantiate(&o.executable, o.graph);             // => use-after-free
-  cudaMallocFromPoolAsync(&p, 8, o.pool, nullptr);          // => use-after-free
+  o.create();                                                                    // => made
+  o.destroy();                                                                   // => released
+  write_bytes<<<1, 1, 0, o.stream>>>(nullptr, 0);                                // => use-after-free
+  cuStreamSynchronize(o.stream);                                                 // => use-after-free
+  cudaEventRecord(o.event);                                                      // => use-after-free
+  cudaMemcpy2DToArray(o.array, 0, 0, row.data(), 32, 32, 1, cudaMemcpyDefault);  // => use-after-free
+  cudaCreateSurfaceObject(&o.surface, &o.backing);                               // => use-after-free
+  cudaGetTextureObjectResourceDesc(&o.backing, o.texture);                       // => use-after-free
+  cudaGraphLaunch(o.executable, nullptr);                                        // => use-after-free
+  cudaGraphInstantiate(&o.executable, o.graph);                                  // => use-after-free
+  cudaMallocFromPoolAsync(&p, 8, o.pool, nullptr);                               // => use-after-free
 }
 
 SCENARIO(stream_destroyed_after_reset) {
