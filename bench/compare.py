@@ -77,12 +77,12 @@ def measure(checker: Checker, name: str, command: list[str]) -> dict[str, float]
         check=False,
     )
     elapsed = time.perf_counter_ns() - start
-    if run.returncode != 0:
-        sys.exit(f"{name} failed under {checker.name}:\n{run.stdout}{run.stderr}")
-    if name == "start":
-        return {name: elapsed}
     lines = (line.split() for line in run.stdout.splitlines())
-    return {words[0]: float(words[1]) for words in lines if words and words[0] in TITLES}
+    times = {words[0]: float(words[1]) for words in lines if words and words[0] in TITLES}
+    # compute-sanitizer can bring PyTorch down at exit, after it has printed its time.
+    if run.returncode != 0 and not (checker.is_slow and times):
+        sys.exit(f"{name} failed under {checker.name}:\n{run.stdout}{run.stderr}")
+    return {name: elapsed} if name == "start" else times
 
 
 def format_time(nanoseconds: float) -> str:
@@ -119,8 +119,8 @@ def print_table(checkers: list[Checker], samples: Samples) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--sanitizer-rounds", type=int, default=2, help="it is slow, and far off")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--sanitizer-rounds", type=int, default=1, help="it is slow, and far off")
     groups = ["calls", "start", "pipeline", "training-step"]
     parser.add_argument("--only", nargs="+", choices=groups)
     args = parser.parse_args()
@@ -131,7 +131,9 @@ def main() -> None:
         if args.only and name not in args.only:
             continue
         for turn in range(args.rounds):
-            for checker in checkers:
+            # Each takes its turn at going first, since a run can affect the next.
+            first = turn % len(checkers)
+            for checker in checkers[first:] + checkers[:first]:
                 if checker.is_slow and turn >= args.sanitizer_rounds:
                     continue
                 for work, nanoseconds in measure(checker, name, command).items():

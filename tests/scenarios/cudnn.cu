@@ -274,9 +274,7 @@ SCENARIO(descriptors_that_were_never_set) {
   size_t size = 0;
   cudnnCreateTensorDescriptor(&tensor);  // => made
   cudnnCreatePoolingDescriptor(&pooling);
-  const auto algorithm = CUDNN_CONVOLUTION_FWD_ALGO_GEMM;
-  cudnnGetConvolutionForwardWorkspaceSize(layer.h, layer.t, layer.f, layer.conv, tensor, algorithm,
-                                          &size);  // => unset-descriptor
+  cudnnGetConvolutionForwardWorkspaceSize(layer.h, layer.t, layer.f, layer.conv, tensor, {}, &size);  // => unset-descriptor
   cudnnScaleTensor(layer.h, tensor, layer.y, &kOne);
   cudnnPoolingForward(layer.h, pooling, &kOne, layer.t, layer.x, &kOne, layer.t, layer.y);  // => unset-descriptor
   cudnnDestroyPoolingDescriptor(pooling);
