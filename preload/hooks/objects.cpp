@@ -29,7 +29,7 @@ struct Postponed {
 };
 
 void postpone_destruction(const Call& call, std::uint64_t value) {
-  constexpr std::size_t kMostPostponed = 256;
+  constexpr std::size_t kMostPostponed = 32;
   std::optional<Postponed> due;
   const Postponed added{reinterpret_cast<Status (*)(std::uint64_t)>(call.real()),
                         stack::module_at(call.real()), value};

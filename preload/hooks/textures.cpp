@@ -33,8 +33,9 @@ Status create_array(Call& call, Array* array, const Descriptor* descriptor) {
   if (descriptor == nullptr) return call.forward();
   std::uint64_t size = descriptor->Width * std::max<std::size_t>(descriptor->Height, 1) *
                        descriptor->NumChannels * channel_bytes(descriptor->Format);
-  if constexpr (requires { descriptor->Depth; })
+  if constexpr (requires { descriptor->Depth; }) {
     size *= std::max<std::size_t>(descriptor->Depth, 1);
+  }
   const Resource& resource = *kResourceOf<Array>;
   const Status status = forward_allocation(call, resource, size);
   if (status == CUDA_SUCCESS) add_object(call, resource, Address(*array), size);
