@@ -35,7 +35,7 @@ SCENARIO(copies_one_byte_too_far) {
   cudaMemset2D(p + 1, 300, 0, 100, 4);                                                       // => out-of-bounds
   cuMemsetD32(address_of(p), 0, 251);                                                        // => out-of-bounds
   cudaMemcpyToSymbol(counters, host.data(), 33, 32);                                         // => out-of-bounds
-  cudaMemcpyFromSymbolAsync(host.data(), counters, 65);                                      // => out-of-bounds
+  cudaMemcpyFromSymbolAsync(host.data(), counters, 65, 0, cudaMemcpyDefault);                // => out-of-bounds
   cudaFree(p);
 }
 
