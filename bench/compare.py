@@ -1,4 +1,9 @@
-"""Runs the GPU benchmarks natively and under each checker, interleaved, and prints a table."""
+"""Runs the GPU benchmarks natively and under each checker, and prints a table.
+
+A machine's speed drifts by more than cuguard costs. So in each round one worker process runs under
+each checker, all stay alive, and they take turns at timing a work for a few milliseconds on the
+same cores. Each turn is compared with the native turn beside it.
+"""
 
 import argparse
 import importlib.util
@@ -7,27 +12,35 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-TITLES = {
-    "training-step": "PyTorch ResNet-18 training step",
-    "pipeline": "the fixed cuDNN pipeline, a batch",
-    "vector-add": "vector add, 16M elements",
-    "launch": "empty launch",
-    "launch-threads": "empty launch, 8 threads",
-    "memcpy": "`cudaMemcpy`, 4 KiB",
-    "malloc": "`cudaMalloc` + `cudaFree`, 4 KiB",
-    "malloc-async": "`cudaMallocAsync` + `cudaFreeAsync`",
-    "host-malloc": "host `malloc` + `free`",
-    "start": "start and exit of a small program",
+# The works that each program times, and their titles.
+PROGRAMS = {
+    "training-step": {
+        "training-step": "PyTorch ResNet-18 training step, batch 64",
+        "small-training-step": "the same, batch 8",
+    },
+    "pipeline": {"pipeline": "the fixed cuDNN pipeline, a batch"},
+    "calls": {
+        "vector-add": "vector add, 16M elements",
+        "launch": "empty launch",
+        "launch-threads": "empty launch, 8 threads",
+        "memcpy": "`cudaMemcpy`, 4 KiB",
+        "malloc": "`cudaMalloc` + `cudaFree`, 4 KiB",
+        "malloc-async": "`cudaMallocAsync` + `cudaFreeAsync`",
+        "host-malloc": "host `malloc` + `free`",
+    },
+    "start": {"start": "start and exit of a small program"},
 }
-CALL_COSTS = [work for work in TITLES if work not in ("training-step", "pipeline", "start")]
 ADDED_COSTS = ("host-malloc", "start")
+WARM_UP_TURNS = 5
 
-Samples = dict[tuple[str, str], list[float]]
+# By work and checker, one figure for each round: nanoseconds for native, else the cost against it.
+Figures = dict[tuple[str, str], list[float]]
 
 
 @dataclass
@@ -38,10 +51,48 @@ class Checker:
     is_slow: bool = False
 
 
+NATIVE = Checker("native", [])
+
+
+class Worker:
+    """One benchmark program under one checker."""
+
+    def __init__(self, checker: Checker, command: list[str]) -> None:
+        self.checker = checker
+        self.errors = tempfile.TemporaryFile("w+")
+        self.process = subprocess.Popen(
+            checker.prefix + command,
+            env=os.environ | checker.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.errors,
+            text=True,
+        )
+
+    def time(self, work: str) -> float:
+        assert self.process.stdin and self.process.stdout
+        print(work, file=self.process.stdin, flush=True)
+        for line in self.process.stdout:
+            if line.startswith(work + " "):
+                return float(line.split()[1])
+        raise self.failure()
+
+    def finish(self) -> None:
+        self.process.communicate()
+        # compute-sanitizer can bring PyTorch down at exit.
+        if self.process.returncode != 0 and not self.checker.is_slow:
+            raise self.failure()
+
+    def failure(self) -> SystemExit:
+        self.errors.seek(0)
+        return SystemExit(f"{self.process.args!r} failed:\n{self.errors.read()}")
+
+
 def find_checkers(build: Path) -> list[Checker]:
     cuguard = str(build / "bin" / "cuguard")
     checkers = [
-        Checker("native", []),
+        NATIVE,
+        Checker("native again", []),
         Checker("cuguard", [cuguard, "--"]),
         Checker("`--passive`", [cuguard, "--passive", "--"]),
     ]
@@ -53,92 +104,111 @@ def find_checkers(build: Path) -> list[Checker]:
     return checkers
 
 
-def find_programs(build: Path) -> dict[str, list[str]]:
-    costs = str(build / "bench" / "gpu_costs")
-    programs = {
-        "calls": [costs, *CALL_COSTS],
-        "start": [costs],
-        "pipeline": [str(build / "samples" / "cudnn_pipeline"), "--fixed", "--time"],
-    }
+def find_commands(build: Path) -> dict[str, list[str]]:
+    costs = [str(build / "bench" / "gpu_costs")]
+    commands = {"calls": costs, "start": costs, "pipeline": [str(build / "bench" / "pipeline_cost")]}
     if importlib.util.find_spec("torchvision"):
         script = Path(__file__).with_name("training_step.py")
-        programs["training-step"] = [sys.executable, str(script)]
-    return programs
+        commands["training-step"] = [sys.executable, str(script)]
+    return commands
 
 
-def measure(checker: Checker, name: str, command: list[str]) -> dict[str, float]:
-    """Nanoseconds for each kind of work that the command times."""
+def add_round(figures: Figures, work: str, turns: list[dict[str, float]]) -> None:
+    """`turns` has the nanoseconds of each checker that took part in that turn."""
+
+    def cost(name: str, turn: dict[str, float]) -> float:
+        if name == NATIVE.name:
+            return turn[name]
+        native = turn[NATIVE.name]
+        return turn[name] - native if work in ADDED_COSTS else turn[name] / native
+
+    for name in turns[0]:
+        figures[work, name].append(statistics.median(cost(name, t) for t in turns if name in t))
+
+
+def time_start(checker: Checker, command: list[str]) -> float:
     start = time.perf_counter_ns()
-    run = subprocess.run(
-        checker.prefix + command,
-        env=os.environ | checker.environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    elapsed = time.perf_counter_ns() - start
-    lines = (line.split() for line in run.stdout.splitlines())
-    times = {words[0]: float(words[1]) for words in lines if words and words[0] in TITLES}
-    # compute-sanitizer can bring PyTorch down at exit, after it has printed its time.
-    if run.returncode != 0 and not (checker.is_slow and times):
-        sys.exit(f"{name} failed under {checker.name}:\n{run.stdout}{run.stderr}")
-    return {name: elapsed} if name == "start" else times
+    Worker(checker, command).finish()
+    return time.perf_counter_ns() - start
 
 
-def format_time(nanoseconds: float) -> str:
+def take_turns(workers: list[Worker], work: str, count: int) -> list[dict[str, float]]:
+    quick = [worker for worker in workers if not worker.checker.is_slow]
+    for worker in quick * WARM_UP_TURNS:
+        worker.time(work)
+    turns = []
+    for turn in range(count):
+        # Each takes its turn at going first, since one can affect the next.
+        order = workers if turn == 0 else quick[turn % len(quick):] + quick[:turn % len(quick)]
+        turns.append({worker.checker.name: worker.time(work) for worker in order})
+    return turns
+
+
+def run_round(
+    figures: Figures, program: str, command: list[str], checkers: list[Checker], turns: int
+) -> None:
+    if program == "start":
+        add_round(figures, program, [{c.name: time_start(c, command) for c in checkers}])
+        return
+    workers = [Worker(checker, command) for checker in checkers]
+    # The first answer shows that a worker has finished starting, and will disturb no other.
+    for worker in workers:
+        worker.time(next(iter(PROGRAMS[program])))
+    for work in PROGRAMS[program]:
+        add_round(figures, work, take_turns(workers, work, turns))
+    for worker in workers:
+        worker.finish()
+
+
+def format_time(nanoseconds: float, sign: str = "") -> str:
     for unit, size in (("ms", 1e6), ("µs", 1e3)):
         if abs(nanoseconds) >= size:
-            return f"{nanoseconds / size:.4g} {unit}"
-    return f"{nanoseconds:.3g} ns"
+            return f"{nanoseconds / size:{sign}.3g} {unit}"
+    return f"{nanoseconds:{sign}.3g} ns"
 
 
-def format_cell(work: str, times: list[float], native: list[float]) -> str:
-    if not times:
+def format_cell(work: str, checker: Checker, rounds: list[float]) -> str:
+    if not rounds:
         return ""
-    median = statistics.median(times)
-    deviation = statistics.median(abs(each - median) for each in times)
-    spread = f" ±{deviation / median:.0%}" if len(times) > 1 else ""
-    if times is native:
-        return format_time(median) + spread
-    base = statistics.median(native)
-    if work in ADDED_COSTS:
-        return f"{'+' if median >= base else ''}{format_time(median - base)}{spread}"
-    return f"{median / base:.{3 if median < 2 * base else 1}f}x{spread}"
+    median = statistics.median(rounds)
+    deviation = statistics.median(abs(each - median) for each in rounds)
+    if checker is NATIVE:
+        figure, spread = format_time(median), f"{deviation / median:.0%}"
+    elif work in ADDED_COSTS:
+        figure, spread = format_time(median, "+"), format_time(deviation)
+    else:
+        digits = 3 if median < 1.2 else 2 if median < 10 else 0
+        figure, spread = f"{median:.{digits}f}x", f"{deviation:.{digits}f}"
+    return f"{figure} ±{spread}" if len(rounds) > 1 else figure
 
 
-def print_table(checkers: list[Checker], samples: Samples) -> None:
+def print_table(checkers: list[Checker], figures: Figures) -> None:
     print("| work |", " | ".join(checker.name for checker in checkers), "|")
     print("| --- " * (len(checkers) + 1) + "|")
-    for work, title in TITLES.items():
-        native = samples[work, "native"]
-        if native:
-            cells = (format_cell(work, samples[work, c.name], native) for c in checkers)
-            print(f"| {title} |", " | ".join(cells), "|")
+    for works in PROGRAMS.values():
+        for work, title in works.items():
+            if figures[work, NATIVE.name]:
+                cells = (format_cell(work, c, figures[work, c.name]) for c in checkers)
+                print(f"| {title} |", " | ".join(cells), "|")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=5, help="sets of new processes")
+    parser.add_argument("--turns", type=int, default=20, help="timings of each work in a round")
     parser.add_argument("--sanitizer-rounds", type=int, default=1, help="it is slow, and far off")
-    groups = ["calls", "start", "pipeline", "training-step"]
-    parser.add_argument("--only", nargs="+", choices=groups)
+    parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS)
     args = parser.parse_args()
 
     checkers = find_checkers(args.build)
-    samples: Samples = defaultdict(list)
-    for name, command in find_programs(args.build).items():
-        if args.only and name not in args.only:
-            continue
-        for turn in range(args.rounds):
-            # Each takes its turn at going first, since a run can affect the next.
-            first = turn % len(checkers)
-            for checker in checkers[first:] + checkers[:first]:
-                if checker.is_slow and turn >= args.sanitizer_rounds:
-                    continue
-                for work, nanoseconds in measure(checker, name, command).items():
-                    samples[work, checker.name].append(nanoseconds)
-    print_table(checkers, samples)
+    figures: Figures = defaultdict(list)
+    for program, command in find_commands(args.build).items():
+        for number in range(args.rounds if program in args.only else 0):
+            taking_part = [c for c in checkers if number < args.sanitizer_rounds or not c.is_slow]
+            first = number % len(taking_part)
+            run_round(figures, program, command, taking_part[first:] + taking_part[:first], args.turns)
+    print_table(checkers, figures)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,12 @@
-// Times one kind of CUDA call, from a stack 20 frames deep, and prints nanoseconds per operation.
+// Times single CUDA calls. With nothing on its stdin, it is the small program whose start is timed.
 
-#include <cuda_runtime.h>
-
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
 #include <cstdlib>
-#include <functional>
-#include <map>
-#include <string>
 #include <thread>
-#include <vector>
+
+#include "timing.hpp"
 
 namespace {
 
-constexpr int kDepth = 20;
 constexpr std::size_t kSmall = 4096;
 
 __global__ void do_nothing() {}
@@ -24,61 +16,25 @@ __global__ void add(const float* a, const float* b, float* sum, int n) {
   if (i < n) sum[i] = a[i] + b[i];
 }
 
-__attribute__((noinline)) void at_depth(int depth, const std::function<void()>& work) {
-  if (depth == 0) {
-    work();
-  } else {
-    at_depth(depth - 1, work);
-  }
-  asm volatile("");  // Not a tail call.
-}
-
-// The median of the batches that fit in a tenth of a second, after one to warm up.
-template <class Batch>
-double time_batches(int operations, Batch batch) {
-  using Clock = std::chrono::steady_clock;
-  std::vector<double> times;
-  batch();
-  for (const auto end = Clock::now() + std::chrono::milliseconds(100);
-       times.size() < 3 || Clock::now() < end;) {
-    const auto start = Clock::now();
-    batch();
-    times.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() /
-                    operations);
-  }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
-}
-
-template <class Operation>
-void repeat(int count, Operation operation) {
-  at_depth(kDepth, [&] {
-    for (int i = 0; i < count; ++i) operation();
-  });
-}
-
-template <class Operation>
-double time_each(int count, Operation operation) {
-  return time_batches(count, [&] {
-    repeat(count, operation);
-    cudaDeviceSynchronize();
-  });
+double launch() {
+  return time_each(1000, [] { do_nothing<<<1, 1>>>(); });
 }
 
 double launch_on_threads() {
   constexpr int kThreads = 8;
-  constexpr int kLaunches = 1000;
+  constexpr int kLaunches = 500;
   std::vector<cudaStream_t> streams(kThreads);
   for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
   const double time = time_batches(kThreads * kLaunches, [&] {
     std::vector<std::thread> threads;
     threads.reserve(kThreads);
     for (cudaStream_t stream : streams) {
-      threads.emplace_back(
-          [stream] { repeat(kLaunches, [stream] { do_nothing<<<1, 1, 0, stream>>>(); }); });
+      threads.emplace_back([stream, core = threads.size() + 1] {
+        pin_to_core(core);
+        repeat(kLaunches, [stream] { do_nothing<<<1, 1, 0, stream>>>(); });
+      });
     }
     for (std::thread& thread : threads) thread.join();
-    cudaDeviceSynchronize();
   });
   for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
   return time;
@@ -96,48 +52,47 @@ double add_vectors() {
   return time;
 }
 
+double copy_to(void* block) {
+  const std::vector<char> host(kSmall);
+  return time_each(300, [&] { cudaMemcpy(block, host.data(), kSmall, cudaMemcpyHostToDevice); });
+}
+
+double allocate() {
+  return time_each(1200, [] {
+    void* block = nullptr;
+    cudaMalloc(&block, kSmall);
+    cudaFree(block);
+  });
+}
+
+double allocate_async() {
+  return time_each(2000, [] {
+    void* block = nullptr;
+    cudaMallocAsync(&block, kSmall, nullptr);
+    cudaFreeAsync(block, nullptr);
+  });
+}
+
+double allocate_on_host() {
+  return time_each(100000, [] {
+    void* volatile block = std::malloc(64);
+    std::free(block);
+  });
+}
+
 }  // namespace
 
-int main(int argc, char** argv) {
+int main() {
   // It also keeps the driver from giving its page back at every free.
   void* block = nullptr;
   if (cudaMalloc(&block, kSmall) != cudaSuccess) return 1;
-  std::vector<char> host(kSmall);
-  void* volatile pointer = nullptr;
-  void* scratch = nullptr;
-
-  const std::map<std::string, std::function<double()>> costs{
-      {"launch", [] { return time_each(2000, [] { do_nothing<<<1, 1>>>(); }); }},
-      {"launch-threads", launch_on_threads},
-      {"vector-add", add_vectors},
-      {"memcpy",
-       [&] {
-         return time_each(1000,
-                          [&] { cudaMemcpy(block, host.data(), kSmall, cudaMemcpyHostToDevice); });
-       }},
-      {"malloc",
-       [&] {
-         return time_each(2000, [&] {
-           cudaMalloc(&scratch, kSmall);
-           cudaFree(scratch);
-         });
-       }},
-      {"malloc-async",
-       [&] {
-         return time_each(5000, [&] {
-           cudaMallocAsync(&scratch, kSmall, nullptr);
-           cudaFreeAsync(scratch, nullptr);
-         });
-       }},
-      {"host-malloc",
-       [&] {
-         return time_each(1000000, [&] {
-           pointer = std::malloc(64);
-           std::free(pointer);
-         });
-       }},
-  };
-  for (int i = 1; i < argc; ++i) std::printf("%s %.2f\n", argv[i], costs.at(argv[i])());
+  const int status = serve({{"launch", launch},
+                            {"launch-threads", launch_on_threads},
+                            {"vector-add", add_vectors},
+                            {"memcpy", [block] { return copy_to(block); }},
+                            {"malloc", allocate},
+                            {"malloc-async", allocate_async},
+                            {"host-malloc", allocate_on_host}});
   cudaFree(block);
-  return cudaGetLastError() == cudaSuccess ? 0 : 1;
+  return status;
 }

@@ -45,13 +45,6 @@ bool parse_bugs(int argc, char** argv, Bugs& bugs) {
   return true;
 }
 
-std::vector<float> random_values(size_t count, std::mt19937& generator) {
-  std::uniform_real_distribution<float> distribution(-1, 1);
-  std::vector<float> values(count);
-  for (float& value : values) value = distribution(generator);
-  return values;
-}
-
 bool matches_cpu(const std::vector<float>& image, const Weights& weights,
                  const std::vector<float>& output) {
   for (size_t i = 0; i < output.size(); ++i) {
@@ -88,12 +81,11 @@ int main(int argc, char** argv) {
       is_fixed(argc, argv) && std::strstr(device.name, "simulated") == nullptr;
 
   std::mt19937 generator(1);
-  const Weights weights{random_values(size_t{kFilters} * kChannels * 9, generator),
-                        random_values(kFilters, generator)};
-  std::vector<float> output(size_t{kFilters} * kPooledSide * kPooledSide);
+  const Weights weights = random_weights(generator);
+  std::vector<float> output(kOutputSize);
   Pipeline pipeline(weights, bugs);
   for (int batch = 0; batch < kBatches; ++batch) {
-    const std::vector<float> image = random_values(size_t{kChannels} * kSide * kSide, generator);
+    const std::vector<float> image = random_image(generator);
     pipeline.run(image, output);
     if (checks_numbers && !matches_cpu(image, weights, output)) {
       std::fprintf(stderr, "batch %d differs from the CPU reference\n", batch);
