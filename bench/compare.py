@@ -22,7 +22,8 @@ from pathlib import Path
 PROGRAMS = {
     "training-step": {
         "training-step": "PyTorch ResNet-18 training step, batch 64",
-        "small-training-step": "the same, batch 8",
+        "waiting-step": "the same, waiting for the GPU after each step",
+        "small-step": "the same, waiting, at batch 8",
     },
     "pipeline": {"pipeline": "the fixed cuDNN pipeline, a batch"},
     "calls": {

@@ -114,18 +114,24 @@ void allocate_and_free(benchmark::State& state) {
 }
 BENCHMARK(allocate_and_free)->Iterations(10'000'000);
 
+// What is remembered of freed blocks is full from the start, so that both sizes do the same work.
 void hold_live_blocks(benchmark::State& state) {
   std::vector<std::uint64_t> order(state.range(0));
-  std::iota(order.begin(), order.end(), 0);
-  std::shuffle(order.begin(), order.end(), std::mt19937(1));
+  std::iota(order.begin(), order.end(), track::kRemembered);
+  if (state.range(1) != 0) std::shuffle(order.begin(), order.end(), std::mt19937(1));
   while (state.KeepRunning()) {
+    state.PauseTiming();
+    malloc_trim(0);
     Process process;
-    const double heap = heap_in_use();
-    for (std::uint64_t index = 0; index < order.size(); ++index) process.allocate(index);
-    state.counters["bytes_per_block"] = (heap_in_use() - heap) / static_cast<double>(order.size());
-    for (const std::uint64_t index : order) {
-      process.free(state.range(1) != 0 ? index : &index - order.data());
+    for (std::uint64_t index = 0; index < track::kRemembered; ++index) {
+      process.allocate(index);
+      process.free(index);
     }
+    const double heap = heap_in_use();
+    state.ResumeTiming();
+    for (std::uint64_t i = 0; i < order.size(); ++i) process.allocate(track::kRemembered + i);
+    state.counters["bytes_per_block"] = (heap_in_use() - heap) / static_cast<double>(order.size());
+    for (const std::uint64_t index : order) process.free(index);
   }
 }
 BENCHMARK(hold_live_blocks)

@@ -7,33 +7,36 @@ import time
 import torch
 import torchvision
 
-BATCHES = {"training-step": 64, "small-training-step": 8}
+# Each work's batch size, and how many steps run before the CPU waits for the GPU.
+WORKS = {"training-step": (64, 5), "waiting-step": (64, 1), "small-step": (8, 1)}
 
 
 def main() -> None:
     torch.manual_seed(0)
     model = torchvision.models.resnet18().cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
-    images = torch.randn(max(BATCHES.values()), 3, 224, 224, device="cuda")
+    images = torch.randn(64, 3, 224, 224, device="cuda")
     labels = torch.randint(1000, (len(images),), device="cuda")
 
-    def timed_step(batch: int) -> int:
+    def time_steps(batch: int, count: int) -> float:
         start = time.perf_counter_ns()
-        optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(images[:batch]), labels[:batch]).backward()
-        optimizer.step()
+        for _ in range(count):
+            optimizer.zero_grad()
+            torch.nn.functional.cross_entropy(model(images[:batch]), labels[:batch]).backward()
+            optimizer.step()
         torch.cuda.synchronize()
-        return time.perf_counter_ns() - start
+        return (time.perf_counter_ns() - start) / count
 
-    for batch in BATCHES.values():
-        timed_step(batch)
+    for batch, _ in WORKS.values():
+        time_steps(batch, 1)
     # Two cores: the backward pass has a thread of its own.
     cores = sorted(os.sched_getaffinity(0))[-2:]
     for thread in os.listdir("/proc/self/task"):
         os.sched_setaffinity(int(thread), cores)
     for work in map(str.strip, sys.stdin):
-        timed_step(BATCHES[work])
-        print(work, timed_step(BATCHES[work]), flush=True)
+        batch, count = WORKS[work]
+        time_steps(batch, 1)
+        print(work, time_steps(batch, count), flush=True)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ function(cuguard_add_layer name)
   target_include_directories(cuguard_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(cuguard_${name} PUBLIC ${layer_USES})
   target_compile_options(cuguard_${name} PRIVATE
-    -fvisibility=hidden -ftls-model=initial-exec -ffunction-sections -fdata-sections)
+    -fvisibility=hidden -ftls-model=initial-exec -fno-plt -ffunction-sections -fdata-sections)
   cuguard_set_warnings(cuguard_${name})
 endfunction()
 

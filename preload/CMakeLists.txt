@@ -8,7 +8,7 @@ cuguard_set_warnings(cuguard_preload)
 target_include_directories(cuguard_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(cuguard_preload PRIVATE CUGUARD_ZYDIS_SONAME="${CUGUARD_ZYDIS_SONAME}")
 target_compile_options(cuguard_preload PRIVATE $<$<COMPILE_LANGUAGE:CXX>:
-  -fvisibility=hidden -ftls-model=initial-exec -Wno-deprecated-declarations>)
+  -fvisibility=hidden -ftls-model=initial-exec -fno-plt -Wno-deprecated-declarations>)
 target_link_libraries(cuguard_preload PRIVATE cuguard_runtime cuguard_cuda_headers)
 
 # The C++ library is linked in and hidden: the program may need a newer one than this machine's.

@@ -1,10 +1,7 @@
 #include "call/call.hpp"
 
-#include <cuda.h>
-
 #include "core/text.hpp"
 #include "device/quarantines.hpp"
-#include "intercept/registry.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
 #include "runtime/crash.hpp"
@@ -45,8 +42,13 @@ Call::~Call() {
   *errno_place_ = errno_;
 }
 
-Status Call::retry_with_more_memory(Status status) {
-  return layer() == Layer::driver && per_session<Quarantines>().give_up_all() ? attempt() : status;
+bool Call::make_room() const {
+  return layer() == Layer::driver && per_session<Quarantines>().give_up_all();
+}
+
+Status Call::forward_slowly() {
+  const Status status = attempt<kMostStackWords>();
+  return must_retry(status) ? attempt<kMostStackWords>() : status;
 }
 
 void Call::report(Finding finding) {
@@ -86,12 +88,14 @@ SiteKey Call::site(const Resource& resource, int device) {
   return {&resource, api(), stack(), device, holder(), {}, annotations.outliving_test != 0};
 }
 
-void* Call::find_sibling(const char* symbol) const {
-  if (void* redirected = find_in_same_static_runtime(binding_, symbol)) return redirected;
-  // As seen from the library that has the real function, which the caller may only have opened.
-  const stack::Module* provider = stack::module_at(real_);
-  Function* function = find_function(symbol);
-  return function != nullptr ? route(*function, provider) : find_real(symbol, provider);
+// Both look from the library that has the real function, which the caller may only have opened.
+void* Call::sibling(const char* symbol) const {
+  void* redirected = find_in_same_static_runtime(binding_, symbol);
+  return redirected != nullptr ? redirected : find_real(symbol, stack::module_at(real_));
+}
+
+void* Call::sibling(Function& other) const {
+  return layer() == Layer::runtime ? sibling(other.symbol) : route(other, stack::module_at(real_));
 }
 
 }  // namespace cuguard::preload

@@ -4,11 +4,14 @@
 // name, its stack and its judgement.
 #pragma once
 
+#include <cuda.h>
+
 #include <cerrno>
 #include <cstring>
 #include <optional>
 
 #include "intercept/function.hpp"
+#include "intercept/registry.hpp"
 #include "runtime/session.hpp"
 #include "track/place.hpp"
 
@@ -30,12 +33,11 @@ class Call {
 
   static bool is_any_running() { return innermost_ != nullptr; }
 
-  // Makes the real call. It is inline because each frame around the driver's deep calls costs a
-  // mispredicted return.
+  // Makes the real call. It is inline to spare a frame, as in entry.hpp.
   [[gnu::always_inline]] Status forward() {
-    constexpr Status kOutOfMemory = 2;
-    const Status status = attempt();
-    return status == kOutOfMemory ? retry_with_more_memory(status) : status;
+    if (function().stack_words > kUsualStackWords) return forward_slowly();
+    const Status status = attempt<kUsualStackWords>();
+    return must_retry(status) ? forward_slowly() : status;
   }
 
   // For a call that is known to crash, or that must fail: returns `status` in its place.
@@ -86,22 +88,29 @@ class Call {
   [[nodiscard]] bool has_per_thread_stream() const { return binding_.per_thread_stream; }
   [[nodiscard]] void* real() const { return real_; }
 
-  // Another function of the same implementation, or null.
-  template <class Type>
-  [[nodiscard]] Type* sibling(const char* symbol) const {
-    return reinterpret_cast<Type*>(find_sibling(symbol));
-  }
+  // Another function of the same implementation, or null. See also CUGUARD_SIBLING.
+  [[nodiscard]] void* sibling(const char* symbol) const;
+  [[nodiscard]] void* sibling(Function& other) const;
 
  private:
+  template <std::size_t kRoom>
   [[gnu::always_inline]] Status attempt() {
+    // No word more than the function takes: its caller may be at the very top of a stack.
+    StackWords<kRoom> words{};
+    for (std::size_t i = 0; i < kRoom && i < function().stack_words; ++i)
+      words[i] = frame_.stack[i];
     *errno_place_ = errno_;
-    const Status status = cuguard_forward(real_, &frame_, function().stack_words);
+    const Status status = forward_to(real_, &frame_, words);
     errno_ = *errno_place_;
     return status;
   }
 
-  Status retry_with_more_memory(Status status);
-  [[nodiscard]] void* find_sibling(const char* symbol) const;
+  // The quarantine must never be the reason that a call finds no memory.
+  [[nodiscard]] bool must_retry(Status status) const {
+    return status == CUDA_ERROR_OUT_OF_MEMORY && make_room();
+  }
+  [[nodiscard]] bool make_room() const;
+  Status forward_slowly();
 
   static inline constinit thread_local Call* innermost_ = nullptr;
 
@@ -168,6 +177,13 @@ T& per_session() {
 }
 
 }  // namespace cuguard::preload
+
+// The intercepted function `symbol`, from the same implementation as the call's own; or null.
+#define CUGUARD_SIBLING(call, symbol)                                    \
+  reinterpret_cast<decltype(&symbol)>((call).sibling([]() -> Function& { \
+    static Function& other = *find_function(#symbol);                    \
+    return other;                                                        \
+  }()))
 
 #define CUGUARD_HOOK(symbol, ...) \
   Hook { #symbol, adapt < decltype(symbol), __VA_ARGS__> }

@@ -19,7 +19,8 @@ std::string name_of_status(const Call& call, Status status) {
   if (call.layer() == Layer::driver) {
     driver().cuGetErrorName(static_cast<CUresult>(status), &name);
   } else if (const char* namer = call.function().api->status_namer) {
-    if (auto* name_of = call.sibling<const char*(Status)>(namer)) name = name_of(status);
+    const auto name_of = reinterpret_cast<const char* (*)(Status)>(call.sibling(namer));
+    if (name_of != nullptr) name = name_of(status);
   }
   return name != nullptr ? name : concat("status ", status);
 }

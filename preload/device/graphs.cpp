@@ -19,9 +19,10 @@ Use kernel_use(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters) {
   Use use{node, {}, {}};
   if (kernel == nullptr || kernel->is_vendors) return use;
   use.what = kernel->name;
-  collect_words(*kernel, arguments_of(parameters.kernelParams, parameters.extra), true, use.words);
-  std::erase_if(use.words,
-                [](const track::Word& word) { return !cuda_pages.may_contain(word.value); });
+  for (const track::Word& word :
+       collect_words(*kernel, arguments_of(parameters.kernelParams, parameters.extra), true)) {
+    if (cuda_pages.may_contain(word.value)) use.words.push_back(word);
+  }
   return use;
 }
 

@@ -37,18 +37,19 @@ const track::Kernel* Kernels::describe(CUfunction function) {
   const auto tables = tables_.lock();
   std::unique_ptr<track::Kernel>& kernel = tables->kernels[key];
   if (!kernel) kernel = std::make_unique<track::Kernel>(symbol, std::move(parameters));
-  return tables->by_handle[function] = kernel.get();
+  return tables->by_handle[reinterpret_cast<std::uintptr_t>(function)] = kernel.get();
 }
 
 const track::Kernel* Kernels::find(CUfunction function) {
   if (function == nullptr) return nullptr;
   const std::uint64_t now = generation.load(std::memory_order_acquire);
-  Recent& entry = recent[mix(0, reinterpret_cast<std::uintptr_t>(function)) % recent.size()];
+  const auto handle = reinterpret_cast<std::uintptr_t>(function);
+  Recent& entry = recent[mix(0, handle) % recent.size()];
   if (entry.function == function && entry.generation == now) return entry.kernel;
 
   const track::Kernel* kernel = nullptr;
-  if (const auto tables = tables_.lock(); tables->by_handle.contains(function)) {
-    kernel = tables->by_handle.at(function);
+  if (const auto tables = tables_.lock(); const auto* known = tables->by_handle.find(handle)) {
+    kernel = *known;
   }
   if (kernel == nullptr) kernel = describe(function);
   if (kernel != nullptr) entry = {function, kernel, now};

@@ -5,8 +5,8 @@
 
 #include <map>
 #include <memory>
-#include <unordered_map>
 
+#include "core/flat_map.hpp"
 #include "core/locked.hpp"
 #include "track/check_launch.hpp"
 
@@ -22,7 +22,7 @@ class Kernels {
 
  private:
   struct Tables {
-    std::unordered_map<CUfunction, const track::Kernel*> by_handle;
+    FlatMap<const track::Kernel*> by_handle;
     // By name and layout. Never freed, so that a module that is loaded again costs nothing more.
     std::map<std::string, std::unique_ptr<track::Kernel>> kernels;
   };

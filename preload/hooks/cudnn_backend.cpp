@@ -3,9 +3,10 @@
 // A variant pack names its pointers by tensor id only. So each descriptor inherits the tensors of
 // those that it is built from, from operation to graph to engine to plan.
 
-#include <map>
+#include <algorithm>
 #include <memory>
 
+#include "core/flat_map.hpp"
 #include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "hooks/cudnn_call.hpp"
@@ -23,20 +24,53 @@ struct Tensor {
   bool is_irregular = false;  // Ragged, vectorized or reordered: its shape does not give its size.
 };
 
-struct Descriptor {
-  std::vector<std::shared_ptr<Tensor>> tensors;  // For a tensor descriptor, itself.
-  std::vector<std::int64_t> ids;                 // These three are a variant pack's.
-  std::vector<std::uint64_t> pointers;
+template <class T>
+using Few = boost::container::small_vector<T, 6>;
+
+struct VariantPack {
+  Few<std::int64_t> ids;
+  Few<std::uint64_t> pointers;
   std::uint64_t workspace = 0;
 };
 
-using Descriptors = Locked<std::unordered_map<const void*, Descriptor>>;
+struct Descriptor {
+  // For a tensor descriptor, itself. Others have copies: cuDNN takes only finalized parts.
+  std::vector<Tensor> tensors;
+  VariantPack pack;
+  std::optional<std::uint64_t> workspace_size;  // A plan's, once it has been asked for.
+};
+
+class Descriptors {
+ public:
+  [[nodiscard]] Descriptor* find(Address handle) {
+    const auto* known = by_handle_.find(handle);
+    return known != nullptr ? known->get() : nullptr;
+  }
+  Descriptor& add(Address handle) { return *(by_handle_[handle] = std::make_unique<Descriptor>()); }
+  void erase(Address handle) { by_handle_.erase(handle); }
+
+ private:
+  FlatMap<std::unique_ptr<Descriptor>> by_handle_;
+};
+
+Locked<Descriptors>& descriptors() { return per_session<Locked<Descriptors>>(); }
 
 template <class T>
-std::vector<T> elements(const void* values, std::int64_t count) {
-  const std::span<const T> all(static_cast<const T*>(values), count);
-  std::vector<T> copy(all.begin(), all.end());
-  return copy;
+std::span<const T> elements(const void* values, std::int64_t count) {
+  return {static_cast<const T*>(values), static_cast<std::size_t>(count)};
+}
+
+template <class List>
+void assign(List& list, const void* values, std::int64_t count) {
+  const auto all = elements<typename List::value_type>(values, count);
+  list.assign(all.begin(), all.end());
+}
+
+const Tensor* find_tensor(const Descriptor& descriptor, std::optional<std::int64_t> id) {
+  for (const Tensor& tensor : descriptor.tensors) {
+    if (tensor.id == id) return &tensor;
+  }
+  return nullptr;
 }
 
 void set_tensor_attribute(Tensor& tensor, cudnnBackendAttributeName_t name, std::int64_t count,
@@ -44,9 +78,9 @@ void set_tensor_attribute(Tensor& tensor, cudnnBackendAttributeName_t name, std:
   if (name == CUDNN_ATTR_TENSOR_UNIQUE_ID) {
     tensor.id = *static_cast<const std::int64_t*>(values);
   } else if (name == CUDNN_ATTR_TENSOR_DIMENSIONS) {
-    tensor.shape.dimensions = elements<std::int64_t>(values, count);
+    assign(tensor.shape.dimensions, values, count);
   } else if (name == CUDNN_ATTR_TENSOR_STRIDES) {
-    tensor.shape.strides = elements<std::int64_t>(values, count);
+    assign(tensor.shape.strides, values, count);
   } else if (name == CUDNN_ATTR_TENSOR_DATA_TYPE) {
     tensor.shape.element_size = element_size(*static_cast<const cudnnDataType_t*>(values));
   } else if (name == CUDNN_ATTR_TENSOR_IS_BY_VALUE) {
@@ -68,40 +102,36 @@ Status create(Call& call, cudnnBackendDescriptorType_t type, void* const* descri
   if (status != CUDNN_STATUS_SUCCESS) return status;
   add_object(call, kBackendDescriptor, Address(*descriptor));
   if (call.is_vendors()) return status;
-  Descriptor created;
-  if (type == CUDNN_BACKEND_TENSOR_DESCRIPTOR) created.tensors = {std::make_shared<Tensor>()};
-  (*per_session<Descriptors>().lock())[*descriptor] = std::move(created);
+  descriptors()->add(*descriptor).tensors.resize(type == CUDNN_BACKEND_TENSOR_DESCRIPTOR ? 1 : 0);
   return status;
 }
 
 Status destroy_descriptor(Call& call, void* descriptor) {
-  if (call.is_outermost()) per_session<Descriptors>()->erase(descriptor);
+  if (call.is_outermost()) descriptors()->erase(descriptor);
   return destroy_object(call, kBackendDescriptor, Address(descriptor));
 }
 
 void note_attribute(const void* descriptor, cudnnBackendAttributeName_t name,
                     bool holds_descriptors, std::int64_t count, const void* values) {
-  const auto descriptors = per_session<Descriptors>().lock();
-  const auto found = descriptors->find(descriptor);
-  if (found == descriptors->end()) return;
-  Descriptor& known = found->second;
+  const auto all = descriptors().lock();
+  Descriptor* known = all->find(descriptor);
+  if (known == nullptr) return;
   const bool is_tensors = name / 100 == CUDNN_ATTR_TENSOR_UNIQUE_ID / 100;
-  if (is_tensors && !known.tensors.empty()) {
-    set_tensor_attribute(*known.tensors[0], name, count, values);
+  if (is_tensors && !known->tensors.empty()) {
+    set_tensor_attribute(known->tensors[0], name, count, values);
+  } else if (name == CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS) {
+    assign(known->pack.ids, values, count);
+  } else if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS) {
+    assign(known->pack.pointers, values, count);
+  } else if (name == CUDNN_ATTR_VARIANT_PACK_WORKSPACE) {
+    known->pack.workspace = *static_cast<const std::uint64_t*>(values);
   }
-  if (name == CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS) known.ids = elements<std::int64_t>(values, count);
-  if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS) {
-    known.pointers = elements<std::uint64_t>(values, count);
-  }
-  if (name == CUDNN_ATTR_VARIANT_PACK_WORKSPACE) {
-    known.workspace = *static_cast<const std::uint64_t*>(values);
-  }
-  if (!holds_descriptors) return;
-  for (const void* part : elements<const void*>(values, count)) {
-    const auto source = descriptors->find(part);
-    if (source == descriptors->end() || source == found) continue;
-    known.tensors.insert(known.tensors.end(), source->second.tensors.begin(),
-                         source->second.tensors.end());
+  for (const void* handle : elements<const void*>(values, holds_descriptors ? count : 0)) {
+    const Descriptor* part = all->find(handle);
+    if (part == nullptr || part == known) continue;
+    for (const Tensor& tensor : part->tensors) {
+      if (find_tensor(*known, tensor.id) == nullptr) known->tensors.push_back(tensor);
+    }
   }
 }
 
@@ -134,37 +164,47 @@ Status get_attribute(Call& call, void* descriptor, cudnnBackendAttributeName_t n
   return status;
 }
 
-std::shared_ptr<const Tensor> find_tensor(const Descriptor& plan, std::int64_t id) {
-  for (const auto& tensor : plan.tensors) {
-    if (tensor->id == id) return tensor;
-  }
-  return nullptr;
-}
-
-std::uint64_t workspace_size(const Call& call, void* plan) {
+std::uint64_t ask_workspace_size(const Call& call, void* plan) {
   std::int64_t size = 0;
   std::int64_t returned = 0;
-  if (auto* get = call.sibling<decltype(cudnnBackendGetAttribute)>("cudnnBackendGetAttribute")) {
+  if (auto* get = CUGUARD_SIBLING(call, cudnnBackendGetAttribute)) {
     get(plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &returned, &size);
+  }
+  if (const auto all = descriptors().lock(); Descriptor* known = all->find(plan)) {
+    known->workspace_size = size;
   }
   return size;
 }
 
-void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
-  Descriptor pack;
-  std::vector<std::shared_ptr<const Tensor>> tensors;
-  if (const auto descriptors = per_session<Descriptors>().lock();
-      descriptors->contains(pack_handle) && descriptors->contains(plan)) {
-    pack = descriptors->at(pack_handle);
-    for (const std::int64_t id : pack.ids) {
-      tensors.push_back(find_tensor(descriptors->at(plan), id));
-    }
+// What one execution uses, copied so that it is judged without the lock.
+struct Execution {
+  VariantPack pack;
+  Few<std::optional<Tensor>> tensors;  // In the order of the pack's ids.
+  std::optional<std::uint64_t> workspace_size;
+};
+
+Execution look_up_execution(const void* plan_handle, const void* pack_handle) {
+  Execution execution;
+  const auto all = descriptors().lock();
+  const Descriptor* plan = all->find(plan_handle);
+  const Descriptor* pack = all->find(pack_handle);
+  if (plan == nullptr || pack == nullptr) return execution;
+  execution.pack = pack->pack;
+  execution.workspace_size = plan->workspace_size;
+  for (const std::int64_t id : pack->pack.ids) {
+    std::optional<Tensor>& copy = execution.tensors.emplace_back();
+    if (const Tensor* tensor = find_tensor(*plan, id)) copy = *tensor;
   }
+  return execution;
+}
+
+void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
+  const auto [pack, tensors, workspace_size] = look_up_execution(plan, pack_handle);
   ProcessMemory memory(call.session());
+  const Tensor unknown;
   for (std::size_t i = 0; i < std::min(tensors.size(), pack.pointers.size()); ++i) {
     // Of a tensor that is not known, only a pointer to tracked memory can be judged.
     if (tensors[i] ? tensors[i]->is_on_host : !memory.find(pack.pointers[i])) continue;
-    const Tensor unknown;
     const Tensor& tensor = tensors[i] ? *tensors[i] : unknown;
     const std::uint64_t bytes = tensor.is_irregular ? 0 : tensor.shape.bytes();
     if (!check_operand(
@@ -172,9 +212,9 @@ void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
       return;
     }
   }
-  if (pack.workspace != 0) {
-    check_operand(call, {"workspace", pack.workspace, workspace_size(call, plan)});
-  }
+  if (pack.workspace == 0) return;
+  check_operand(call, {"workspace", pack.workspace,
+                       workspace_size ? *workspace_size : ask_workspace_size(call, plan)});
 }
 
 Status execute(Call& call, Unused /*handle*/, void* plan, void* pack) {

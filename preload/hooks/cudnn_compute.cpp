@@ -62,13 +62,11 @@ track::Shape read_shape(const Call& call, const Role& role) {
   const bool is_filter = role.resource == &k_cudnnFilterDescriptor_t;
   if (is_filter) {
     auto format = CUDNN_TENSOR_NCHW;
-    if (auto* get =
-            call.sibling<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor")) {
+    if (auto* get = CUGUARD_SIBLING(call, cudnnGetFilterNdDescriptor)) {
       get(call.argument<cudnnFilterDescriptor_t>(role.slot), CUDNN_DIM_MAX, &type, &format, &rank,
           dimensions.data());
     }
-  } else if (auto* get =
-                 call.sibling<decltype(cudnnGetTensorNdDescriptor)>("cudnnGetTensorNdDescriptor")) {
+  } else if (auto* get = CUGUARD_SIBLING(call, cudnnGetTensorNdDescriptor)) {
     get(call.argument<cudnnTensorDescriptor_t>(role.slot), CUDNN_DIM_MAX, &type, &rank,
         dimensions.data(), strides.data());
   }
@@ -111,23 +109,30 @@ bool check_described(Call& call, const Role& role, std::string_view operand) {
   return false;
 }
 
-bool check_tensor(Call& call, const Operand& operand) {
+// Neighbouring operands often share a descriptor, and asking cuDNN about one is slow.
+struct LastShape {
+  std::uint64_t descriptor = 0;
+  track::Shape shape;
+};
+
+bool check_tensor(Call& call, const Operand& operand, LastShape& last) {
   const auto address = call.argument<std::uint64_t>(operand.slot);
   if (operand.descriptor_slot == 0) {
     return check_operand(call,
                          {operand.name, address, call.argument<std::uint64_t>(operand.slot + 1)});
   }
   const Role* role = role_at(call, operand.descriptor_slot);
-  if (role == nullptr || (operand.is_optional && (address == 0 || value_of(call, *role) == 0))) {
-    return true;
-  }
-  if (value_of(call, *role) == 0) {
+  if (role == nullptr) return true;
+  const std::uint64_t descriptor = value_of(call, *role);
+  if (operand.is_optional && (address == 0 || descriptor == 0)) return true;
+  if (descriptor == 0) {
     call.report({Kind::null_argument,
                  concat(call.api(), " was given a null descriptor for ", operand.name),
                  "create and set the descriptor first"});
     return false;
   }
-  const track::Shape shape = read_shape(call, *role);
+  if (descriptor != last.descriptor) last = {descriptor, read_shape(call, *role)};
+  const track::Shape& shape = last.shape;
   if (shape.dimensions.empty()) {
     return operand.is_optional || check_described(call, *role, operand.name);
   }
@@ -139,9 +144,10 @@ Status compute(Call& call) {
   const auto& rule = *static_cast<const Rule*>(call.function().rule);
   const std::span operands(rule.operands.data(), rule.count);
   const std::span roles = call.function().roles;
+  LastShape last;
   // One finding for a call: what else is wrong with it tends to follow from the first.
   const bool is_sound = std::all_of(operands.begin(), operands.end(), [&](const Operand& operand) {
-    return check_tensor(call, operand);
+    return check_tensor(call, operand, last);
   });
   // Batch normalization takes an activation descriptor that it reads only in some modes.
   if (is_sound && !contains(call.api(), "Normalization")) {
@@ -157,6 +163,29 @@ bool describes(std::string_view name) {
       name.ends_with("MathType") || name.ends_with("GroupCount") || name.ends_with("ReorderType");
   return !is_detail && (name.starts_with("cudnnSet") || name.starts_with("cudnnRestore") ||
                         name.starts_with("cudnnInit") || name.starts_with("cudnnGetFolded"));
+}
+
+Status describe_descriptors(Call& call) {
+  const Status status = call.forward();
+  if (status != CUDNN_STATUS_SUCCESS || !call.is_outermost()) return status;
+  for (const Role& role : call.function().roles) {
+    if (!needs_describing(role) || has_shape(role)) continue;
+    const auto tracker = call.session().tracker.lock();
+    if (auto* object = tracker->objects.find({role.resource, value_of(call, role)})) {
+      object->is_described = true;
+    }
+  }
+  return status;
+}
+
+Status read_descriptors(Call& call) {
+  const Status status = call.forward();
+  if (CUDNN_STATUS_CATEGORY(status) != CUDNN_STATUS_BAD_PARAM || !call.is_outermost())
+    return status;
+  for (const Role& role : call.function().roles) {
+    if (needs_describing(role) && !check_described(call, role, "")) break;
+  }
+  return status;
 }
 
 template <std::size_t kSize>
@@ -220,23 +249,8 @@ constexpr auto kHooks = std::to_array<Hook>({
 
 std::span<const Hook> cudnn_compute_hooks() { return kHooks; }
 
-Status use_cudnn_descriptors(Call& call) {
-  const Status status = call.forward();
-  if (!call.is_outermost()) return status;
-  const bool is_setter = describes(call.api());
-  const bool is_bad_parameter = status / 1000 == CUDNN_STATUS_BAD_PARAM / 1000;
-  for (const Role& role : call.function().roles) {
-    if (!needs_describing(role)) continue;
-    if (is_setter && status == CUDNN_STATUS_SUCCESS && !has_shape(role)) {
-      const auto tracker = call.session().tracker.lock();
-      if (auto* object = tracker->objects.find({role.resource, value_of(call, role)})) {
-        object->is_described = true;
-      }
-    } else if (!is_setter && is_bad_parameter && !check_described(call, role, "")) {
-      break;
-    }
-  }
-  return status;
+Handler cudnn_descriptor_handler(std::string_view name) {
+  return describes(name) ? describe_descriptors : read_descriptors;
 }
 
 }  // namespace cuguard::preload

@@ -35,7 +35,7 @@ inline std::vector<Hook> all_hooks() {
 // Gives a function that is in no table the handler that its name and signature call for.
 void attach_object_hook(Function& function);
 
-// The handler for cuDNN functions that may fill a descriptor in, or need one that is filled in.
-Status use_cudnn_descriptors(Call& call);
+// The handler for a cuDNN function that fills a descriptor in, or needs one that is filled in.
+Handler cudnn_descriptor_handler(std::string_view name);
 
 }  // namespace cuguard::preload

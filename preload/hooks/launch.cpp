@@ -4,6 +4,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+
 #include "device/captures.hpp"
 #include "device/kernels.hpp"
 #include "device/process_memory.hpp"
@@ -15,6 +17,15 @@
 namespace cuguard::preload {
 namespace {
 
+// The usual case, which takes the lock once for all the words.
+bool are_all_live(Call& call, const track::Words& words) {
+  const auto tracker = call.session().tracker.lock();
+  return std::all_of(words.begin(), words.end(), [&](const track::Word& word) {
+    const track::Item* block = tracker->find(word.value);
+    return block != nullptr && block->is_live();
+  });
+}
+
 void judge(Call& call, const track::Kernel& kernel, const track::Arguments& arguments,
            CUstream stream) {
   constexpr auto kRelaxed = std::memory_order_relaxed;
@@ -22,13 +33,13 @@ void judge(Call& call, const track::Kernel& kernel, const track::Arguments& argu
     --kernel.stacks_left;
     kernel.launched_at = call.stack();
   }
-  std::vector<track::Word> words;
-  collect_words(kernel, arguments, kernel.doubts_left.load(kRelaxed) > 0, words);
-  if (words.empty()) return;
+  const track::Words words =
+      collect_words(kernel, arguments, kernel.doubts_left.load(kRelaxed) > 0);
+  if (words.empty() || are_all_live(call, words)) return;
   const bool is_captured = per_session<Captures>().is_capturing(stream);
   ProcessMemory memory(call.session());
   track::LaunchVerdict verdict =
-      check_launch(kernel.name, words,
+      check_launch(kernel.name, {words.data(), words.size()},
                    is_captured ? track::Judge::host_pointers : track::Judge::everything, memory);
   if (verdict.had_doubts) --kernel.doubts_left;
   act_on(call, std::move(verdict), stream);

@@ -129,7 +129,7 @@ void attach_object_hook(Function& function) {
   } else if (name.ends_with("Init_internal") && has_role(function, false)) {
     function.handler = initialize_in_place;
   } else if (name.starts_with("cudnn") && has_role(function, false)) {
-    function.handler = use_cudnn_descriptors;
+    function.handler = cudnn_descriptor_handler(name);
   }
 }
 

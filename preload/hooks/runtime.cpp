@@ -35,7 +35,7 @@ Status copy_symbol(Call& call, const void* symbol, std::size_t bytes, std::size_
   const Status status = call.forward();
   if (status != cudaErrorInvalidValue || call.is_explained()) return status;
   // Only now: asking about a symbol that is not one would set the program's last error.
-  auto* const get_size = call.sibling<decltype(cudaGetSymbolSize)>("cudaGetSymbolSize");
+  auto* const get_size = CUGUARD_SIBLING(call, cudaGetSymbolSize);
   std::size_t size = 0;
   if (get_size == nullptr || get_size(&size, symbol) != cudaSuccess) return status;
   if (auto finding = track::check_symbol_copy(call.api(), offset, bytes, size)) {

@@ -8,6 +8,7 @@
 
 #include "core/resource.hpp"
 #include "intercept/layout.hpp"
+#include "stack/modules.hpp"
 
 namespace cuguard::preload {
 
@@ -71,8 +72,15 @@ inline constexpr auto kRolesOf = [] {
 }();
 
 class Call;
-struct Route;
 using Handler = Status (*)(Call&);
+
+// Where one module's calls of a function go. The list only grows, so it is read without a lock.
+struct Route {
+  const stack::Module* caller = nullptr;
+  const stack::Module* provider = nullptr;
+  void* real = nullptr;
+  const Route* next = nullptr;
+};
 
 struct Function {
   Binding exported;  // First, so that an exported symbol can enter with the Function's address.
@@ -90,7 +98,10 @@ struct Function {
   bool is_lookup = false;
   bool releases = false;
 
+  // Most functions have one route, which is kept here to spare a cache miss.
+  std::atomic<bool> has_first_route = false;
   std::atomic<const Route*> routes = nullptr;
+  Route first_route = {};
 };
 
 // Attaches a handler to a function and to its per-thread-stream twin.

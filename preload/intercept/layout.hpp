@@ -43,6 +43,10 @@ struct Layout<Result(Parameters...)> {
     }
     return places;
   }();
+
+  static_assert(kPlaces.stack_words <= kMostStackWords &&
+                (0 + ... + (IsFloating<Parameters> ? (sizeof(Parameters) + 7) / 8 : 0)) <=
+                    kFloatRegisters);
 };
 
 }  // namespace cuguard::preload

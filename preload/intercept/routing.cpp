@@ -8,14 +8,6 @@
 
 namespace cuguard::preload {
 
-// A node in a function's list, which only grows and so can be read without a lock.
-struct Route {
-  const stack::Module* caller;
-  const stack::Module* provider;
-  void* real;
-  const Route* next;
-};
-
 constinit std::array<Binding, kThunks> cuguard_thunk_bindings{};
 
 namespace {
@@ -89,7 +81,8 @@ void* route(Function& function, const stack::Module* caller) {
   void* real = find_real(function.symbol, caller);
   const stack::Module* provider = real != nullptr ? stack::module_at(real) : nullptr;
   if (provider == nullptr) return real;
-  auto* added = new Route{caller, provider, real, first};
+  Route* added = function.has_first_route.exchange(true) ? new Route() : &function.first_route;
+  *added = {caller, provider, real, first};
   while (!function.routes.compare_exchange_weak(added->next, added)) {
   }
   return real;

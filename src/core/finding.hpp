@@ -65,7 +65,8 @@ struct Holding {
 
 struct Finding {
   Finding() = default;
-  Finding(Kind kind, std::string message, std::string fix);
+  // Cold, so that the compiler moves the wording of findings away from the code that usually runs.
+  [[gnu::cold]] Finding(Kind kind, std::string message, std::string fix);
 
   Kind kind = Kind::leak;
   Severity severity = Severity::error;

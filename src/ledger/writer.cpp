@@ -191,7 +191,7 @@ void Writer::acquired(SiteId id, std::uint64_t bytes, std::uint64_t time, bool i
 
 void Writer::released(SiteId id, std::uint64_t bytes, std::uint64_t oldest) {
   if (id == 0) return;
-  change_bytes(sites_[id], -bytes, now());
+  if (bytes != 0) change_bytes(sites_[id], -bytes, now());
   --sites_[id].site->live_count;
   sites_[id].site->oldest = oldest;
 }

@@ -31,17 +31,14 @@ StackId Depot::capture(ReturnSlot first) {
   Memo& memo = Memo::of_this_thread(generation);
   if (const Memo::Entry* entry = memo.find(first)) {
     if (python == 0 && entry->id != 0) return entry->id;
-    return intern(entry->addresses, entry->hash ^ python).id;
+    if (const auto known = find(entry->hash ^ python)) return known->id;
   }
 
-  std::vector<std::uintptr_t> addresses = unwind(*first, fast_);
+  const std::vector<std::uintptr_t> addresses = unwind(*first, fast_);
   const std::uint64_t hash = hash_of(addresses, generation);
   const Known known = intern(addresses, hash ^ python);
   if (is_worth_remembering(known.sightings)) {
-    std::vector<ReturnSlot> slots = find_return_slots(first, addresses);
-    if (!slots.empty()) {
-      memo.add({std::move(slots), std::move(addresses), hash, python == 0 ? known.id : 0});
-    }
+    memo.add(find_return_slots(first, addresses), hash, python == 0 ? known.id : 0);
   }
   return known.id;
 }
@@ -55,14 +52,16 @@ StackId Depot::capture_fault(std::uintptr_t instruction) {
 
 std::uint64_t Depot::fingerprint(StackId id) { return tables_->fingerprints[id]; }
 
+std::optional<Depot::Known> Depot::find(std::uint64_t hash) {
+  const auto tables = tables_.lock();
+  Known* known = tables->stacks.find(hash);
+  if (known == nullptr) return std::nullopt;
+  ++known->sightings;
+  return *known;
+}
+
 Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash) {
-  {
-    const auto tables = tables_.lock();
-    if (const auto found = tables->stacks.find(hash); found != tables->stacks.end()) {
-      ++found->second.sightings;
-      return found->second;
-    }
-  }
+  if (const auto known = find(hash)) return *known;
 
   // Not under our lock: this can wait for the loader, whose lock a constructor that calls CUDA
   // holds.
@@ -72,9 +71,7 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
   const auto python = python_ ? python_->frames() : std::vector<PythonFrame>{};
 
   const auto tables = tables_.lock();
-  if (const auto found = tables->stacks.find(hash); found != tables->stacks.end()) {
-    return found->second;
-  }
+  if (const Known* known = tables->stacks.find(hash)) return *known;
   std::vector<NativeFrame> native(addresses.size());
   std::uint64_t fingerprint = 1;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
@@ -87,7 +84,7 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
   }
   const Known known{recorder_.add_stack(native, python, fingerprint), 1};
   if (known.id != 0) {
-    tables->stacks.emplace(hash, known);
+    tables->stacks[hash] = known;
     tables->fingerprints.emplace(known.id, fingerprint);
   }
   return known;

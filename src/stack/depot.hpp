@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/flat_map.hpp"
 #include "core/locked.hpp"
 #include "core/recorder.hpp"
 #include "stack/modules.hpp"
@@ -34,11 +35,12 @@ class Depot {
   };
 
   struct Tables {
-    std::unordered_map<std::uint64_t, Known> stacks;  // By hash: at 64 bits none collide.
+    FlatMap<Known> stacks;  // By hash: at 64 bits none collide.
     std::unordered_map<const Module*, ModuleId> modules;
     std::unordered_map<StackId, std::uint64_t> fingerprints;
   };
 
+  std::optional<Known> find(std::uint64_t hash);
   Known intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash);
   ModuleId intern(Tables& tables, const Module* module);
 

@@ -22,8 +22,8 @@ pthread_key_t make_cleanup_key() {
 
 // A slot of another stack can lie in what AddressSanitizer has poisoned in this one.
 __attribute__((no_sanitize("address"))) bool is_present(const Memo::Entry& entry) {
-  for (std::size_t i = 0; i < entry.slots.size(); ++i) {
-    if (*entry.slots[i] != entry.addresses[i]) return false;
+  for (const auto& [slot, address] : entry.slots) {
+    if (*slot != address) return false;
   }
   return true;
 }
@@ -50,13 +50,17 @@ Memo::Set& Memo::set_of(ReturnSlot first) {
 
 const Memo::Entry* Memo::find(ReturnSlot first) {
   for (const Entry& entry : set_of(first)) {
-    if (entry.slots.front() == first && is_present(entry)) return &entry;
+    if (entry.first == first && is_present(entry)) return &entry;
   }
   return nullptr;
 }
 
-void Memo::add(Entry entry) {
-  Set& set = set_of(entry.slots.front());
+void Memo::add(std::span<const ReturnSlot> slots, std::uint64_t hash, StackId id) {
+  if (slots.empty()) return;
+  Entry entry{slots.front(), {}, hash, id};
+  entry.slots.reserve(slots.size());
+  for (const ReturnSlot slot : slots) entry.slots.emplace_back(slot, *slot);
+  Set& set = set_of(entry.first);
   if (set.size() == kWays) set.pop_back();
   set.insert(set.begin(), std::move(entry));
 }

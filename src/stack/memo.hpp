@@ -17,8 +17,8 @@ namespace cuguard::stack {
 class Memo {
  public:
   struct Entry {
-    std::vector<ReturnSlot> slots;
-    std::vector<std::uintptr_t> addresses;
+    ReturnSlot first;
+    std::vector<std::pair<ReturnSlot, std::uintptr_t>> slots;  // Each with what it held.
     std::uint64_t hash = 0;
     StackId id = 0;  // Of the native frames alone; zero if they came with Python frames.
   };
@@ -27,7 +27,9 @@ class Memo {
   static Memo& of_this_thread(std::uint64_t generation);
 
   const Entry* find(ReturnSlot first);
-  void add(Entry entry);
+
+  // Remembers the present stack by its slots, if there are any.
+  void add(std::span<const ReturnSlot> slots, std::uint64_t hash, StackId id);
 
  private:
   using Set = std::vector<Entry>;

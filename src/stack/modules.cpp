@@ -21,8 +21,8 @@ namespace {
 
 struct Table {
   std::map<std::uintptr_t, Module*> by_end;
-  std::vector<Module*> unloaded;
-  std::uint64_t loads = 0;  // The loader's counters when the table was last refreshed.
+  std::vector<Module*> unloaded;  // So that a program's LeakSanitizer finds them reachable.
+  std::uint64_t loads = 0;        // The loader's counters when the table was last refreshed.
   std::uint64_t unloads = 0;
 };
 
@@ -31,7 +31,6 @@ Locked<Table>& table() {
   return *instance;
 }
 
-constinit std::atomic<std::uint32_t> unloaded_count = 0;
 constinit std::atomic<std::uint32_t> unloaded_in_stacks_count = 0;
 constinit thread_local std::array<const Module*, 8> recent{};
 constinit thread_local unsigned next_recent = 0;
@@ -96,7 +95,6 @@ class Refresh {
       module->is_loaded = false;
       known.unloaded.push_back(module);
       if (module->is_in_a_stack) ++unloaded_in_stacks_count;
-      ++unloaded_count;
     }
     known.by_end = std::move(seen_);
   }
@@ -164,8 +162,6 @@ std::vector<const Module*> loaded_modules() {
   for (const auto& [end, module] : known->by_end) modules.push_back(module);
   return modules;
 }
-
-std::uint32_t unloaded_modules() { return unloaded_count.load(std::memory_order_acquire); }
 
 std::uint32_t unloaded_modules_in_stacks() {
   return unloaded_in_stacks_count.load(std::memory_order_acquire);

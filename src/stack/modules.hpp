@@ -37,8 +37,7 @@ std::vector<const Module*> loaded_modules();
 // Catches up with the loader. Must follow every dlclose.
 void refresh_modules();
 
-// Both only ever rise. Whatever was learnt about an address is void when they do.
-std::uint32_t unloaded_modules();
+// It only ever rises. Whatever was learnt about a return address is void when it does.
 std::uint32_t unloaded_modules_in_stacks();
 
 void lock_modules_for_fork();

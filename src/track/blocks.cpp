@@ -1,5 +1,7 @@
 #include "track/blocks.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace cuguard::track {
@@ -28,12 +30,6 @@ Finding interior_address(const Item& block, std::uint64_t address, std::string_v
 
 }  // namespace
 
-Blocks::Map::iterator Blocks::first_ending_after(std::uint64_t address) {
-  auto entry = blocks_.upper_bound(address);
-  if (entry != blocks_.begin() && std::prev(entry)->second.padded_end() > address) --entry;
-  return entry;
-}
-
 void Blocks::unlink(Item& item) {
   if (item.is_live()) {
     sites_.settle(item);
@@ -43,34 +39,36 @@ void Blocks::unlink(Item& item) {
   }
 }
 
+void Blocks::erase(Item& item) {
+  unlink(item);
+  blocks_.erase(item);
+  pool_.drop(item);
+}
+
 Item& Blocks::add(const Extent& extent, const SiteKey& key, bool is_new) {
-  const std::uint64_t end = extent.address + extent.size + extent.padding;
-  auto entry = first_ending_after(extent.address);
-  // The same address often comes straight back; its node then stays where it is.
-  Item* reused = nullptr;
-  while (entry != blocks_.end() && entry->first < end) {
-    unlink(entry->second);
-    if (entry->first == extent.address) {
-      reused = &(entry++)->second;
-    } else {
-      entry = blocks_.erase(entry);
-    }
+  const std::uint64_t last =
+      extent.address + std::max<std::uint64_t>(extent.size + extent.padding, 1) - 1;
+  Item* old = blocks_.last_up_to(last);
+  for (; old != nullptr && old->address != extent.address && old->padded_end() > extent.address;
+       old = blocks_.last_up_to(last)) {
+    erase(*old);
   }
-  Item& item = reused != nullptr ? *reused : blocks_.try_emplace(entry, extent.address)->second;
+  // The same address often comes straight back, and then keeps its place in the index.
+  const bool is_reused = old != nullptr && old->address == extent.address;
+  if (is_reused) unlink(*old);
+  Item& item = is_reused ? *old : pool_.make();
   item = Item{};
   item.address = extent.address;
   item.size = extent.size;
   item.context = extent.context;
   item.padding = extent.padding;
+  if (!is_reused) blocks_.insert(item);
   sites_.open(item, key, is_new);
   return item;
 }
 
 void Blocks::forget(std::uint64_t begin, std::uint64_t end) {
-  for (auto entry = first_ending_after(begin); entry != blocks_.end() && entry->first < end;) {
-    unlink(entry->second);
-    entry = blocks_.erase(entry);
-  }
+  for (Item* item : overlapping(begin, end)) erase(*item);
 }
 
 bool Blocks::retain(std::uint64_t address) {
@@ -81,18 +79,16 @@ bool Blocks::retain(std::uint64_t address) {
 }
 
 Item* Blocks::find(std::uint64_t address) {
-  const auto entry = first_ending_after(address);
-  if (entry == blocks_.end() || entry->first > address) return nullptr;
-  Item& item = entry->second;
-  return item.is_live() || address < item.end() ? &item : nullptr;
+  Item* item = blocks_.last_up_to(address);
+  if (item == nullptr) return nullptr;
+  return address < (item->is_live() ? item->padded_end() : item->end()) ? item : nullptr;
 }
 
 std::vector<Item*> Blocks::overlapping(std::uint64_t begin, std::uint64_t end) {
   std::vector<Item*> items;
-  for (auto entry = first_ending_after(begin); entry != blocks_.end() && entry->first < end;
-       ++entry) {
-    items.push_back(&entry->second);
-  }
+  Item* first = blocks_.last_up_to(begin);
+  blocks_.collect(first != nullptr && first->padded_end() > begin ? first->address : begin, end,
+                  items);
   return items;
 }
 
@@ -101,15 +97,14 @@ void Blocks::bury(Item& item, State state, const Event& event) {
   item.state = state;
   item.freed = event;
   ++releases_;
-  // Make room first, so that `item` outlives this call. The quarantine is far smaller than this
-  // list.
+  // The quarantine is far smaller than this list, so there is always one that is not held.
   while (buried_.size() >= kRemembered) {
     Item& oldest = *buried_.oldest();
-    buried_.remove(oldest);
     if (oldest.state == State::held) {
+      buried_.remove(oldest);
       buried_.push(oldest);
     } else {
-      blocks_.erase(std::uint64_t{oldest.address});
+      erase(oldest);
     }
   }
   buried_.push(item);
@@ -148,8 +143,8 @@ void Blocks::restore(const Item& item) {
 }
 
 Item* Blocks::original_of(const Item& copy) {
-  const auto entry = blocks_.find(copy.address);
-  return entry != blocks_.end() && entry->second.serial == copy.serial ? &entry->second : nullptr;
+  Item* item = blocks_.last_up_to(copy.address);
+  return item != nullptr && item->serial == copy.serial ? item : nullptr;
 }
 
 void Blocks::set_held(const Item& item, bool held) {
@@ -167,10 +162,10 @@ void Blocks::lose(Item& item, const Event& event) {
 
 void Blocks::lose_context(std::uint64_t context, const Event& event) {
   std::vector<Item*> doomed;
-  for (auto& [address, item] : blocks_) {
-    if (item.context != context || !item.resource().dies_with_context) continue;
-    if (item.is_live()) doomed.push_back(&item);
-    if (item.state == State::held) item.state = State::freed;
+  for (Item* item : overlapping(0, UINT64_MAX)) {
+    if (item->context != context || !item->resource().dies_with_context) continue;
+    if (item->is_live()) doomed.push_back(item);
+    if (item->state == State::held) item->state = State::freed;
   }
   for (Item* item : doomed) lose(*item, event);
 }

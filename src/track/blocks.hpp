@@ -1,10 +1,11 @@
 // Live and recently freed blocks of memory, by address, and the rules for freeing them.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
+#include "track/address_index.hpp"
+#include "track/pool.hpp"
 #include "track/sites.hpp"
 
 namespace cuguard::track {
@@ -63,15 +64,14 @@ class Blocks {
   [[nodiscard]] bool empty() const { return blocks_.empty(); }
 
  private:
-  using Map = std::map<std::uint64_t, Item>;
-
-  Map::iterator first_ending_after(std::uint64_t address);
   Item* original_of(const Item& copy);
   void unlink(Item& item);
+  void erase(Item& item);
   void bury(Item& item, State state, const Event& event);
 
   Sites& sites_;
-  Map blocks_;
+  Pool<Item> pool_;
+  AddressIndex blocks_;
   ItemList buried_;
   std::uint64_t releases_ = 0;
 };

@@ -24,8 +24,8 @@ bool ends_a_range(const Word& word, Where where, std::span<const Word> words, Me
 
 }  // namespace
 
-void collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtful,
-                   std::vector<Word>& words) {
+Words collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtful) {
+  Words words;
   for (std::uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     const Parameter& parameter = kernel.parameters[index];
     if ((!doubtful && !parameter.is_pointer) || parameter.offset % sizeof(void*) != 0) continue;
@@ -38,6 +38,7 @@ void collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtf
       if (could_be_address(*value)) words.push_back({*value, index, parameter.is_pointer});
     }
   }
+  return words;
 }
 
 LaunchVerdict check_launch(std::string_view kernel, std::span<const Word> words, Judge judge,

@@ -5,7 +5,7 @@
 // gives a suspect, which becomes the error if the GPU then faults.
 #pragma once
 
-#include <vector>
+#include <boost/container/small_vector.hpp>
 
 #include "track/kernel.hpp"
 #include "track/place.hpp"
@@ -25,9 +25,10 @@ struct Word {
   bool is_pointer = false;
 };
 
-// Appends to `words`. Without `doubtful`, only parameters that are pointers count.
-void collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtful,
-                   std::vector<Word>& words);
+using Words = boost::container::small_vector<Word, 32>;
+
+// Without `doubtful`, only parameters that are pointers count.
+Words collect_words(const Kernel& kernel, const Arguments& arguments, bool doubtful);
 
 struct LaunchVerdict {
   std::optional<Finding> error;

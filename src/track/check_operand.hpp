@@ -1,16 +1,18 @@
 // The rules for the tensors and workspaces that a library call is given.
 #pragma once
 
-#include <span>
+#include <boost/container/small_vector.hpp>
 
 #include "track/place.hpp"
 
 namespace cuguard::track {
 
 struct Shape {
-  std::vector<std::int64_t> dimensions;
-  std::vector<std::int64_t> strides;  // In elements. Empty if the tensor is packed.
-  std::uint64_t element_size = 0;     // Zero if unknown.
+  using Sizes = boost::container::small_vector<std::int64_t, 5>;
+
+  Sizes dimensions;
+  Sizes strides;                   // In elements. Empty if the tensor is packed.
+  std::uint64_t element_size = 0;  // Zero if unknown.
 
   // From the first element to the last. Zero if unknown.
   [[nodiscard]] std::uint64_t bytes() const;

@@ -3,6 +3,13 @@
 #include "core/text.hpp"
 
 namespace cuguard::track {
+namespace {
+
+std::string describe_release(const Item& item) {
+  return concat("that ", item.freed.api, " had already released");
+}
+
+}  // namespace
 
 void ItemList::push(Item& item) {
   item.older = newest_;
@@ -29,10 +36,6 @@ std::string describe(const Item& item) {
   if (!key.label.empty()) text += concat(" '", key.label, "'");
   return concat(text, " (", item.size != 0 ? format_bytes(item.size) + " " : "", "from ", key.api,
                 ")");
-}
-
-std::string describe_release(const Item& item) {
-  return concat("that ", item.freed.api, " had already released");
 }
 
 Finding finding_about(const Item& item, Kind kind, std::string message, std::string fix) {

@@ -35,23 +35,24 @@ struct Event {
 
 struct Site;
 
+// What every look-up reads comes first, to share a cache line.
 struct Item {
   std::uint64_t address = 0;  // Or handle.
   std::uint64_t size = 0;     // As the program asked for it.
-  std::uint64_t context = 0;
-  std::uint64_t born = 0;
-  std::uint64_t serial = 0;
   Site* site = nullptr;
-  Item* older = nullptr;
-  Item* newer = nullptr;
-  Event freed;
-  std::uint32_t references = 1;  // Each takes a release of its own.
-  StackId outgrown_at = 0;       // The first library call that needed it to be larger.
   std::uint16_t padding = 0;
   State state = State::live;
   Zone zone = Zone::unwritten;
-  bool is_owed = false;      // It would be a leak if the process ended now.
-  bool is_exported = false;  // Another process may have it open.
+  bool is_owed = false;          // It would be a leak if the process ended now.
+  bool is_exported = false;      // Another process may have it open.
+  std::uint32_t references = 1;  // Each takes a release of its own.
+  StackId outgrown_at = 0;       // The first library call that needed it to be larger.
+  std::uint64_t context = 0;
+  std::uint64_t born = 0;
+  std::uint64_t serial = 0;
+  Item* older = nullptr;
+  Item* newer = nullptr;
+  Event freed;
 
   [[nodiscard]] std::uint64_t end() const { return address + size; }
   [[nodiscard]] std::uint64_t padded_end() const { return end() + padding; }
@@ -86,16 +87,14 @@ struct Site {
 inline const SiteKey& Item::key() const { return site->key; }
 
 // "device memory (4.0 KiB from cudaMalloc)", "a stream (from cudaStreamCreate)".
-std::string describe(const Item& item);
-
-// "that cudaFree had released".
-std::string describe_release(const Item& item);
+[[gnu::cold]] std::string describe(const Item& item);
 
 // A finding that points at where `item` was made and, if it was, released.
-Finding finding_about(const Item& item, Kind kind, std::string message, std::string fix);
+[[gnu::cold]] Finding finding_about(const Item& item, Kind kind, std::string message,
+                                    std::string fix);
 
-Finding use_after_free(const Item& item, std::string_view user);
-Finding double_free(const Item& item, std::string_view api);
-Finding mismatched_free(const Item& item, std::string_view api);
+[[gnu::cold]] Finding use_after_free(const Item& item, std::string_view user);
+[[gnu::cold]] Finding double_free(const Item& item, std::string_view api);
+[[gnu::cold]] Finding mismatched_free(const Item& item, std::string_view api);
 
 }  // namespace cuguard::track

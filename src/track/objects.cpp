@@ -4,31 +4,39 @@
 #include "core/text.hpp"
 
 namespace cuguard::track {
-
-std::size_t Objects::KeyHash::operator()(const Key& key) const { return mix(key.scope, key.value); }
+namespace {
 
 // Handles that are addresses share one scope, so that a destroy of the wrong type finds its object.
-Objects::Key Objects::key_of(const Handle& handle) {
+// Numbered ones are hashed with theirs: at 64 bits no keys collide.
+std::uint64_t key_of(const Handle& handle) {
   const Resource& resource = *handle.resource;
-  if (!resource.is_numbered) return {0, handle.value};
+  if (!resource.is_numbered) return ~handle.value;
   const bool per_context = resource.dies_with_context && !resource.is_library_handle;
-  return {mix(reinterpret_cast<std::uintptr_t>(&resource), per_context ? handle.context : 0),
-          handle.value};
+  const std::uint64_t type = mix(0, reinterpret_cast<std::uintptr_t>(&resource));
+  return mix(mix(type, per_context ? handle.context : 0), handle.value);
+}
+
+}  // namespace
+
+Object* Objects::find_of_any_type(const Handle& handle) {
+  Object** object = objects_.find(key_of(handle));
+  return object != nullptr ? *object : nullptr;
 }
 
 void Objects::add(const Handle& handle, const SiteKey& key, std::uint64_t size) {
-  const auto [entry, is_new] = objects_.try_emplace(key_of(handle));
-  Object& object = entry->second;
-  if (!is_new && !object.is_live()) {
-    buried_.remove(object);
-  } else if (!is_new) {
-    if (&object.resource() == handle.resource && object.is_owed) {
-      ++object.references;
-      return;
-    }
-    sites_.settle(object);
-    sites_.close(object);
+  Object*& entry = objects_[key_of(handle)];
+  if (entry == nullptr) {
+    entry = &pool_.make();
+  } else if (!entry->is_live()) {
+    buried_.remove(*entry);
+  } else if (&entry->resource() == handle.resource && entry->is_owed) {
+    ++entry->references;
+    return;
+  } else {
+    sites_.settle(*entry);
+    sites_.close(*entry);
   }
+  Object& object = *entry;
   object = Object{};
   object.address = handle.value;
   object.context = handle.context;
@@ -37,16 +45,16 @@ void Objects::add(const Handle& handle, const SiteKey& key, std::uint64_t size) 
 }
 
 void Objects::borrow(const Handle& handle) {
-  const auto entry = objects_.find(key_of(handle));
-  if (entry == objects_.end() || entry->second.is_live()) return;
-  buried_.remove(entry->second);
-  objects_.erase(entry);
+  Object* object = find_of_any_type(handle);
+  if (object == nullptr || object->is_live()) return;
+  buried_.remove(*object);
+  objects_.erase(key_of(handle));
+  pool_.drop(*object);
 }
 
 Object* Objects::find(const Handle& handle) {
-  const auto entry = objects_.find(key_of(handle));
-  const bool found = entry != objects_.end() && &entry->second.resource() == handle.resource;
-  return found ? &entry->second : nullptr;
+  Object* object = find_of_any_type(handle);
+  return object != nullptr && &object->resource() == handle.resource ? object : nullptr;
 }
 
 void Objects::bury(Object& object, State state, const Event& event) {
@@ -61,9 +69,9 @@ void Objects::bury(Object& object, State state, const Event& event) {
 }
 
 Release Objects::release(const Handle& handle, const Event& event) {
-  const auto entry = objects_.find(key_of(handle));
-  if (entry == objects_.end()) return {};
-  Object& object = entry->second;
+  Object* found = find_of_any_type(handle);
+  if (found == nullptr) return {};
+  Object& object = *found;
   const bool is_right_type = &object.resource() == handle.resource;
   // The address of a destroyed object of another type may be that of one we never saw created.
   if (!object.is_live() && !is_right_type) return {};
@@ -87,22 +95,22 @@ Release Objects::release(const Handle& handle, const Event& event) {
 
 Release Objects::release_in_any_context(const Handle& handle, const Event& event) {
   if (!handle.resource->is_numbered) return release(handle, event);
-  for (const auto& [key, object] : objects_) {
-    if (object.is_live() && object.address == handle.value &&
-        &object.resource() == handle.resource) {
-      return release({handle.resource, handle.value, object.context}, event);
-    }
-  }
-  return {};
+  const Object* match = nullptr;
+  objects_.for_each([&](const Object* object) {
+    const bool is_same = object->address == handle.value && &object->resource() == handle.resource;
+    if (is_same && object->is_live()) match = object;
+  });
+  return match != nullptr ? release({handle.resource, handle.value, match->context}, event)
+                          : Release{};
 }
 
 void Objects::lose_context(std::uint64_t context, const Event& event) {
   std::vector<Object*> doomed;
-  for (auto& [key, object] : objects_) {
-    if (object.is_live() && object.context == context && object.resource().dies_with_context) {
-      doomed.push_back(&object);
+  objects_.for_each([&](Object* object) {
+    if (object->is_live() && object->context == context && object->resource().dies_with_context) {
+      doomed.push_back(object);
     }
-  }
+  });
   for (Object* object : doomed) bury(*object, State::lost, event);
 }
 

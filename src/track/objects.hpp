@@ -2,8 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <unordered_map>
 
+#include "core/flat_map.hpp"
 #include "track/blocks.hpp"
 
 namespace cuguard::track {
@@ -42,20 +42,12 @@ class Objects {
   void lose_context(std::uint64_t context, const Event& event);
 
  private:
-  struct Key {
-    std::uint64_t scope;
-    std::uint64_t value;
-    bool operator==(const Key&) const = default;
-  };
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
-  };
-
-  static Key key_of(const Handle& handle);
+  [[nodiscard]] Object* find_of_any_type(const Handle& handle);
   void bury(Object& object, State state, const Event& event);
 
   Sites& sites_;
-  std::unordered_map<Key, Object, KeyHash> objects_;
+  Pool<Object> pool_;
+  FlatMap<Object*> objects_;
   ItemList buried_;
 };
 

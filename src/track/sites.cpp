@@ -13,6 +13,13 @@ std::size_t Sites::KeyHash::operator()(const SiteKey& key) const {
 }
 
 Site& Sites::site_of(const SiteKey& key) {
+  if (key.stack >= last_by_stack_.size()) last_by_stack_.resize(key.stack + 1);
+  Site*& last = last_by_stack_[key.stack];
+  if (last == nullptr || last->key != key) last = &find_or_add(key);
+  return *last;
+}
+
+Site& Sites::find_or_add(const SiteKey& key) {
   if (const auto found = sites_.find(key); found != sites_.end()) return found->second;
   SiteKey kept = key;
   if (!key.label.empty()) kept.label = *labels_.emplace(key.label).first;
@@ -21,7 +28,7 @@ Site& Sites::site_of(const SiteKey& key) {
     return sites_.emplace(kept, Site{kept, id, {}, 0}).first->second;
   }
   // The recorder is full: count it with others of its type.
-  return site_of({key.resource, key.api, 0, key.device, key.holder});
+  return find_or_add({key.resource, key.api, 0, key.device, key.holder});
 }
 
 void Sites::enter(Item& item, const SiteKey& key, bool is_new) {

@@ -60,10 +60,13 @@ class Sites {
   };
 
   Site& site_of(const SiteKey& key);
+  Site& find_or_add(const SiteKey& key);
   void enter(Item& item, const SiteKey& key, bool is_new);
 
   SiteRecorder& recorder_;
   std::unordered_map<SiteKey, Site, KeyHash> sites_;
+  std::vector<Site*>
+      last_by_stack_;  // Most stacks have one site, which this finds without a search.
   std::set<std::string, std::less<>> labels_;
   std::vector<std::uint64_t> device_bytes_;
   std::uint64_t serial_ = 0;

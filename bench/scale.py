@@ -1,0 +1,98 @@
+"""Measures whole runs that are large: many leaks in a large binary, and many blocks on a GPU."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+RUNS = 3
+LEAKS_IN_A_UNIT = 50
+
+# Every copy of this unit that is linked brings its own functions and debug information.
+UNIT = """
+#include <regex>
+#include <string>
+#include <vector>
+extern "C" int cudaMalloc(void**, unsigned long);
+std::vector<void (*)()>& units();
+namespace {{
+{functions}
+void run() {{
+  if (std::regex_search(std::string("a"), std::regex("b"))) return;
+{calls}
+}}
+const bool kIsListed = (units().push_back(run), true);
+}}
+"""
+LEAK = "[[gnu::noinline]] void leak_{0}() {{ void* block; cudaMalloc(&block, 1 + {0}); }}"
+MAIN = """
+#include <vector>
+std::vector<void (*)()>& units() {{ static std::vector<void (*)()> all; return all; }}
+int main() {{
+{calls}
+}}
+"""
+
+
+def lines(pattern: str, count: int) -> str:
+    return "\n".join(pattern.format(number) for number in range(count))
+
+
+def compile_unit(folder: Path) -> Path:
+    functions, calls = lines(LEAK, LEAKS_IN_A_UNIT), lines("  leak_{}();", LEAKS_IN_A_UNIT)
+    (folder / "unit.cpp").write_text(UNIT.format(functions=functions, calls=calls))
+    subprocess.run(["g++", "-O1", "-g", "-c", "unit.cpp"], cwd=folder, check=True)
+    return folder / "unit.o"
+
+
+def measure_leaks(cuguard: Path, unit: Path, leaks: int) -> None:
+    folder, units = unit.parent, leaks // LEAKS_IN_A_UNIT
+    (folder / "main.cpp").write_text(MAIN.format(calls=lines("  units()[{}]();", units)))
+    link = ["nvcc", "-g", "main.cpp", *[unit.name] * units, "-o", "large"]
+    subprocess.run(link, cwd=folder, check=True)
+    reports = ["--log-file", "out.txt", "--json", "out.json", "--html", "out.html"]
+    seconds = []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        subprocess.run([str(cuguard), "--simulate", *reports, "./large"], cwd=folder, check=False)
+        seconds.append(time.perf_counter() - start)
+    findings = json.loads((folder / "out.json").read_text())["findings"]
+    with_lines = sum(finding["stack"][0]["line"] is not None for finding in findings)
+    size = (folder / "large").stat().st_size >> 20
+    print(f"{with_lines} leaks with lines in {size} MiB: {statistics.median(seconds):.2f} s")
+
+
+def measure_blocks(cuguard: Path, program: Path, count: int) -> None:
+    def hold(*checker: str) -> list[float]:
+        command = [*checker, str(program), str(count)]
+        run = subprocess.run(command, capture_output=True, text=True, check=True)
+        return [float(word) for word in run.stdout.split()]
+
+    (native_time, native_bytes), (checked_time, checked_bytes) = hold(), hold(str(cuguard))
+    print(
+        f"{count} blocks: {native_time:.2f} s natively, {checked_time:.2f} s under cuguard, "
+        f"which adds {(checked_bytes - native_bytes) / count:.0f} B a block"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
+    parser.add_argument("what", choices=["leaks", "blocks"])
+    args = parser.parse_args()
+    cuguard = args.build.resolve() / "bin" / "cuguard"
+    if args.what == "blocks":
+        for count in (100_000, 1_000_000):
+            measure_blocks(cuguard, args.build / "bench" / "hold_blocks", count)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        unit = compile_unit(Path(folder))
+        for leaks in (1000, 10_000):
+            measure_leaks(cuguard, unit, leaks)
+
+
+if __name__ == "__main__":
+    main()
