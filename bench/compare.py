@@ -38,7 +38,7 @@ PROGRAMS = {
     "start": {"start": "start and exit of a small program"},
 }
 ADDED_COSTS = ("host-malloc", "start")
-WARM_UP_TURNS = 5
+WARM_UP_TURNS = 2
 
 # By work and checker, one figure for each round: nanoseconds for native, else the cost against it.
 Figures = dict[tuple[str, str], list[float]]
@@ -197,7 +197,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
     parser.add_argument("--rounds", type=int, default=5, help="sets of new processes")
-    parser.add_argument("--turns", type=int, default=20, help="timings of each work in a round")
+    parser.add_argument("--turns", type=int, default=12, help="timings of each work in a round")
     parser.add_argument("--sanitizer-rounds", type=int, default=1, help="it is slow, and far off")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS)
     args = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Measures whole runs that are large: many leaks in a large binary, and many blocks on a GPU."""
+"""Measures whole runs that are large, on the simulated device: many leaks, and many blocks."""
 
 import argparse
 import json
@@ -65,33 +65,30 @@ def measure_leaks(cuguard: Path, unit: Path, leaks: int) -> None:
     print(f"{with_lines} leaks with lines in {size} MiB: {statistics.median(seconds):.2f} s")
 
 
-def measure_blocks(cuguard: Path, program: Path, count: int) -> None:
-    def hold(*checker: str) -> list[float]:
-        command = [*checker, str(program), str(count)]
-        run = subprocess.run(command, capture_output=True, text=True, check=True)
-        return [float(word) for word in run.stdout.split()]
+def measure_blocks(build: Path, count: int) -> None:
+    def hold(*prefix: str) -> list[float]:
+        command = [*prefix, str(build / "bench" / "hold_blocks"), str(count)]
+        runs = [subprocess.check_output(command, stderr=subprocess.DEVNULL) for _ in range(RUNS)]
+        return [statistics.median(map(float, column)) for column in zip(*map(bytes.split, runs))]
 
-    (native_time, native_bytes), (checked_time, checked_bytes) = hold(), hold(str(cuguard))
+    bare_time, bare_bytes = hold("env", f"LD_PRELOAD={build}/lib/cuguard/sim/libcuguard_sim.so")
+    checked_time, checked_bytes = hold(str(build / "bin" / "cuguard"), "--simulate")
     print(
-        f"{count} blocks: {native_time:.2f} s natively, {checked_time:.2f} s under cuguard, "
-        f"which adds {(checked_bytes - native_bytes) / count:.0f} B a block"
+        f"{count} blocks: {bare_time:.2f} s on the device alone, {checked_time:.2f} s with cuguard,"
+        f" which adds {(checked_bytes - bare_bytes) / count:.0f} B a block"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
-    parser.add_argument("what", choices=["leaks", "blocks"])
-    args = parser.parse_args()
-    cuguard = args.build.resolve() / "bin" / "cuguard"
-    if args.what == "blocks":
-        for count in (100_000, 1_000_000):
-            measure_blocks(cuguard, args.build / "bench" / "hold_blocks", count)
-        return
+    build = parser.parse_args().build.resolve()
+    for count in (100_000, 1_000_000):
+        measure_blocks(build, count)
     with tempfile.TemporaryDirectory() as folder:
         unit = compile_unit(Path(folder))
         for leaks in (1000, 10_000):
-            measure_leaks(cuguard, unit, leaks)
+            measure_leaks(build / "bin" / "cuguard", unit, leaks)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import torch
 import torchvision
 
 # Each work's batch size, and how many steps run before the CPU waits for the GPU.
-WORKS = {"training-step": (64, 5), "waiting-step": (64, 1), "small-step": (8, 1)}
+WORKS = {"training-step": (64, 20), "waiting-step": (64, 1), "small-step": (8, 1)}
 
 
 def main() -> None:

@@ -3,54 +3,72 @@
 #include <algorithm>
 
 namespace cuguard::track {
+namespace {
 
-AddressIndex::Run::const_iterator AddressIndex::first_after(const Run& run, std::uint64_t address) {
+constexpr std::size_t kLongestRun = 128;
+constexpr std::size_t kCacheLine = 64;
+
+}  // namespace
+
+AddressIndex::Runs::iterator AddressIndex::run_for(std::uint64_t address) {
+  for (const Finger& finger : fingers_) {
+    if (finger.first <= address && address <= finger.last) return finger.place;
+  }
+  const auto next = runs_.upper_bound(address);
+  const auto place = std::prev(next);
+  fingers_ = {
+      {{place->first, next != runs_.end() ? next->first - 1 : UINT64_MAX, place}, fingers_[0]}};
+  // Fetched together, its lines cost one wait for memory, where a search would wait for each.
+  const Run& run = place->second;
+  for (std::size_t i = 0; i < run.size(); i += kCacheLine / sizeof(Entry))
+    __builtin_prefetch(&run[i]);
+  return place;
+}
+
+AddressIndex::Run::iterator AddressIndex::first_after(Run& run, std::uint64_t address) {
   return std::partition_point(run.begin(), run.end(),
                               [&](const Entry& entry) { return entry.address <= address; });
 }
 
 void AddressIndex::insert(Item& item) {
-  auto place = runs_.lower_bound(item.address);
-  if (place == runs_.end()) place = runs_.try_emplace(place, 0);
-  if (Run& full = place->second; full.size() == kLongestRun) {
+  if (Run& full = run_for(item.address)->second; full.size() == kLongestRun) {
     const auto middle = full.begin() + kLongestRun / 2;
-    const auto upper = runs_.try_emplace(place, middle->address, middle, full.end());
+    runs_.try_emplace(middle->address, middle, full.end());
     full = Run(full.begin(), middle);
-    if (item.address >= upper->first) place = upper;
+    fingers_ = {};
   }
-  Run& run = place->second;
+  Run& run = run_for(item.address)->second;
   run.insert(first_after(run, item.address), {item.address, &item});
 }
 
 void AddressIndex::erase(const Item& item) {
-  const auto place = runs_.lower_bound(item.address);
+  const auto place = run_for(item.address);
   Run& run = place->second;
   run.erase(first_after(run, item.address) - 1);
-  if (run.empty()) {
+  if (run.empty() && place != runs_.begin()) {
     runs_.erase(place);
-  } else if (run.size() <= run.capacity() / 4) {
+    fingers_ = {};
+  } else if (run.size() < run.capacity() / 4) {
     run.shrink_to_fit();
   }
 }
 
-Item* AddressIndex::last_up_to(std::uint64_t address) const {
-  for (auto place = runs_.lower_bound(address); place != runs_.end(); ++place) {
+Item* AddressIndex::last_up_to(std::uint64_t address) {
+  for (auto place = run_for(address);; --place) {
     const auto after = first_after(place->second, address);
     if (after != place->second.begin()) return std::prev(after)->item;
+    if (place == runs_.begin()) return nullptr;
   }
-  return nullptr;
 }
 
-void AddressIndex::collect(std::uint64_t begin, std::uint64_t end,
-                           std::vector<Item*>& items) const {
-  auto place = std::make_reverse_iterator(runs_.lower_bound(begin));
-  // A reverse iterator stands one further on, at the run after the one that may hold `begin`.
-  if (place != runs_.rbegin()) --place;
-  for (; place != runs_.rend() && place->first < end; ++place) {
-    const Run& run = place->second;
+std::vector<Item*> AddressIndex::between(std::uint64_t begin, std::uint64_t end) {
+  std::vector<Item*> items;
+  for (auto place = run_for(begin); place != runs_.end() && place->first < end; ++place) {
+    Run& run = place->second;
     auto entry = begin != 0 ? first_after(run, begin - 1) : run.begin();
     for (; entry != run.end() && entry->address < end; ++entry) items.push_back(entry->item);
   }
+  return items;
 }
 
 }  // namespace cuguard::track

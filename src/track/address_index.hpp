@@ -1,7 +1,9 @@
 // Items in the order of their addresses.
 #pragma once
 
+#include <array>
 #include <map>
+#include <memory_resource>
 #include <vector>
 
 #include "track/item.hpp"
@@ -17,12 +19,12 @@ class AddressIndex {
   void erase(const Item& item);
 
   // Null if there is none.
-  [[nodiscard]] Item* last_up_to(std::uint64_t address) const;
+  [[nodiscard]] Item* last_up_to(std::uint64_t address);
 
-  // Appends the items whose addresses are in [begin, end).
-  void collect(std::uint64_t begin, std::uint64_t end, std::vector<Item*>& items) const;
+  // The items whose addresses are in [begin, end).
+  [[nodiscard]] std::vector<Item*> between(std::uint64_t begin, std::uint64_t end);
 
-  [[nodiscard]] bool empty() const { return runs_.empty(); }
+  [[nodiscard]] bool empty() const { return runs_.size() == 1 && runs_.begin()->second.empty(); }
 
  private:
   struct Entry {
@@ -30,12 +32,23 @@ class AddressIndex {
     Item* item;
   };
   using Run = std::vector<Entry>;
-  static constexpr std::size_t kLongestRun = 128;
+  using Runs = std::pmr::map<std::uint64_t, Run>;
 
-  static Run::const_iterator first_after(const Run& run, std::uint64_t address);
+  // A run that was just used, and the addresses that it is for.
+  struct Finger {
+    std::uint64_t first = 1;
+    std::uint64_t last = 0;
+    Runs::iterator place = {};
+  };
 
-  // By the lowest address that a run may hold, the highest first. No run is empty.
-  std::map<std::uint64_t, Run, std::greater<>> runs_;
+  Runs::iterator run_for(std::uint64_t address);
+  static Run::iterator first_after(Run& run, std::uint64_t address);
+
+  std::pmr::unsynchronized_pool_resource nodes_;  // Keeps the tree in few pages.
+  // By the lowest address that each is for. Only the first, which is for zero, may be empty.
+  Runs runs_{{{0, {}}}, &nodes_};
+  // Programs tend to work their way through addresses, and what is forgotten follows behind.
+  std::array<Finger, 2> fingers_;
 };
 
 }  // namespace cuguard::track

@@ -85,11 +85,9 @@ Item* Blocks::find(std::uint64_t address) {
 }
 
 std::vector<Item*> Blocks::overlapping(std::uint64_t begin, std::uint64_t end) {
-  std::vector<Item*> items;
-  Item* first = blocks_.last_up_to(begin);
-  blocks_.collect(first != nullptr && first->padded_end() > begin ? first->address : begin, end,
-                  items);
-  return items;
+  const Item* first = blocks_.last_up_to(begin);
+  return blocks_.between(first != nullptr && first->padded_end() > begin ? first->address : begin,
+                         end);
 }
 
 void Blocks::bury(Item& item, State state, const Event& event) {

@@ -148,6 +148,18 @@ TEST(Blocks, ForgetTheOldestFreedButNeverAHeldOne) {
   EXPECT_EQ(memory.tracker.blocks.overlapping(0, UINT64_MAX).size(), kRemembered);
 }
 
+TEST(Blocks, GiveWayToANewOneOnlyWhereItLies) {
+  FakeMemory memory;
+  for (std::uint64_t i = 0; i < 5; ++i) memory.add(kDevice + i * 100, 100);
+  memory.add(kDevice + 199, 201);
+  std::vector<std::uint64_t> offsets;
+  for (const Item* block : memory.tracker.blocks.overlapping(kDevice + 99, kDevice + 401)) {
+    offsets.push_back(block->address - kDevice);
+  }
+  EXPECT_EQ(offsets, (std::vector<std::uint64_t>{0, 199, 400}));
+  EXPECT_EQ(memory.read().header.live_bytes, 401U);
+}
+
 // For ThreadSanitizer above all.
 TEST(Threads, ShareATrackerAndALedger) {
   ledger::Writer writer(ledger::Storage(std::size_t{64} << 20), 0);

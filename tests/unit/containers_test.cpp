@@ -1,0 +1,71 @@
+// The project's own containers agree with the standard ones on random operations.
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+
+#include "core/flat_map.hpp"
+#include "track/address_index.hpp"
+
+namespace cuguard {
+namespace {
+
+constexpr std::uint64_t kKeys = 2000;
+constexpr int kSteps = 40'000;
+
+// The containers fill up and drain by turns, so that they split, grow and shrink.
+bool wants_more(int step, std::mt19937& random) {
+  return (step / 10'000 % 2 == 0) != (random() % 50 == 0);
+}
+
+TEST(FlatMap, AgreesWithAMap) {
+  std::mt19937 random(1);
+  FlatMap<int> table;
+  std::map<std::uint64_t, int> model;
+  for (int step = 0; step < kSteps; ++step) {
+    const std::uint64_t key = 1 + random() % kKeys;
+    if (wants_more(step, random)) {
+      ASSERT_EQ(++table[key], ++model[key]);
+    } else {
+      table.erase(key);
+      model.erase(key);
+    }
+    const std::uint64_t other = random() % kKeys;
+    const int* found = table.find(other);
+    ASSERT_EQ(found != nullptr ? *found : 0, model.contains(other) ? model.at(other) : 0);
+  }
+  std::size_t count = 0;
+  table.for_each([&](int /*value*/) { ++count; });
+  EXPECT_EQ(count, model.size());
+}
+
+TEST(AddressIndex, AgreesWithAMap) {
+  std::mt19937 random(1);
+  std::vector<track::Item> items(kKeys);
+  track::AddressIndex index;
+  std::map<std::uint64_t, track::Item*> model;
+  for (int step = 0; step < kSteps; ++step) {
+    // Draining goes in order, which empties whole runs.
+    const bool is_added = wants_more(step, random);
+    const std::uint64_t address = is_added ? random() % kKeys : step % kKeys;
+    track::Item& item = items[address];
+    item.address = address;
+    if (is_added && model.emplace(address, &item).second) index.insert(item);
+    if (!is_added && model.erase(address) != 0) index.erase(item);
+    ASSERT_EQ(index.empty(), model.empty());
+
+    const std::uint64_t begin = random() % kKeys;
+    const auto after = model.upper_bound(begin);
+    ASSERT_EQ(index.last_up_to(begin), after != model.begin() ? std::prev(after)->second : nullptr);
+    const std::uint64_t end = begin + random() % (step % 100 == 0 ? 500 : 4);
+    std::vector<track::Item*> expected;
+    for (auto entry = model.lower_bound(begin); entry != model.lower_bound(end); ++entry) {
+      expected.push_back(entry->second);
+    }
+    ASSERT_EQ(index.between(begin, end), expected);
+  }
+}
+
+}  // namespace
+}  // namespace cuguard
