@@ -21,11 +21,7 @@ bool hooks_come_first() {
   for (const char* symbol : {"cuInit", "cudaMalloc", "cudnnCreate", "cublasCreate_v2", "dlclose"}) {
     const stack::Module* first = stack::module_at(runtime::real_dlsym(program, symbol));
     if (first == nullptr || first == &own_module()) continue;
-    const std::string& path = first->path;
-    if (first->is_vendor || is_cuda_runtime_module(path) || is_cuda_driver_module(path) ||
-        path.ends_with("/libc.so.6")) {
-      return false;
-    }
+    if (is_nvidia_module(first->path) || first->path.ends_with("/libc.so.6")) return false;
   }
   return true;
 }

@@ -71,8 +71,7 @@ Status free_wrongly(Call& call, const track::Release& release) {
   const Status status = call.forward();
   const bool is_rejected =
       status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-  // A pool takes its own memory back twice without complaint, and nobody else can have been given
-  // it.
+  // A pool takes its memory back twice without complaint, and nobody else can have been given it.
   const bool is_pools = release.item && release.item->resource().space == Space::stream_ordered;
   const bool went_with_context = release.item && release.item->state == track::State::lost &&
                                  status != CUDA_SUCCESS && status != CUDA_ERROR_INVALID_CONTEXT;

@@ -21,6 +21,8 @@ FUNCTION cuguard_enter
 END cuguard_enter
 
 FUNCTION cuguard_forward
+    .globl cuguard_forward_most
+cuguard_forward_most:
     mov %rdi, %r11
     mov %rsi, %r10
     mov 0(%r10), %rdi
@@ -65,5 +67,5 @@ FUNCTION dlsym
     jmp *%rax
 END dlsym
 
-    .hidden cuguard_enter, cuguard_forward, cuguard_thunks
+    .hidden cuguard_enter, cuguard_forward, cuguard_forward_most, cuguard_thunks
     .section .note.GNU-stack, "", @progbits

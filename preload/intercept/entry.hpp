@@ -57,9 +57,10 @@ void cuguard_thunks();
 extern std::array<Binding, kThunks> cuguard_thunk_bindings;
 }
 
+// One routine, under a name for each type.
 Status forward_to(void* real, const Frame* frame,
                   StackWords<kUsualStackWords> stack) asm("cuguard_forward");
 Status forward_to(void* real, const Frame* frame,
-                  StackWords<kMostStackWords> stack) asm("cuguard_forward");
+                  StackWords<kMostStackWords> stack) asm("cuguard_forward_most");
 
 }  // namespace cuguard::preload

@@ -12,6 +12,7 @@
 #include "intercept/registry.hpp"
 #include "intercept/routing.hpp"
 #include "runtime/environment.hpp"
+#include "tables/superseded.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -45,19 +46,9 @@ void* intercepting_dlsym(void* handle, const char* symbol) {
 
 // The driver picks a function's version by the CUDA version that it is asked for.
 int version_that_selects(std::string_view symbol, int driver_version) {
-  // A runtime asks for these although they have successors.
-  constexpr auto kSuperseded = std::to_array<std::pair<std::string_view, int>>({
-      {"cuCtxSynchronize", 12000},
-      {"cuDevicePrimaryCtxRelease", 7000},
-      {"cuDevicePrimaryCtxReset", 7000},
-      {"cuGetProcAddress", 11030},
-      {"cuGraphInstantiate_v2", 11000},
-      {"cuIpcOpenMemHandle", 7000},
-      {"cuStreamGetCaptureInfo_v2", 12000},
-  });
-  for (const auto& [superseded, version] : kSuperseded) {
-    if (superseded == symbol) return version;
-  }
+#define CUGUARD_SELECT(superseded, version, ...) \
+  if (symbol == #superseded) return version;
+  CUGUARD_SUPERSEDED_FUNCTIONS(CUGUARD_SELECT)
   return std::min(driver_version, CUDA_VERSION);
 }
 

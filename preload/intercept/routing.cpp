@@ -14,8 +14,7 @@ namespace {
 
 bool is_nvidias(const void* address) {
   const stack::Module* module = stack::module_at(address);
-  return module != nullptr && (module->is_vendor || is_cuda_runtime_module(module->path) ||
-                               is_cuda_driver_module(module->path));
+  return module != nullptr && is_nvidia_module(module->path);
 }
 
 void* open_simulator() {

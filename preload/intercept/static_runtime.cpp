@@ -70,10 +70,7 @@ std::string redirect(const ElfView& elf, const stack::Module& module) {
 }
 
 void examine(const stack::Module& module) {
-  if (module.is_vendor || is_cuda_runtime_module(module.path) ||
-      is_cuda_driver_module(module.path)) {
-    return;
-  }
+  if (is_nvidia_module(module.path)) return;
   const MappedFile file(module.is_program ? "/proc/self/exe" : module.path);
   const ElfView elf(file.bytes());
   const StaticRuntime linkage = find_static_runtime(elf);

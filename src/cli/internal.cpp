@@ -11,6 +11,7 @@
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/process.hpp"
 #include "report/text_report.hpp"
 
@@ -64,8 +65,7 @@ std::string_view report_idle(const Options& options, int pid, std::uint64_t star
     if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
       continue;
     }
-    const std::uint64_t written = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-    if (written > started) return "pass";
+    if (time_of_change(status) > started) return "pass";
   }
   return answer_for(Outputs(options).deliver({}, pid, STDERR_FILENO));
 }

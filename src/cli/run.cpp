@@ -113,9 +113,9 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
 void wait_for_other_ranks(const std::string& folder, std::chrono::steady_clock::time_point start) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 10min;
-  for (auto now = start;
-       now < deadline && (now < start + 1s || has_active_launcher(folder)) && pause_for(50ms);) {
-    now = std::chrono::steady_clock::now();
+  for (auto now = start; now < deadline; now = std::chrono::steady_clock::now()) {
+    const bool are_all_done = now >= start + 1s && !has_active_launcher(folder);
+    if (are_all_done || !pause_for(50ms)) return;
   }
 }
 

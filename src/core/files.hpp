@@ -1,6 +1,9 @@
 // Reading and writing whole files.
 #pragma once
 
+#include <sys/stat.h>
+
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +12,11 @@ namespace cuguard {
 
 // The whole file, or nothing (and errno) if it cannot be read.
 std::optional<std::string> read_file(const std::string& path);
+
+// Nanoseconds since 1970.
+inline std::uint64_t time_of_change(const struct stat& file) {
+  return file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec;
+}
 
 // Returns false (and errno) if not everything could be written.
 bool write_all(int descriptor, std::string_view text);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/process.hpp"
+#include "core/vendor.hpp"
 
 namespace cuguard {
 
@@ -15,7 +16,7 @@ class Installation {
   [[nodiscard]] std::string launcher() const { return root_ + "/bin/cuguard"; }
   [[nodiscard]] std::string library() const { return root_ + "/lib/libcuguard.so"; }
   [[nodiscard]] std::string simulator() const {
-    return root_ + "/lib/cuguard/sim/libcuguard_sim.so";
+    return private_library("sim/" + std::string(kSimulatorFile));
   }
   [[nodiscard]] std::string private_library(const std::string& name) const {
     return root_ + "/lib/cuguard/" + name;

@@ -38,15 +38,16 @@ std::string_view vendor_of_module(std::string_view path) {
   return file.starts_with("lib") && versioned ? vendor_of_function(file.substr(3)) : "";
 }
 
-bool is_cuda_runtime_module(std::string_view path) {
+bool is_nvidia_module(std::string_view path) {
   const std::string_view file = file_name_of(path);
   // Python packages put a hash in the names of the libraries that they bundle.
-  return file.starts_with("libcudart.") || file.starts_with("libcudart-");
+  return file.starts_with("libcudart.") || file.starts_with("libcudart-") ||
+         is_cuda_driver_module(path) || !vendor_of_module(path).empty();
 }
 
 bool is_cuda_driver_module(std::string_view path) {
   const std::string_view file = file_name_of(path);
-  return file.starts_with("libcuda.so") || file == "libcuguard_sim.so";
+  return file.starts_with("libcuda.so") || file == kSimulatorFile;
 }
 
 }  // namespace cuguard

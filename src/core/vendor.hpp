@@ -5,6 +5,8 @@
 
 namespace cuguard {
 
+inline constexpr std::string_view kSimulatorFile = "libcuguard_sim.so";
+
 // "cuDNN" for ".../libcudnn_ops.so.9"; empty for a library that is not a vendor's, and for the
 // CUDA runtime and driver, which act for whoever called them.
 std::string_view vendor_of_module(std::string_view path);
@@ -12,7 +14,8 @@ std::string_view vendor_of_module(std::string_view path);
 // "cuDNN" for "cudnnCreate".
 std::string_view vendor_of_function(std::string_view name);
 
-bool is_cuda_runtime_module(std::string_view path);
+// A vendor library, the runtime or the driver.
+bool is_nvidia_module(std::string_view path);
 
 // The real driver, or the simulated one.
 bool is_cuda_driver_module(std::string_view path);

@@ -57,6 +57,20 @@ void add_notices(Report& report, const symbolize::Symbolizer& symbolizer) {
 
 }  // namespace
 
+Builder::Key Builder::key_of(const Entry& entry) {
+  const Finding& finding = entry.finding;
+  if (finding.kind == Kind::cached) return {Kind::cached, {}, finding.owner};
+  Frames frames = finding.stack->shown;
+  const Frame* top = finding.kind == Kind::growth ? finding.stack->top() : nullptr;
+  if (top != nullptr && !is_installed(*top)) {
+    // One line of a program may grow a framework's pool by several of the framework's paths.
+    std::erase_if(frames, [](const Frame* frame) { return is_installed(*frame); });
+  }
+  const auto& tally = entry.tally;
+  return {finding.kind, std::move(frames),
+          tally ? concat(tally->resource, "/", finding.api, "/", tally->label) : ""};
+}
+
 void Builder::merge(Source& source, Entry entry) {
   Finding& finding = entry.finding;
   if (source.is_rerun && finding.severity != Severity::error) return;
@@ -66,19 +80,7 @@ void Builder::merge(Source& source, Entry entry) {
   }
   if (source.ledger.header.rank >= 0) finding.ranks = {source.ledger.header.rank};
 
-  Key key{finding.kind, finding.stack->shown, ""};
-  if (finding.kind == Kind::growth && finding.stack->top() != nullptr &&
-      !is_installed(*finding.stack->top())) {
-    // One line of a program may grow a framework's pool by several of the framework's paths.
-    std::erase_if(std::get<Frames>(key), [](const Frame* frame) { return is_installed(*frame); });
-  }
-  if (finding.kind == Kind::cached) {
-    key = {Kind::cached, {}, finding.owner};
-  } else if (entry.tally) {
-    std::get<std::string>(key) =
-        concat(entry.tally->resource, "/", finding.api, "/", entry.tally->label);
-  }
-  const auto [place, is_new] = entries_.try_emplace(std::move(key), entry);
+  const auto [place, is_new] = entries_.try_emplace(key_of(entry), entry);
   if (is_new) return;
 
   Entry& known = place->second;

@@ -51,6 +51,8 @@ class Builder {
   void add_process(const ledger::Ledger& ledger);
   static Entry about_site(Source& source, const ledger::Site& site, Kind kind, std::uint64_t count,
                           std::uint64_t bytes);
+  // Entries with equal keys are one finding.
+  static Key key_of(const Entry& entry);
   void merge(Source& source, Entry entry);
 
   StackStore& store_;

@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
-#include "report/signature.hpp"
+#include "report/stable_names.hpp"
 
 namespace cuguard::report {
 namespace {

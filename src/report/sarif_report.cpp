@@ -9,7 +9,7 @@
 #include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
-#include "report/signature.hpp"
+#include "report/stable_names.hpp"
 
 namespace cuguard::report {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/error.hpp"
 #include "report/phrases.hpp"
-#include "report/signature.hpp"
+#include "report/stable_names.hpp"
 
 namespace cuguard::report {
 namespace {

@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/process.hpp"
+#include "core/vendor.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/plain_report.hpp"
 #include "runtime/reporter.hpp"
@@ -21,7 +22,7 @@ namespace {
 bool is_simulator_loaded() {
   const auto modules = stack::loaded_modules();
   return std::any_of(modules.begin(), modules.end(), [](const stack::Module* module) {
-    return file_name_of(module->path) == "libcuguard_sim.so";
+    return file_name_of(module->path) == kSimulatorFile;
   });
 }
 

@@ -38,10 +38,10 @@ bool is_unset(Parameter parameter) {
 // Whether a tensor's descriptor is followed by null where its data should be.
 template <class First, class Second, class... Rest>
 bool lacks_data(First first, Second second, Rest... rest) {
-  if constexpr ((std::is_same_v<First, cudnnTensorDescriptor_t> ||
-                 std::is_same_v<First, cudnnFilterDescriptor_t>)&&(std::is_same_v<Second, void*> ||
-                                                                   std::is_same_v<Second,
-                                                                                  const void*>)) {
+  constexpr bool kIsDescriptor = std::is_same_v<First, cudnnTensorDescriptor_t> ||
+                                 std::is_same_v<First, cudnnFilterDescriptor_t>;
+  constexpr bool kIsData = std::is_same_v<Second, void*> || std::is_same_v<Second, const void*>;
+  if constexpr (kIsDescriptor && kIsData) {
     if (first != nullptr && second == nullptr) return true;
   }
   if constexpr (sizeof...(Rest) == 0) {

@@ -76,8 +76,6 @@ CUresult set(const CUDA_MEMSET_NODE_PARAMS& parameters, CUstream stream = nullpt
   });
 }
 
-std::uint64_t host(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-
 constexpr CUmemorytype kHost = CU_MEMORYTYPE_HOST;
 constexpr CUmemorytype kDevice = CU_MEMORYTYPE_DEVICE;
 constexpr CUmemorytype kAny = CU_MEMORYTYPE_UNIFIED;
@@ -125,10 +123,10 @@ CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
   return run(kAny, to, kAny, from, size);
 }
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
-  return run(kDevice, to, kHost, host(from), size);
+  return run(kDevice, to, kHost, address_of(from), size);
 }
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
-  return run(kHost, host(to), kDevice, from, size);
+  return run(kHost, address_of(to), kDevice, from, size);
 }
 CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size) {
   return run(kDevice, to, kDevice, from, size);
@@ -140,10 +138,10 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s
   return run(kAny, to, kAny, from, size, s);
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream s) {
-  return run(kDevice, to, kHost, host(from), size, s);
+  return run(kDevice, to, kHost, address_of(from), size, s);
 }
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream s) {
-  return run(kHost, host(to), kDevice, from, size, s);
+  return run(kHost, address_of(to), kDevice, from, size, s);
 }
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) {
   return run(kDevice, to, kDevice, from, size, s);

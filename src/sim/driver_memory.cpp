@@ -95,8 +95,6 @@ CUresult default_pool(CUmemoryPool* pool) {
   });
 }
 
-CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
-
 }  // namespace
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {

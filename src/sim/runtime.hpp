@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "sim/address.hpp"
+
 namespace cuguard::sim {
 
 // Starts the driver and the thread's context, as a runtime does before any call.
@@ -20,9 +22,6 @@ cudaError_t run(Body body) {
   return remember(status != CUDA_SUCCESS ? static_cast<int>(status) : static_cast<int>(body()));
 }
 
-inline CUdeviceptr address_of(const void* pointer) {
-  return reinterpret_cast<CUdeviceptr>(pointer);
-}
 inline CUdeviceptr* result_at(void** pointer) { return reinterpret_cast<CUdeviceptr*>(pointer); }
 
 // Zero if `symbol` is no device variable.

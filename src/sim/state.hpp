@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/address.hpp"
 #include "sim/arena.hpp"
 #include "sim/fat_binary.hpp"
 

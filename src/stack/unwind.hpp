@@ -16,9 +16,8 @@ using ReturnSlot = const std::uintptr_t*;
 // charge of the program's C++ exceptions.
 using FastUnwinder = int (*)(void** addresses, int size);
 
-// The return addresses from `first` outwards, innermost first. Without `fast`, and once a library
-// that was in a stack has been unloaded (libunwind's cache would be stale), Boost.Stacktrace does
-// it.
+// The return addresses from `first` outwards, innermost first. Boost.Stacktrace finds them without
+// `fast`, and once a library that was in a stack has been unloaded: libunwind's cache is stale.
 std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast);
 
 // The slots that hold `addresses` in the present stack, starting with `first`. Empty if they are

@@ -4,11 +4,12 @@
 //    "native": [[identity, offset, module, [[function, file, line, source], ...]], ...],
 //    "python": [[file, line, source], ...]}
 
+#include "symbolize/names.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "symbolize/symbolizer.hpp"
 
 namespace cuguard::symbolize {
 namespace {

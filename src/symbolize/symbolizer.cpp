@@ -18,8 +18,7 @@ bool is_system_module(std::string_view path) {
       {"libc.so", "libpthread.so", "libstdc++.so", "libc++.so", "libgcc_s.so", "ld-linux",
        "linux-vdso", "libcuguard.so", "libasan.so", "libffi", "libgomp"});
   const std::string_view file = file_name_of(path);
-  return !vendor_of_module(path).empty() || is_cuda_runtime_module(path) ||
-         is_cuda_driver_module(path) ||
+  return is_nvidia_module(path) ||
          std::any_of(kSystem.begin(), kSystem.end(),
                      [&](std::string_view name) { return file.starts_with(name); });
 }
@@ -36,7 +35,7 @@ std::string Symbolizer::source_line(const std::string& file, std::uint32_t line,
   struct stat status {};
   if (is_new && stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
       status.st_size <= kLargestSource) {
-    source.modified = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    source.modified = time_of_change(status);
     const std::string text = read_file(file).value_or("");
     for (const std::string_view each : split(text, "\n")) {
       source.lines.emplace_back(trim(each).substr(0, kLongestLine));

@@ -1,30 +1,17 @@
 // Names the frames of any number of ledgers, opening each binary and source file once.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <set>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "symbolize/frame.hpp"
+#include "symbolize/names.hpp"
 
 namespace cuguard::symbolize {
 
 class Binary;
-
-// What was learnt about the frames of one ledger. Kept beside it, it makes a saved run readable
-// without its binaries and sources.
-struct Names {
-  std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>>
-      native;  // By identity, offset.
-  std::map<std::pair<std::string, std::uint32_t>, std::string> python_sources;  // By file, line.
-
-  // These throw Error.
-  static Names load(const std::string& path);
-  void save(const std::string& path) const;
-};
 
 class Symbolizer {
  public:

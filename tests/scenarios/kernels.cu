@@ -1,5 +1,8 @@
 // Launches, red zones, GPU faults and graphs.
 
+#include <sys/mman.h>
+#include <ucontext.h>
+
 #include <array>
 #include <cstdint>
 
@@ -198,4 +201,17 @@ SCENARIO(graph_allocates_and_the_program_frees) {
     write_bytes<<<1, 1, 0, replay.stream>>>(outer, 1);
     CHECK(cudaFreeAsync(outer, replay.stream) == cudaSuccess);
   }
+}
+
+SCENARIO(call_from_the_very_top_of_a_stack) {
+  constexpr std::size_t kStack = 1 << 20;
+  auto* stack = static_cast<char*>(mmap(nullptr, 2 * kStack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  CHECK(mprotect(stack, kStack, PROT_READ | PROT_WRITE) == 0 && cudaFree(nullptr) == cudaSuccess);
+  ucontext_t outer{};
+  ucontext_t inner{};
+  getcontext(&inner);
+  inner.uc_stack = {stack, 0, kStack};
+  inner.uc_link = &outer;
+  makecontext(&inner, reinterpret_cast<void (*)()>(cudaDeviceSynchronize), 0);
+  CHECK(swapcontext(&outer, &inner) == 0);
 }

@@ -106,8 +106,32 @@ TEST_F(SavedRuns, PastTheirLimitKeepTotalsRightAndSaySo) {
   EXPECT_TRUE(has(act({"leak-deep", "300"}).err, "the outer frames of 1 deep stack"));
 }
 
-// A limit on file size stands in for a full disk: both make the ledger's growth fail.
-TEST_F(SavedRuns, OnAFullDiskNeverLookClean) {
+TEST_F(SavedRuns, OnAFullOrReadOnlyDiskNeverLookClean) {
+  const auto on_disk = [&](const std::string& options, const Words& command) {
+    return run(Words{"unshare", "-rm", "sh", "-c",
+                     R"(mount -t tmpfs -o "$0" disk tmp && exec "$@")", options} +
+               command);
+  };
+  if (on_disk("ro", {"true"}).status != 0) GTEST_SKIP() << "needs a mount namespace";
+  const Words steps{"leak-sites", "1000", "say", "done"};
+  const Words launched = Words{kLauncher, "--simulate", "--leak-check", "no", kActor} + steps;
+  const Words linked =
+      Words{"env", "CUGUARD_OPTIONS=simulate leak-check=no", kActor + "_linked"} + steps;
+  // No room for a ledger, and no room for it to grow.
+  for (const auto& [options, command] : {std::pair{"size=16k", launched},
+                                         {"size=200k", launched},
+                                         {"size=16k", linked},
+                                         {"size=200k", linked},
+                                         {"ro", linked}}) {
+    const Result result = on_disk(options, command);
+    EXPECT_EQ(result.out, "done\n") << options;
+    EXPECT_EQ(result.status, 23) << options << result.err;
+  }
+  EXPECT_TRUE(is_refused(on_disk("ro", launched), "Read-only file system"));
+  EXPECT_EQ(on_disk("size=16m", launched).status, 0);
+}
+
+TEST_F(SavedRuns, AtALimitOnFileSizeNeverLookClean) {
   for (const char* blocks : {"16", "400"}) {
     const Result result =
         cuguard({"--simulate", "--leak-check", "no", "bash", "-c",

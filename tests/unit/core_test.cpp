@@ -56,7 +56,7 @@ TEST(Names, AreAsUsersWriteThem) {
 TEST(Vendors, AreKnownByTheirVersionedLibraries) {
   EXPECT_EQ(vendor_of_module("/x/libcudnn_ops.so.9"), "cuDNN");
   EXPECT_EQ(vendor_of_module("/x/libcudnn_layers.so"), "");
-  EXPECT_TRUE(is_cuda_runtime_module("/x/libcudart.faf08d9a.so.13"));
+  EXPECT_TRUE(is_nvidia_module("/x/libcudart.faf08d9a.so.13"));
 }
 
 TEST(Signatures, SplitAtTheOutermostCommas) {

@@ -1,4 +1,4 @@
-#include "report/signature.hpp"
+#include "report/stable_names.hpp"
 
 #include <fmt/core.h>
 
