@@ -17,6 +17,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 # The works that each program times, and their titles.
 PROGRAMS = {
@@ -39,9 +40,11 @@ PROGRAMS = {
 }
 ADDED_COSTS = ("host-malloc", "start")
 WARM_UP_TURNS = 2
+SLOW_SECONDS = 1  # A slow checker takes no more turns at a work once it has had this long.
 
 # By work and checker, one figure for each round: nanoseconds for native, else the cost against it.
 Figures = dict[tuple[str, str], list[float]]
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -106,8 +109,12 @@ def find_checkers(build: Path) -> list[Checker]:
 
 
 def find_commands(build: Path) -> dict[str, list[str]]:
-    costs = [str(build / "bench" / "gpu_costs")]
-    commands = {"calls": costs, "start": costs, "pipeline": [str(build / "bench" / "pipeline_cost")]}
+    bench = build / "bench"
+    commands = {
+        "calls": [str(bench / "gpu_costs")],
+        "start": [str(bench / "gpu_costs")],
+        "pipeline": [str(bench / "pipeline_cost")],
+    }
     if importlib.util.find_spec("torchvision"):
         script = Path(__file__).with_name("training_step.py")
         commands["training-step"] = [sys.executable, str(script)]
@@ -127,6 +134,12 @@ def add_round(figures: Figures, work: str, turns: list[dict[str, float]]) -> Non
         figures[work, name].append(statistics.median(cost(name, t) for t in turns if name in t))
 
 
+def rotated(items: list[Item], number: int) -> list[Item]:
+    """Each takes its turn at going first, since one can affect the next."""
+    first = number % len(items)
+    return items[first:] + items[:first]
+
+
 def time_start(checker: Checker, command: list[str]) -> float:
     start = time.perf_counter_ns()
     Worker(checker, command).finish()
@@ -134,14 +147,19 @@ def time_start(checker: Checker, command: list[str]) -> float:
 
 
 def take_turns(workers: list[Worker], work: str, count: int) -> list[dict[str, float]]:
-    quick = [worker for worker in workers if not worker.checker.is_slow]
-    for worker in quick * WARM_UP_TURNS:
-        worker.time(work)
-    turns = []
-    for turn in range(count):
-        # Each takes its turn at going first, since one can affect the next.
-        order = workers if turn == 0 else quick[turn % len(quick):] + quick[:turn % len(quick)]
-        turns.append({worker.checker.name: worker.time(work) for worker in order})
+    for worker in workers * WARM_UP_TURNS:
+        if not worker.checker.is_slow:
+            worker.time(work)
+    spent = dict.fromkeys(workers, 0.0)
+    turns: list[dict[str, float]] = []
+    for number in range(count):
+        turns.append({})
+        for worker in rotated(workers, number):
+            if worker.checker.is_slow and spent[worker] > SLOW_SECONDS:
+                continue
+            start = time.perf_counter()
+            turns[-1][worker.checker.name] = worker.time(work)
+            spent[worker] += time.perf_counter() - start
     return turns
 
 
@@ -154,7 +172,7 @@ def run_round(
     workers = [Worker(checker, command) for checker in checkers]
     # The first answer shows that a worker has finished starting, and will disturb no other.
     for worker in workers:
-        worker.time(next(iter(PROGRAMS[program])))
+        worker.time(list(PROGRAMS[program])[-1])
     for work in PROGRAMS[program]:
         add_round(figures, work, take_turns(workers, work, turns))
     for worker in workers:
@@ -198,7 +216,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
     parser.add_argument("--rounds", type=int, default=5, help="sets of new processes")
     parser.add_argument("--turns", type=int, default=12, help="timings of each work in a round")
-    parser.add_argument("--sanitizer-rounds", type=int, default=1, help="it is slow, and far off")
+    parser.add_argument("--sanitizer-rounds", type=int, default=3, help="it is slow")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS)
     args = parser.parse_args()
 
@@ -207,8 +225,7 @@ def main() -> None:
     for program, command in find_commands(args.build).items():
         for number in range(args.rounds if program in args.only else 0):
             taking_part = [c for c in checkers if number < args.sanitizer_rounds or not c.is_slow]
-            first = number % len(taking_part)
-            run_round(figures, program, command, taking_part[first:] + taking_part[:first], args.turns)
+            run_round(figures, program, command, rotated(taking_part, number), args.turns)
     print_table(checkers, figures)
 
 
