@@ -97,8 +97,9 @@ class Call {
   [[gnu::always_inline]] Status attempt() {
     // No word more than the function takes: its caller may be at the very top of a stack.
     StackWords<kRoom> words{};
-    for (std::size_t i = 0; i < kRoom && i < function().stack_words; ++i)
+    for (std::size_t i = 0; i < kRoom && i < function().stack_words; ++i) {
       words[i] = frame_.stack[i];
+    }
     *errno_place_ = errno_;
     const Status status = forward_to(real_, &frame_, words);
     errno_ = *errno_place_;

@@ -180,8 +180,9 @@ Status describe_descriptors(Call& call) {
 
 Status read_descriptors(Call& call) {
   const Status status = call.forward();
-  if (CUDNN_STATUS_CATEGORY(status) != CUDNN_STATUS_BAD_PARAM || !call.is_outermost())
+  if (CUDNN_STATUS_CATEGORY(status) != CUDNN_STATUS_BAD_PARAM || !call.is_outermost()) {
     return status;
+  }
   for (const Role& role : call.function().roles) {
     if (needs_describing(role) && !check_described(call, role, "")) break;
   }

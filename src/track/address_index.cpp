@@ -20,8 +20,9 @@ AddressIndex::Runs::iterator AddressIndex::run_for(std::uint64_t address) {
       {{place->first, next != runs_.end() ? next->first - 1 : UINT64_MAX, place}, fingers_[0]}};
   // Fetched together, its lines cost one wait for memory, where a search would wait for each.
   const Run& run = place->second;
-  for (std::size_t i = 0; i < run.size(); i += kCacheLine / sizeof(Entry))
+  for (std::size_t i = 0; i < run.size(); i += kCacheLine / sizeof(Entry)) {
     __builtin_prefetch(&run[i]);
+  }
   return place;
 }
 

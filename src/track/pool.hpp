@@ -1,3 +1,4 @@
+// Keeps values at fixed addresses and side by side, instead of all over the program's heap.
 #pragma once
 
 #include <boost/pool/pool.hpp>
@@ -6,7 +7,6 @@
 
 namespace cuguard::track {
 
-// Keeps values at fixed addresses and side by side, instead of all over the program's heap.
 template <class T>
 class Pool {
   static_assert(std::is_trivially_destructible_v<T>);

@@ -65,8 +65,8 @@ class Sites {
 
   SiteRecorder& recorder_;
   std::unordered_map<SiteKey, Site, KeyHash> sites_;
-  std::vector<Site*>
-      last_by_stack_;  // Most stacks have one site, which this finds without a search.
+  // Most stacks have one site, which this finds without a search.
+  std::vector<Site*> last_by_stack_;
   std::set<std::string, std::less<>> labels_;
   std::vector<std::uint64_t> device_bytes_;
   std::uint64_t serial_ = 0;
