@@ -4,11 +4,11 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
-#include <functional>
 #include <numeric>
 #include <random>
 
 #include "core/text.hpp"
+#include "depth.hpp"
 #include "ledger/writer.hpp"
 #include "report/builder.hpp"
 #include "report/renderers.hpp"
@@ -55,11 +55,6 @@ double heap_in_use() {
 
 [[gnu::noinline]] StackId capture_here(stack::Depot& depot) {
   return depot.capture(static_cast<stack::ReturnSlot>(__builtin_dwarf_cfa()) - 1);
-}
-
-[[gnu::noinline]] void at_depth(int depth, const std::function<void()>& work) {
-  depth == 0 ? work() : at_depth(depth - 1, work);
-  benchmark::ClobberMemory();
 }
 
 stack::FastUnwinder libunwind() {

@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "depth.hpp"
+
 // Cores differ in speed, so every worker uses the same ones: the last that it may use come first.
 inline void pin_to_core(std::size_t index) {
   static const std::vector<int> kCores = [] {
@@ -28,15 +30,6 @@ inline void pin_to_core(std::size_t index) {
   CPU_ZERO(&one);
   CPU_SET(kCores[index % kCores.size()], &one);
   sched_setaffinity(0, sizeof one, &one);
-}
-
-__attribute__((noinline)) inline void at_depth(int depth, const std::function<void()>& work) {
-  if (depth == 0) {
-    work();
-  } else {
-    at_depth(depth - 1, work);
-  }
-  asm volatile("");  // Not a tail call.
 }
 
 template <class Operation>
