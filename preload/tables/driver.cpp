@@ -16,3 +16,7 @@ constexpr cuguard::preload::Api kDriver{cuguard::preload::Layer::driver, CUDA_ER
 #undef cuIpcOpenMemHandle
 #define CUGUARD_UNDECLARED(symbol, version, ...) CUGUARD_FUNCTION(symbol, __VA_ARGS__)
 CUGUARD_UNDECLARED_FUNCTIONS(CUGUARD_UNDECLARED)
+#if CUDA_VERSION >= 13000  // Earlier headers declare it.
+CUGUARD_FUNCTION(cuStreamGetCaptureInfo_v2, CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*,
+                                                     CUgraph*, const CUgraphNode**, size_t*))
+#endif
