@@ -26,7 +26,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-foreach(need "boost/stacktrace.hpp;libboost-stacktrace-dev" "CLI/CLI.hpp;libcli11-dev"
+foreach(need "boost/unordered/unordered_flat_map.hpp;libboost1.81-dev" "CLI/CLI.hpp;libcli11-dev"
     "elfutils/libdwfl.h;libdw-dev" "Zydis/Zydis.h;libzydis-dev")
   list(GET need 0 header)
   list(GET need 1 package)

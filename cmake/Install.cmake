@@ -21,7 +21,7 @@ install(DIRECTORY docs/ DESTINATION share/doc/cuguard)
 
 # The licences of what the tree carries.
 foreach(package libdw1 libelf1 libbz2-1.0 libunwind8 libzydis-dev libzstd1 liblz4-1 libjs-dygraphs
-    libcli11-dev libfmt-dev nlohmann-json3-dev libboost-stacktrace-dev)
+    libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev libboost1.81-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright licence)
     install(FILES ${licence} DESTINATION share/doc/cuguard/licences RENAME ${package}.txt)

@@ -48,8 +48,8 @@ const track::Kernel* Kernels::find(CUfunction function) {
   if (entry.function == function && entry.generation == now) return entry.kernel;
 
   const track::Kernel* kernel = nullptr;
-  if (const auto tables = tables_.lock(); const auto* known = tables->by_handle.find(handle)) {
-    kernel = *known;
+  if (const auto tables = tables_.lock(); tables->by_handle.contains(handle)) {
+    kernel = tables->by_handle.at(handle);
   }
   if (kernel == nullptr) kernel = describe(function);
   if (kernel != nullptr) entry = {function, kernel, now};

@@ -3,10 +3,10 @@
 
 #include <cuda.h>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <memory>
 
-#include "core/flat_map.hpp"
 #include "core/locked.hpp"
 #include "track/check_launch.hpp"
 
@@ -22,7 +22,7 @@ class Kernels {
 
  private:
   struct Tables {
-    FlatMap<const track::Kernel*> by_handle;
+    boost::unordered_flat_map<std::uint64_t, const track::Kernel*> by_handle;
     // By name and layout. Never freed, so that a module that is loaded again costs nothing more.
     std::map<std::string, std::unique_ptr<track::Kernel>> kernels;
   };

@@ -4,9 +4,9 @@
 // those that it is built from, from operation to graph to engine to plan.
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 
-#include "core/flat_map.hpp"
 #include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "hooks/cudnn_call.hpp"
@@ -43,14 +43,14 @@ struct Descriptor {
 class Descriptors {
  public:
   [[nodiscard]] Descriptor* find(Address handle) {
-    const auto* known = by_handle_.find(handle);
-    return known != nullptr ? known->get() : nullptr;
+    const auto known = by_handle_.find(handle);
+    return known != by_handle_.end() ? known->second.get() : nullptr;
   }
   Descriptor& add(Address handle) { return *(by_handle_[handle] = std::make_unique<Descriptor>()); }
   void erase(Address handle) { by_handle_.erase(handle); }
 
  private:
-  FlatMap<std::unique_ptr<Descriptor>> by_handle_;
+  boost::unordered_flat_map<std::uint64_t, std::unique_ptr<Descriptor>> by_handle_;
 };
 
 Locked<Descriptors>& descriptors() { return per_session<Locked<Descriptors>>(); }

@@ -54,10 +54,10 @@ std::uint64_t Depot::fingerprint(StackId id) { return tables_->fingerprints[id];
 
 std::optional<Depot::Known> Depot::find(std::uint64_t hash) {
   const auto tables = tables_.lock();
-  Known* known = tables->stacks.find(hash);
-  if (known == nullptr) return std::nullopt;
-  ++known->sightings;
-  return *known;
+  const auto known = tables->stacks.find(hash);
+  if (known == tables->stacks.end()) return std::nullopt;
+  ++known->second.sightings;
+  return known->second;
 }
 
 Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash) {
@@ -71,7 +71,7 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
   const auto python = python_ ? python_->frames() : std::vector<PythonFrame>{};
 
   const auto tables = tables_.lock();
-  if (const Known* known = tables->stacks.find(hash)) return *known;
+  if (tables->stacks.contains(hash)) return tables->stacks.at(hash);
   std::vector<NativeFrame> native(addresses.size());
   std::uint64_t fingerprint = 1;
   for (std::size_t i = 0; i < addresses.size(); ++i) {

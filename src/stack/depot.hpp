@@ -1,11 +1,11 @@
 // Captures stacks, and gives each distinct one an id.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "core/flat_map.hpp"
 #include "core/locked.hpp"
 #include "core/recorder.hpp"
 #include "stack/modules.hpp"
@@ -35,7 +35,7 @@ class Depot {
   };
 
   struct Tables {
-    FlatMap<Known> stacks;  // By hash: at 64 bits none collide.
+    boost::unordered_flat_map<std::uint64_t, Known> stacks;  // By hash: at 64 bits none collide.
     std::unordered_map<const Module*, ModuleId> modules;
     std::unordered_map<StackId, std::uint64_t> fingerprints;
   };

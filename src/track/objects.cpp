@@ -19,8 +19,8 @@ std::uint64_t key_of(const Handle& handle) {
 }  // namespace
 
 Object* Objects::find_of_any_type(const Handle& handle) {
-  Object** object = objects_.find(key_of(handle));
-  return object != nullptr ? *object : nullptr;
+  const auto found = objects_.find(key_of(handle));
+  return found != objects_.end() ? found->second : nullptr;
 }
 
 void Objects::add(const Handle& handle, const SiteKey& key, std::uint64_t size) {
@@ -96,21 +96,21 @@ Release Objects::release(const Handle& handle, const Event& event) {
 Release Objects::release_in_any_context(const Handle& handle, const Event& event) {
   if (!handle.resource->is_numbered) return release(handle, event);
   const Object* match = nullptr;
-  objects_.for_each([&](const Object* object) {
+  for (const auto& [key, object] : objects_) {
     const bool is_same = object->address == handle.value && &object->resource() == handle.resource;
     if (is_same && object->is_live()) match = object;
-  });
+  }
   return match != nullptr ? release({handle.resource, handle.value, match->context}, event)
                           : Release{};
 }
 
 void Objects::lose_context(std::uint64_t context, const Event& event) {
   std::vector<Object*> doomed;
-  objects_.for_each([&](Object* object) {
+  for (const auto& [key, object] : objects_) {
     if (object->is_live() && object->context == context && object->resource().dies_with_context) {
       doomed.push_back(object);
     }
-  });
+  }
   for (Object* object : doomed) bury(*object, State::lost, event);
 }
 

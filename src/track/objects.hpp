@@ -1,9 +1,9 @@
 // Streams, events, descriptors and other things that a program knows by a handle.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
-#include "core/flat_map.hpp"
 #include "track/blocks.hpp"
 
 namespace cuguard::track {
@@ -47,7 +47,7 @@ class Objects {
 
   Sites& sites_;
   Pool<Object> pool_;
-  FlatMap<Object*> objects_;
+  boost::unordered_flat_map<std::uint64_t, Object*> objects_;
   ItemList buried_;
 };
 

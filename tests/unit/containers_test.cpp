@@ -5,7 +5,6 @@
 #include <map>
 #include <random>
 
-#include "core/flat_map.hpp"
 #include "track/address_index.hpp"
 
 namespace cuguard {
@@ -17,27 +16,6 @@ constexpr int kSteps = 40'000;
 // The containers fill up and drain by turns, so that they split, grow and shrink.
 bool wants_more(int step, std::mt19937& random) {
   return (step / 10'000 % 2 == 0) != (random() % 50 == 0);
-}
-
-TEST(FlatMap, AgreesWithAMap) {
-  std::mt19937 random(1);
-  FlatMap<int> table;
-  std::map<std::uint64_t, int> model;
-  for (int step = 0; step < kSteps; ++step) {
-    const std::uint64_t key = 1 + random() % kKeys;
-    if (wants_more(step, random)) {
-      ASSERT_EQ(++table[key], ++model[key]);
-    } else {
-      table.erase(key);
-      model.erase(key);
-    }
-    const std::uint64_t other = random() % kKeys;
-    const int* found = table.find(other);
-    ASSERT_EQ(found != nullptr ? *found : 0, model.contains(other) ? model.at(other) : 0);
-  }
-  std::size_t count = 0;
-  table.for_each([&](int /*value*/) { ++count; });
-  EXPECT_EQ(count, model.size());
 }
 
 TEST(AddressIndex, AgreesWithAMap) {
