@@ -7,13 +7,14 @@
 #include <numeric>
 #include <random>
 
-#include "core/text.hpp"
 #include "depth.hpp"
 #include "ledger/writer.hpp"
 #include "report/builder.hpp"
 #include "report/renderers.hpp"
 #include "report/text_report.hpp"
 #include "stack/depot.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 #include "track/page_filter.hpp"
 #include "track/tracker.hpp"
 
@@ -37,7 +38,7 @@ struct Process {
 
   // A stack of 20 frames in this program, which differs from others in its innermost.
   StackId add_stack(std::uint64_t index) {
-    const stack::Module& self = *stack::module_at(reinterpret_cast<std::uintptr_t>(&format_bytes));
+    const elf::Module& self = *elf::module_at(reinterpret_cast<std::uintptr_t>(&format_bytes));
     if (module == 0) module = ledger.add_module(self.path, self.build_id);
     std::vector<NativeFrame> frames(
         20, {reinterpret_cast<std::uintptr_t>(&format_bytes) - self.bias, module});

@@ -3,12 +3,12 @@
 #include <cuguard/cuguard.h>
 
 #include "call/call.hpp"
-#include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "ledger/reader.hpp"
-#include "runtime/environment.hpp"
+#include "os/console.hpp"
 #include "runtime/plain_report.hpp"
 #include "runtime/reporter.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -85,7 +85,7 @@ std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t h
 std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
   const std::optional<Kind> kind = kind_named(kind_name != nullptr ? kind_name : "");
   if (!kind) {
-    runtime::say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
+    say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
   }
   Session* session = Session::if_started();
   return kind && session != nullptr

@@ -4,11 +4,11 @@
 
 #include <cerrno>
 
-#include "core/vendor.hpp"
 #include "hooks/libc.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
-#include "runtime/environment.hpp"
+#include "model/vendor.hpp"
+#include "os/loader.hpp"
 #include "runtime/life.hpp"
 
 namespace cuguard::preload {
@@ -19,7 +19,7 @@ bool hooks_come_first() {
   // Not RTLD_DEFAULT, which from here looks in this library first.
   void* program = dlopen(nullptr, RTLD_LAZY);
   for (const char* symbol : {"cuInit", "cudaMalloc", "cudnnCreate", "cublasCreate_v2", "dlclose"}) {
-    const stack::Module* first = stack::module_at(runtime::real_dlsym(program, symbol));
+    const elf::Module* first = elf::module_at(real_dlsym(program, symbol));
     if (first == nullptr || first == &own_module()) continue;
     if (is_nvidia_module(first->path) || first->path.ends_with("/libc.so.6")) return false;
   }

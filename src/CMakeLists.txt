@@ -1,14 +1,18 @@
 # In the checked process.
-cuguard_add_layer(core)
-cuguard_add_layer(track USES cuguard_core)
-cuguard_add_layer(stack USES cuguard_core Threads::Threads)
-cuguard_add_layer(ledger USES cuguard_core)
-cuguard_add_layer(runtime USES cuguard_track cuguard_stack cuguard_ledger ${CMAKE_DL_LIBS})
+cuguard_add_layer(text)
+cuguard_add_layer(model USES cuguard_text)
+cuguard_add_layer(os USES cuguard_text Threads::Threads ${CMAKE_DL_LIBS})
+cuguard_add_layer(elf USES cuguard_model cuguard_os)
+cuguard_add_layer(options USES cuguard_elf)
+cuguard_add_layer(track USES cuguard_model cuguard_os)
+cuguard_add_layer(stack USES cuguard_elf)
+cuguard_add_layer(ledger USES cuguard_model cuguard_os)
+cuguard_add_layer(runtime USES cuguard_track cuguard_stack cuguard_ledger cuguard_options)
 
 # In bin/cuguard.
-cuguard_add_layer(symbolize USES cuguard_core nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf})
+cuguard_add_layer(symbolize USES cuguard_elf nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf})
 cuguard_add_layer(report USES cuguard_ledger cuguard_symbolize fmt::fmt-header-only)
-cuguard_add_layer(cli USES cuguard_report cuguard_cuda_headers ${CMAKE_DL_LIBS})
+cuguard_add_layer(cli USES cuguard_report cuguard_options cuguard_cuda_headers ${CMAKE_DL_LIBS})
 target_compile_definitions(cuguard_report PUBLIC CUGUARD_VERSION="${PROJECT_VERSION}")
 target_include_directories(cuguard_report SYSTEM PRIVATE ${CUGUARD_GENERATED_DIR})
 

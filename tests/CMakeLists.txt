@@ -8,7 +8,7 @@ add_subdirectory(unit)
 if(CUGUARD_SANITIZERS)
   if(CUGUARD_SANITIZERS MATCHES fuzzer)
     add_executable(fuzz_parsers fuzz/parsers.cpp)
-    target_link_libraries(fuzz_parsers PRIVATE cuguard_report cuguard_fat_binary)
+    target_link_libraries(fuzz_parsers PRIVATE cuguard_options cuguard_report cuguard_fat_binary)
     target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
     cuguard_set_warnings(fuzz_parsers)
   endif()
@@ -17,7 +17,7 @@ endif()
 
 # Here it is only compiled, so that it is linted with the rest.
 add_library(fuzz_parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
-target_link_libraries(fuzz_parsers PRIVATE cuguard_report)
+target_link_libraries(fuzz_parsers PRIVATE cuguard_options cuguard_report)
 
 # The programs that the system tests run.
 

@@ -1,11 +1,11 @@
 #include "call/call.hpp"
 
-#include "core/text.hpp"
 #include "device/quarantines.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
+#include "os/console.hpp"
 #include "runtime/crash.hpp"
-#include "runtime/environment.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -23,13 +23,12 @@ Call::Call(const Binding& binding, Frame& frame)
       outermost_(parent_ != nullptr ? parent_->outermost_ : *this),
       real_(binding.real) {
   if (parent_ == nullptr) prepare_functions();
-  if (parent_ == nullptr || real_ == nullptr) caller_ = stack::module_at(frame.stack[-1]);
+  if (parent_ == nullptr || real_ == nullptr) caller_ = elf::module_at(frame.stack[-1]);
   if (real_ == nullptr) real_ = route(*binding.function, caller_);
   if (real_ == nullptr) {
-    runtime::stop(
-        concat("the program calls ", function().symbol,
-               ", which no loaded library defines; "
-               "link with cuguard's CMake target or pkg-config file, not with -lcuguard"));
+    stop(concat("the program calls ", function().symbol,
+                ", which no loaded library defines; "
+                "link with cuguard's CMake target or pkg-config file, not with -lcuguard"));
   }
   is_vendors_ = parent_ != nullptr ? parent_->is_vendors_ || parent_->layer() == Layer::library
                                    : caller_ != nullptr && caller_->is_vendor;
@@ -91,11 +90,11 @@ SiteKey Call::site(const Resource& resource, int device) {
 // Both look from the library that has the real function, which the caller may only have opened.
 void* Call::sibling(const char* symbol) const {
   void* redirected = find_in_same_static_runtime(binding_, symbol);
-  return redirected != nullptr ? redirected : find_real(symbol, stack::module_at(real_));
+  return redirected != nullptr ? redirected : find_real(symbol, elf::module_at(real_));
 }
 
 void* Call::sibling(Function& other) const {
-  return layer() == Layer::runtime ? sibling(other.symbol) : route(other, stack::module_at(real_));
+  return layer() == Layer::runtime ? sibling(other.symbol) : route(other, elf::module_at(real_));
 }
 
 }  // namespace cuguard::preload

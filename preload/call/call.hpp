@@ -121,7 +121,7 @@ class Call {
   Frame& frame_;
   Call* const parent_;
   Call& outermost_;
-  const stack::Module* caller_ = nullptr;
+  const elf::Module* caller_ = nullptr;
   void* real_;
   std::optional<StackId> stack_;
   bool is_vendors_ = false;

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "device/driver.hpp"
 #include "intercept/routing.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "runtime/environment.hpp"
+#include "os/loader.hpp"
 
 namespace cuguard::preload {
 
@@ -23,8 +23,7 @@ const Driver& driver() {
   }
   auto* functions = new Driver();
 #define CUGUARD_LOAD(name) \
-  functions->name =        \
-      DriverFunction<decltype(::name)>(runtime::real_dlsym(library, CUGUARD_QUOTED(name)));
+  functions->name = DriverFunction<decltype(::name)>(real_dlsym(library, CUGUARD_QUOTED(name)));
   CUGUARD_DRIVER_FUNCTIONS(CUGUARD_LOAD)
   const Driver* other = nullptr;
   if (!loaded.compare_exchange_strong(other, functions)) delete functions;

@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-#include "core/locked.hpp"
+#include "os/locked.hpp"
 #include "track/check_launch.hpp"
 
 namespace cuguard::preload {

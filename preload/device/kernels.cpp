@@ -1,8 +1,8 @@
 #include "device/kernels.hpp"
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
 #include "device/driver.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {

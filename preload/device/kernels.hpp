@@ -7,7 +7,7 @@
 #include <map>
 #include <memory>
 
-#include "core/locked.hpp"
+#include "os/locked.hpp"
 #include "track/check_launch.hpp"
 
 namespace cuguard::preload {

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "device/driver.hpp"
+#include "os/readable.hpp"
 
 namespace cuguard::preload {
 
@@ -34,16 +35,6 @@ track::Where ProcessMemory::probe(std::uint64_t address) {
 
 bool ProcessMemory::device_reads_pageable() {
   return device_has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
-}
-
-bool is_readable(std::uint64_t address) {
-  // The kernel reads the mask before it rejects the bad operation, so the error tells which failed.
-  constexpr int kNoOperation = -1;
-  constexpr std::uint64_t kMaskBytes = 8;
-  const std::uint64_t aligned = address / kMaskBytes * kMaskBytes;
-  return aligned != 0 &&
-         syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskBytes) != 0 &&
-         errno == EINVAL;
 }
 
 }  // namespace cuguard::preload

@@ -22,7 +22,4 @@ class ProcessMemory final : public track::Memory {
   runtime::Session& session_;
 };
 
-// Whether the CPU could read there without a fault.
-bool is_readable(std::uint64_t address);
-
 }  // namespace cuguard::preload

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "call/call.hpp"
-#include "core/bytes.hpp"
 #include "device/driver.hpp"
+#include "text/bytes.hpp"
 #include "track/red_zone.hpp"
 
 namespace cuguard::preload {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/locked.hpp"
+#include "os/locked.hpp"
 #include "track/quarantine.hpp"
 
 namespace cuguard::preload {

@@ -10,7 +10,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/locked.hpp"
+#include "os/locked.hpp"
 #include "track/item.hpp"
 
 namespace cuguard::preload {

@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "core/locked.hpp"
+#include "os/locked.hpp"
 
 namespace cuguard::preload {
 

@@ -3,12 +3,12 @@
 #include "hooks/allocate.hpp"
 
 #include "call/outcome.hpp"
-#include "core/text.hpp"
 #include "device/captures.hpp"
 #include "device/process_memory.hpp"
 #include "device/red_zones.hpp"
 #include "device/sampler.hpp"
 #include "hooks/hooks.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {

@@ -7,12 +7,12 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 
-#include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "hooks/cudnn_call.hpp"
 #include "hooks/hooks.hpp"
 #include "hooks/objects.hpp"
 #include "tables/cudnn_objects.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {

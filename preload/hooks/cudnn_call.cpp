@@ -1,9 +1,9 @@
 #include "hooks/cudnn_call.hpp"
 
-#include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "device/red_zones.hpp"
 #include "tables/cudnn_objects.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "hooks/cudnn_call.hpp"
 #include "hooks/hooks.hpp"
 #include "hooks/objects.hpp"
 #include "tables/cudnn_objects.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {

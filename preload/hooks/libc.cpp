@@ -11,10 +11,10 @@
 #include <new>
 
 #include "call/call.hpp"
-#include "core/text.hpp"
 #include "device/process_memory.hpp"
+#include "os/loader.hpp"
 #include "runtime/crash.hpp"
-#include "runtime/environment.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -36,7 +36,7 @@ class Next {
     static constinit thread_local const Next* under_way = nullptr;
     if (under_way == this) return nullptr;
     const Next* outer = std::exchange(under_way, this);
-    void* function = runtime::real_dlsym(RTLD_NEXT, symbol_);
+    void* function = real_dlsym(RTLD_NEXT, symbol_);
     under_way = outer;
     function_ = function;
     is_missing_ = function == nullptr;

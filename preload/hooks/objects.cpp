@@ -4,10 +4,11 @@
 #include <deque>
 
 #include "call/outcome.hpp"
-#include "core/text.hpp"
 #include "device/driver.hpp"
 #include "device/process_memory.hpp"
 #include "hooks/hooks.hpp"
+#include "os/readable.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -24,7 +25,7 @@ constinit std::atomic<std::uint64_t> endings = 1;
 // real destruction waits here.
 struct Postponed {
   Status (*destroy)(std::uint64_t);
-  const stack::Module* library;
+  const elf::Module* library;
   std::uint64_t value;
 };
 
@@ -32,7 +33,7 @@ void postpone_destruction(const Call& call, std::uint64_t value) {
   constexpr std::size_t kMostPostponed = 32;
   std::optional<Postponed> due;
   const Postponed added{reinterpret_cast<Status (*)(std::uint64_t)>(call.real()),
-                        stack::module_at(call.real()), value};
+                        elf::module_at(call.real()), value};
   {
     const auto waiting = per_session<Locked<std::deque<Postponed>>>().lock();
     waiting->push_back(added);

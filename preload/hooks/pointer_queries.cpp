@@ -1,11 +1,11 @@
 // Keeps red zones and the quarantine out of what the driver says about memory.
 
 #include "call/call.hpp"
-#include "core/bytes.hpp"
 #include "device/driver.hpp"
 #include "device/process_memory.hpp"
 #include "device/quarantines.hpp"
 #include "hooks/hooks.hpp"
+#include "text/bytes.hpp"
 
 namespace cuguard::preload {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/text.hpp"
 #include "device/process_memory.hpp"
 #include "hooks/allocate.hpp"
 #include "hooks/hooks.hpp"
 #include "hooks/objects.hpp"
 #include "tables/cuda_objects.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {

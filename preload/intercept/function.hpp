@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "core/resource.hpp"
+#include "elf/modules.hpp"
 #include "intercept/layout.hpp"
-#include "stack/modules.hpp"
+#include "model/resource.hpp"
 
 namespace cuguard::preload {
 
@@ -76,8 +76,8 @@ using Handler = Status (*)(Call&);
 
 // Where one module's calls of a function go. The list only grows, so it is read without a lock.
 struct Route {
-  const stack::Module* caller = nullptr;
-  const stack::Module* provider = nullptr;
+  const elf::Module* caller = nullptr;
+  const elf::Module* provider = nullptr;
   void* real = nullptr;
   const Route* next = nullptr;
 };

@@ -5,14 +5,14 @@
 #include <dlfcn.h>
 
 #include "call/call.hpp"
-#include "core/text.hpp"
-#include "core/vendor.hpp"
 #include "hooks/hooks.hpp"
 #include "hooks/libc.hpp"
 #include "intercept/registry.hpp"
 #include "intercept/routing.hpp"
-#include "runtime/environment.hpp"
+#include "model/vendor.hpp"
+#include "os/loader.hpp"
 #include "tables/superseded.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -24,8 +24,8 @@ bool is_worth_intercepting(const Function& function) {
 }
 
 void* intercepting_dlsym(void* handle, const char* symbol) {
-  const auto plain_dlsym = reinterpret_cast<decltype(&dlsym)>(runtime::address_of_real_dlsym());
-  const stack::Module* caller = stack::module_at(__builtin_return_address(0));
+  const auto plain_dlsym = reinterpret_cast<decltype(&dlsym)>(address_of_real_dlsym());
+  const elf::Module* caller = elf::module_at(__builtin_return_address(0));
   const bool is_scoped = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
   void* real = plain_dlsym(handle == RTLD_NEXT ? RTLD_DEFAULT : handle, symbol);
   if (real == nullptr) return nullptr;
@@ -55,7 +55,7 @@ int version_that_selects(std::string_view symbol, int driver_version) {
 // Which of the functions called `name` is at `address`. One name can have several signatures, so
 // a function is only taken for the one that we know if the driver gives the same address for both.
 Function* identify(const Call& call, const char* name, void* address, cuuint64_t flags) {
-  const stack::Module* driver = stack::module_at(call.real());
+  const elf::Module* driver = elf::module_at(call.real());
   if (driver == nullptr) return nullptr;
   using GetProcAddress = CUresult (*)(const char*, void**, int, cuuint64_t, void*);
   const auto get_address = reinterpret_cast<GetProcAddress>(call.real());
@@ -105,18 +105,18 @@ extern "C" void* cuguard_choose_dlsym(const char* symbol, const void* caller) {
   find_next_free();
   // No other library call before this test: sanitizers use dlsym to set themselves up.
   if (symbol == nullptr || symbol[0] != 'c' || symbol[1] != 'u') {
-    return runtime::address_of_real_dlsym();
+    return address_of_real_dlsym();
   }
   const Function* function = find_function(symbol);
-  const stack::Module* module = stack::module_at(caller);
+  const elf::Module* module = elf::module_at(caller);
   const bool is_own_business = function != nullptr && module != nullptr &&
                                (is_cuda_driver_module(module->path) ||
                                 (module->is_vendor && function->api->layer == Layer::library));
   // A library that is preloaded after us looks for the function behind its own.
   const bool is_interposer = function != nullptr && module != nullptr && !module->is_vendor &&
-                             stack::module_at(runtime::real_dlsym(RTLD_NEXT, symbol)) == module;
+                             elf::module_at(real_dlsym(RTLD_NEXT, symbol)) == module;
   if (function == nullptr || is_own_business || is_interposer) {
-    return runtime::address_of_real_dlsym();
+    return address_of_real_dlsym();
   }
   return reinterpret_cast<void*>(&intercepting_dlsym);
 }
@@ -125,8 +125,8 @@ extern "C" void* cuguard_choose_dlsym(const char* symbol, const void* caller) {
 
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   static constinit std::atomic<void*> real = nullptr;
-  if (real == nullptr) real = cuguard::runtime::real_dlsym(RTLD_NEXT, "dlclose");
+  if (real == nullptr) real = cuguard::real_dlsym(RTLD_NEXT, "dlclose");
   const int result = reinterpret_cast<decltype(&dlclose)>(real.load())(handle);
-  cuguard::stack::refresh_modules();
+  cuguard::elf::refresh_modules();
   return result;
 }

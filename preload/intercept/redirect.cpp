@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/bytes.hpp"
-#include "runtime/environment.hpp"
+#include "options/environment.hpp"
+#include "os/loader.hpp"
+#include "text/bytes.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -63,13 +64,13 @@ bool branches_into_start(const Decoder& decoder, std::span<const std::uint8_t> f
 }  // namespace
 
 std::optional<Decoder> Decoder::open() {
-  void* library = runtime::open_private_library(CUGUARD_ZYDIS_SONAME);
+  void* library = open_private_library(CUGUARD_ZYDIS_SONAME);
   if (library == nullptr) return std::nullopt;
-  const auto initialize = reinterpret_cast<decltype(&ZydisDecoderInit)>(
-      runtime::real_dlsym(library, "ZydisDecoderInit"));
+  const auto initialize =
+      reinterpret_cast<decltype(&ZydisDecoderInit)>(real_dlsym(library, "ZydisDecoderInit"));
   Decoder decoder;
   decoder.decode_ = reinterpret_cast<decltype(&ZydisDecoderDecodeInstruction)>(
-      runtime::real_dlsym(library, "ZydisDecoderDecodeInstruction"));
+      real_dlsym(library, "ZydisDecoderDecodeInstruction"));
   if (initialize == nullptr || decoder.decode_ == nullptr) return std::nullopt;
   initialize(&decoder.decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   return decoder;

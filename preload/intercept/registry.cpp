@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
 #include "hooks/hooks.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 // The linker's bounds of the section that CUGUARD_EXPORT fills.
 extern cuguard::preload::Function* const kFirstFunction asm("__start_cuguard_functions");

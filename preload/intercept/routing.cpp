@@ -2,9 +2,10 @@
 
 #include <dlfcn.h>
 
-#include "core/text.hpp"
-#include "core/vendor.hpp"
-#include "runtime/environment.hpp"
+#include "model/vendor.hpp"
+#include "options/environment.hpp"
+#include "os/loader.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 
@@ -13,12 +14,12 @@ constinit std::array<Binding, kThunks> cuguard_thunk_bindings{};
 namespace {
 
 bool is_nvidias(const void* address) {
-  const stack::Module* module = stack::module_at(address);
+  const elf::Module* module = elf::module_at(address);
   return module != nullptr && is_nvidia_module(module->path);
 }
 
 void* open_simulator() {
-  const runtime::Environment& own = runtime::environment();
+  const Environment& own = environment();
   if (!own.options.simulate) return nullptr;
   void* handle = dlopen(own.installation.simulator().c_str(), RTLD_LAZY | RTLD_NOLOAD);
   dlerror();
@@ -34,51 +35,51 @@ void* simulator() {
 
 }  // namespace
 
-const stack::Module& own_module() {
-  return *stack::module_at(reinterpret_cast<std::uintptr_t>(&own_module));
+const elf::Module& own_module() {
+  return *elf::module_at(reinterpret_cast<std::uintptr_t>(&own_module));
 }
 
 bool is_simulating() { return simulator() != nullptr; }
 
 void* find_simulated(const char* symbol) {
-  return is_simulating() ? runtime::real_dlsym(simulator(), symbol) : nullptr;
+  return is_simulating() ? real_dlsym(simulator(), symbol) : nullptr;
 }
 
-void* find_in_module(const stack::Module& module, const char* symbol) {
+void* find_in_module(const elf::Module& module, const char* symbol) {
   void* handle = dlopen(module.is_program ? nullptr : module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) {
     dlerror();
     return nullptr;
   }
-  void* address = runtime::real_dlsym(handle, symbol);
+  void* address = real_dlsym(handle, symbol);
   dlclose(handle);
   return own_module().contains(reinterpret_cast<std::uintptr_t>(address)) ? nullptr : address;
 }
 
-void* find_real(const char* symbol, const stack::Module* caller) {
+void* find_real(const char* symbol, const elf::Module* caller) {
   if (void* simulated = find_simulated(symbol)) return simulated;
   // Another preloaded library keeps its turn. Between two of NVIDIA's, the caller's own wins:
   // two CUDA versions can share a process.
-  void* next = runtime::real_dlsym(RTLD_NEXT, symbol);
+  void* next = real_dlsym(RTLD_NEXT, symbol);
   if (next != nullptr && !is_nvidias(next)) return next;
   const bool has_own = caller != nullptr && !caller->is_program;
   if (void* own = has_own ? find_in_module(*caller, symbol) : nullptr) return own;
   if (next != nullptr) return next;
   // A tail call, or a call through a pointer, hides the module that has the dependency.
-  for (const stack::Module* module : stack::loaded_modules()) {
+  for (const elf::Module* module : elf::loaded_modules()) {
     if (!is_nvidias(reinterpret_cast<const void*>(module->begin))) continue;
     if (void* any = find_in_module(*module, symbol)) return any;
   }
   return nullptr;
 }
 
-void* route(Function& function, const stack::Module* caller) {
+void* route(Function& function, const elf::Module* caller) {
   const Route* first = function.routes.load(std::memory_order_acquire);
   for (const Route* known = first; known != nullptr; known = known->next) {
     if (known->caller == caller && known->provider->is_loaded) return known->real;
   }
   void* real = find_real(function.symbol, caller);
-  const stack::Module* provider = real != nullptr ? stack::module_at(real) : nullptr;
+  const elf::Module* provider = real != nullptr ? elf::module_at(real) : nullptr;
   if (provider == nullptr) return real;
   Route* added = function.has_first_route.exchange(true) ? new Route() : &function.first_route;
   *added = {caller, provider, real, first};

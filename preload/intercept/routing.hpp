@@ -1,16 +1,16 @@
 // Finds the implementation that a caller would have reached without cuguard.
 #pragma once
 
+#include "elf/modules.hpp"
 #include "intercept/function.hpp"
-#include "stack/modules.hpp"
 
 namespace cuguard::preload {
 
 // What `caller` would have been linked to under that name. Null if nothing defines it.
-void* find_real(const char* symbol, const stack::Module* caller);
+void* find_real(const char* symbol, const elf::Module* caller);
 
 // The same, remembered for each caller.
-void* route(Function& function, const stack::Module* caller);
+void* route(Function& function, const elf::Module* caller);
 
 // Null unless the simulated device is in use and defines the symbol.
 void* find_simulated(const char* symbol);
@@ -20,9 +20,9 @@ bool is_simulating();
 // once every thunk is taken.
 void* thunk_for(const Binding& binding);
 
-const stack::Module& own_module();
+const elf::Module& own_module();
 
 // Looks in one module and its dependencies. Null for a symbol that only cuguard defines.
-void* find_in_module(const stack::Module& module, const char* symbol);
+void* find_in_module(const elf::Module& module, const char* symbol);
 
 }  // namespace cuguard::preload

@@ -2,14 +2,16 @@
 
 #include <map>
 
-#include "core/elf_file.hpp"
-#include "core/text.hpp"
-#include "core/vendor.hpp"
+#include "elf/elf_file.hpp"
 #include "intercept/redirect.hpp"
 #include "intercept/registry.hpp"
 #include "intercept/routing.hpp"
-#include "runtime/environment.hpp"
+#include "model/vendor.hpp"
+#include "options/environment.hpp"
+#include "os/console.hpp"
+#include "os/mapped_file.hpp"
 #include "runtime/session.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -18,7 +20,7 @@ using Entries = std::map<std::string, std::span<std::uint8_t>, std::less<>>;
 
 // Never freed: redirected code points at its bindings.
 struct StaticRuntimeCopy {
-  const stack::Module* module;
+  const elf::Module* module;
   Entries entries;
   std::vector<Binding> bindings;
   const StaticRuntimeCopy* next = nullptr;
@@ -27,7 +29,7 @@ struct StaticRuntimeCopy {
 
 constinit std::atomic<const StaticRuntimeCopy*> copies = nullptr;
 
-Entries find_entries(const ElfView& elf, const stack::Module& module) {
+Entries find_entries(const ElfView& elf, const elf::Module& module) {
   Entries entries;
   elf.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
     const bool is_entry = name.starts_with("cuda") || name.starts_with("__cuda");
@@ -41,7 +43,7 @@ Entries find_entries(const ElfView& elf, const stack::Module& module) {
 }
 
 // Returns why the runtime's calls will not all be seen, or nothing.
-std::string redirect(const ElfView& elf, const stack::Module& module) {
+std::string redirect(const ElfView& elf, const elf::Module& module) {
   const std::optional<Decoder> decoder = Decoder::open();
   if (!decoder) return "the Zydis library is missing";
   auto* copy = new StaticRuntimeCopy{&module, find_entries(elf, module), {}, copies};
@@ -69,7 +71,7 @@ std::string redirect(const ElfView& elf, const stack::Module& module) {
   return problem;
 }
 
-void examine(const stack::Module& module) {
+void examine(const elf::Module& module) {
   if (is_nvidia_module(module.path)) return;
   const MappedFile file(module.is_program ? "/proc/self/exe" : module.path);
   const ElfView elf(file.bytes());
@@ -84,9 +86,8 @@ void examine(const stack::Module& module) {
   }
   if (problem.empty()) return;
   if (is_simulating() && module.is_program) {
-    runtime::stop(concat("cannot simulate ", module.path,
-                         ": its CUDA runtime is linked statically and ", problem,
-                         "; keep its symbols, or build it with -cudart shared"));
+    stop(concat("cannot simulate ", module.path, ": its CUDA runtime is linked statically and ",
+                problem, "; keep its symbols, or build it with -cudart shared"));
   }
   runtime::Session::note_driver_only_view(module.path, problem);
 }
@@ -95,8 +96,8 @@ void examine(const stack::Module& module) {
 
 void redirect_static_runtimes() {
   // The process is about to restart with the simulated device loaded.
-  if (runtime::environment().options.simulate && !is_simulating()) return;
-  for (const stack::Module* module : stack::loaded_modules()) {
+  if (environment().options.simulate && !is_simulating()) return;
+  for (const elf::Module* module : elf::loaded_modules()) {
     if (!module->is_examined.exchange(true)) examine(*module);
   }
   // One thread can close a library and another open it again, in the same place, unnoticed.

@@ -1,8 +1,8 @@
 // Gives a statically linked CUDA runtime the same interception as a shared one.
 #pragma once
 
+#include "elf/modules.hpp"
 #include "intercept/entry.hpp"
-#include "stack/modules.hpp"
 
 namespace cuguard::preload {
 

@@ -9,7 +9,7 @@
 #include <array>
 #include <csignal>
 
-#include "core/process.hpp"
+#include "os/process.hpp"
 
 namespace cuguard::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "cli/commands.hpp"
-#include "core/error.hpp"
-#include "core/process.hpp"
+#include "os/process.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 

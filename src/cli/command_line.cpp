@@ -5,7 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {

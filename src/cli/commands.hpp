@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/options.hpp"
+#include "options/options.hpp"
 
 namespace cuguard::cli {
 

@@ -10,12 +10,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
-#include "core/elf_file.hpp"
-#include "core/error.hpp"
-#include "core/installation.hpp"
-#include "core/process.hpp"
+#include "elf/elf_file.hpp"
+#include "options/installation.hpp"
+#include "os/mapped_file.hpp"
+#include "os/process.hpp"
 #include "report/phrases.hpp"
 #include "symbolize/binary.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 namespace {

@@ -10,10 +10,10 @@
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/process.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
 #include "report/text_report.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 namespace {

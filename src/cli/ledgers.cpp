@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/process.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 namespace {

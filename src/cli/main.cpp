@@ -1,6 +1,6 @@
 #include "cli/command_line.hpp"
 #include "cli/outputs.hpp"
-#include "core/error.hpp"
+#include "text/error.hpp"
 
 int main(int argc, char** argv) {
   using namespace cuguard;

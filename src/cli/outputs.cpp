@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <functional>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
 #include "report/text_report.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 namespace {

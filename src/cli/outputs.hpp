@@ -1,7 +1,7 @@
 // Everything that happens to a finished report: suppressions, files, text and the verdict.
 #pragma once
 
-#include "core/options.hpp"
+#include "options/options.hpp"
 #include "report/builder.hpp"
 #include "report/suppressions.hpp"
 

@@ -7,8 +7,9 @@
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
-#include "core/error.hpp"
 #include "report/growth.hpp"
+#include "text/error.hpp"
+#include "text/quantities.hpp"
 
 namespace cuguard::cli {
 

@@ -9,9 +9,10 @@
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
-#include "core/installation.hpp"
-#include "core/process.hpp"
 #include "ledger/writer.hpp"
+#include "options/installation.hpp"
+#include "os/process.hpp"
+#include "text/quantities.hpp"
 
 namespace cuguard::cli {
 namespace {

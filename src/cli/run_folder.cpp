@@ -7,9 +7,10 @@
 #include <random>
 
 #include "cli/ledgers.hpp"
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/process.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "text/error.hpp"
+#include "text/quantities.hpp"
 
 namespace cuguard::cli {
 namespace {

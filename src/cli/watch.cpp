@@ -8,10 +8,10 @@
 
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
-#include "core/error.hpp"
-#include "core/process.hpp"
+#include "os/process.hpp"
 #include "report/growth.hpp"
 #include "report/phrases.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/bytes.hpp"
+#include "text/bytes.hpp"
 
 namespace cuguard::ledger {
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/recorder.hpp"
+#include "model/recorder.hpp"
 
 namespace cuguard::ledger {
 

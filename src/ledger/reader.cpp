@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/bytes.hpp"
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/process.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "text/bytes.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::ledger {
 namespace {

@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "core/bytes.hpp"
-#include "core/error.hpp"
+#include "text/bytes.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::ledger {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/process.hpp"
-#include "core/text.hpp"
+#include "os/process.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::ledger {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
-#include "core/locked.hpp"
 #include "ledger/appender.hpp"
+#include "os/locked.hpp"
 
 namespace cuguard::ledger {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/text.hpp"
 #include "report/folding.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

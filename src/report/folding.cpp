@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/signature.hpp"
-#include "core/text.hpp"
 #include "symbolize/symbolizer.hpp"
+#include "text/signature.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

@@ -6,11 +6,12 @@
 #include <functional>
 #include <utility>
 
-#include "core/signature.hpp"
-#include "core/text.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "report/stable_names.hpp"
+#include "text/quantities.hpp"
+#include "text/signature.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

@@ -2,11 +2,12 @@
 
 #include <unordered_map>
 
-#include "core/text.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
 #include "report/timeline.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/process.hpp"
-#include "core/text.hpp"
+#include "os/process.hpp"
 #include "report/folding.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 

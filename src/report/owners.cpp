@@ -1,8 +1,8 @@
 #include "report/owners.hpp"
 
-#include "core/text.hpp"
-#include "core/vendor.hpp"
+#include "model/vendor.hpp"
 #include "report/folding.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

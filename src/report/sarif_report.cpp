@@ -4,12 +4,12 @@
 
 #include <filesystem>
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
 #include "report/stable_names.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

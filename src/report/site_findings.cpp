@@ -1,6 +1,7 @@
 #include "report/site_findings.hpp"
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

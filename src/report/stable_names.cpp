@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
 #include "report/phrases.hpp"
 #include "report/stable_names.hpp"
+#include "text/error.hpp"
+#include "text/spelling.hpp"
 
 namespace cuguard::report {
 namespace {

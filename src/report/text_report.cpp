@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <array>
 
-#include "core/signature.hpp"
-#include "core/text.hpp"
 #include "report/folding.hpp"
 #include "report/phrases.hpp"
+#include "text/quantities.hpp"
+#include "text/signature.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {

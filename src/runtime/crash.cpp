@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <ucontext.h>
 
-#include "core/text.hpp"
-#include "runtime/environment.hpp"
+#include "os/loader.hpp"
 #include "runtime/session.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {

@@ -7,21 +7,22 @@
 #include <cstdio>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/process.hpp"
-#include "core/vendor.hpp"
-#include "runtime/environment.hpp"
+#include "model/vendor.hpp"
+#include "options/environment.hpp"
+#include "os/console.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
 #include "runtime/plain_report.hpp"
 #include "runtime/reporter.hpp"
 #include "runtime/session.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::runtime {
 namespace {
 
 bool is_simulator_loaded() {
-  const auto modules = stack::loaded_modules();
-  return std::any_of(modules.begin(), modules.end(), [](const stack::Module* module) {
+  const auto modules = elf::loaded_modules();
+  return std::any_of(modules.begin(), modules.end(), [](const elf::Module* module) {
     return file_name_of(module->path) == kSimulatorFile;
   });
 }
@@ -100,14 +101,14 @@ void watch_forks() {
   pthread_atfork(
       [] {
         Session::before_fork();
-        stack::lock_modules_for_fork();
+        elf::lock_modules_for_fork();
       },
       [] {
-        stack::unlock_modules_after_fork();
+        elf::unlock_modules_after_fork();
         Session::after_fork(false);
       },
       [] {
-        stack::unlock_modules_after_fork();
+        elf::unlock_modules_after_fork();
         Session::after_fork(true);
       });
 }

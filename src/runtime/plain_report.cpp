@@ -2,14 +2,15 @@
 
 #include <boost/stacktrace/frame.hpp>
 
-#include "core/text.hpp"
-#include "stack/modules.hpp"
+#include "elf/modules.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {
 
 std::string name_of_frame(const std::string& path, std::uint64_t offset) {
-  for (const stack::Module* module : stack::loaded_modules()) {
+  for (const elf::Module* module : elf::loaded_modules()) {
     if (module->path != path) continue;
     return boost::stacktrace::frame(reinterpret_cast<const void*>(module->bias + offset)).name();
   }

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/options.hpp"
 #include "ledger/reader.hpp"
+#include "options/options.hpp"
 
 namespace cuguard::runtime {
 

@@ -8,9 +8,9 @@
 #include <array>
 #include <csignal>
 
-#include "core/process.hpp"
-#include "core/text.hpp"
-#include "runtime/environment.hpp"
+#include "options/environment.hpp"
+#include "os/process.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {

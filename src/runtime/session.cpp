@@ -5,11 +5,13 @@
 
 #include <csignal>
 
-#include "core/error.hpp"
-#include "core/process.hpp"
+#include "options/environment.hpp"
+#include "os/console.hpp"
+#include "os/loader.hpp"
+#include "os/process.hpp"
 #include "runtime/crash.hpp"
-#include "runtime/environment.hpp"
 #include "runtime/reporter.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::runtime {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <atomic>
 
-#include "core/options.hpp"
 #include "ledger/writer.hpp"
+#include "options/options.hpp"
 #include "stack/depot.hpp"
 #include "track/faults.hpp"
 #include "track/tracker.hpp"

@@ -1,6 +1,6 @@
 # The fat-binary reader on its own, for its tests.
 add_library(cuguard_fat_binary STATIC fat_binary.cpp)
-target_link_libraries(cuguard_fat_binary PUBLIC cuguard_core ${CUGUARD_LIBRARY_zstd} ${CUGUARD_LIBRARY_lz4})
+target_link_libraries(cuguard_fat_binary PUBLIC cuguard_elf ${CUGUARD_LIBRARY_zstd} ${CUGUARD_LIBRARY_lz4})
 cuguard_set_warnings(cuguard_fat_binary)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/bytes.hpp"
+#include "text/bytes.hpp"
 
 namespace cuguard::sim {
 namespace {

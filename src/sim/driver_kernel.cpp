@@ -1,6 +1,6 @@
 // The simulated driver: modules and launches. A launch is checked, and not executed.
 
-#include "core/files.hpp"
+#include "os/files.hpp"
 #include "sim/state.hpp"
 
 using namespace cuguard::sim;

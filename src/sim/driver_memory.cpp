@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "core/bytes.hpp"
 #include "sim/state.hpp"
+#include "text/bytes.hpp"
 
 using namespace cuguard::sim;
 

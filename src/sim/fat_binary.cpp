@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/bytes.hpp"
-#include "core/elf_file.hpp"
-#include "core/text.hpp"
+#include "elf/elf_file.hpp"
+#include "text/bytes.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::sim {
 namespace {

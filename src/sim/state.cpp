@@ -8,7 +8,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::sim {
 namespace {

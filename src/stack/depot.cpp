@@ -1,9 +1,9 @@
 #include "stack/depot.hpp"
 
-#include "core/elf_file.hpp"
-#include "core/hash.hpp"
-#include "core/text.hpp"
+#include "elf/elf_file.hpp"
 #include "stack/memo.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::stack {
 namespace {
@@ -27,7 +27,7 @@ Depot::Depot(StackRecorder& recorder, FastUnwinder fast, std::optional<Python> p
 
 StackId Depot::capture(ReturnSlot first) {
   const std::uint64_t python = python_ ? python_->hash() : 0;
-  const std::uint64_t generation = instance_ << 32 | unloaded_modules_in_stacks();
+  const std::uint64_t generation = instance_ << 32 | elf::unloaded_modules_in_stacks();
   Memo& memo = Memo::of_this_thread(generation);
   if (const Memo::Entry* entry = memo.find(first)) {
     if (python == 0 && entry->id != 0) return entry->id;
@@ -65,9 +65,9 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
 
   // Not under our lock: this can wait for the loader, whose lock a constructor that calls CUDA
   // holds.
-  std::vector<const Module*> modules;
+  std::vector<const elf::Module*> modules;
   modules.reserve(addresses.size());
-  for (const std::uintptr_t address : addresses) modules.push_back(module_at(address - 1));
+  for (const std::uintptr_t address : addresses) modules.push_back(elf::module_at(address - 1));
   const auto python = python_ ? python_->frames() : std::vector<PythonFrame>{};
 
   const auto tables = tables_.lock();
@@ -75,7 +75,7 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
   std::vector<NativeFrame> native(addresses.size());
   std::uint64_t fingerprint = 1;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
-    const Module* module = modules[i];
+    const elf::Module* module = modules[i];
     native[i] = {addresses[i] - (module != nullptr ? module->bias : 0), intern(*tables, module)};
     if (module != nullptr) fingerprint = mix(fingerprint, native[i].offset);
   }
@@ -90,7 +90,7 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
   return known;
 }
 
-ModuleId Depot::intern(Tables& tables, const Module* module) {
+ModuleId Depot::intern(Tables& tables, const elf::Module* module) {
   if (module == nullptr) return 0;
   const auto [entry, is_new] = tables.modules.try_emplace(module);
   if (is_new) {

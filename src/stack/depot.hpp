@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/locked.hpp"
-#include "core/recorder.hpp"
-#include "stack/modules.hpp"
+#include "elf/modules.hpp"
+#include "model/recorder.hpp"
+#include "os/locked.hpp"
 #include "stack/python.hpp"
 #include "stack/unwind.hpp"
 
@@ -36,13 +36,13 @@ class Depot {
 
   struct Tables {
     boost::unordered_flat_map<std::uint64_t, Known> stacks;  // By hash: at 64 bits none collide.
-    std::unordered_map<const Module*, ModuleId> modules;
+    std::unordered_map<const elf::Module*, ModuleId> modules;
     std::unordered_map<StackId, std::uint64_t> fingerprints;
   };
 
   std::optional<Known> find(std::uint64_t hash);
   Known intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash);
-  ModuleId intern(Tables& tables, const Module* module);
+  ModuleId intern(Tables& tables, const elf::Module* module);
 
   StackRecorder& recorder_;
   const FastUnwinder fast_;

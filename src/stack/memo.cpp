@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "core/hash.hpp"
+#include "text/hash.hpp"
 
 namespace cuguard::stack {
 namespace {

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/finding.hpp"
+#include "model/finding.hpp"
 #include "stack/unwind.hpp"
 
 namespace cuguard::stack {

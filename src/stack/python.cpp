@@ -3,8 +3,8 @@
 #include <array>
 #include <cstring>
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::stack {
 

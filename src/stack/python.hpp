@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/recorder.hpp"
+#include "model/recorder.hpp"
 
 namespace cuguard::stack {
 

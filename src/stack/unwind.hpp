@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/recorder.hpp"
+#include "model/recorder.hpp"
 
 namespace cuguard::stack {
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/elf_file.hpp"
-#include "core/signature.hpp"
+#include "elf/elf_file.hpp"
+#include "os/mapped_file.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard::symbolize {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "core/signature.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard::symbolize {
 namespace {

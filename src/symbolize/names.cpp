@@ -8,8 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
+#include "os/files.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::symbolize {
 namespace {

@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "core/vendor.hpp"
+#include "model/vendor.hpp"
+#include "os/files.hpp"
 #include "symbolize/binary.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::symbolize {
 

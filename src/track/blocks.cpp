@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/bytes.hpp"
-#include "core/text.hpp"
+#include "text/bytes.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

@@ -1,6 +1,7 @@
 #include "track/check_operand.hpp"
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

@@ -1,6 +1,6 @@
 #include "track/faults.hpp"
 
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 

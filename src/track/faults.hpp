@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include "core/locked.hpp"
+#include "os/locked.hpp"
 #include "track/kernel.hpp"
 
 namespace cuguard::track {

@@ -1,6 +1,7 @@
 #include "track/item.hpp"
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

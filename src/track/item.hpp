@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/recorder.hpp"
+#include "model/recorder.hpp"
 
 namespace cuguard::track {
 

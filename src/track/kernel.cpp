@@ -1,6 +1,6 @@
 #include "track/kernel.hpp"
 
-#include "core/signature.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard::track {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/finding.hpp"
+#include "model/finding.hpp"
 
 namespace cuguard::track {
 

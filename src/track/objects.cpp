@@ -1,7 +1,7 @@
 #include "track/objects.hpp"
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
+#include "text/hash.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

@@ -1,6 +1,7 @@
 #include "track/place.hpp"
 
-#include "core/text.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

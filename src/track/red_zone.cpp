@@ -1,7 +1,8 @@
 #include "track/red_zone.hpp"
 
-#include "core/bytes.hpp"
-#include "core/text.hpp"
+#include "text/bytes.hpp"
+#include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/hash.hpp"
+#include "text/hash.hpp"
 
 namespace cuguard::track {
 

@@ -4,15 +4,15 @@
 #include <cstdlib>
 #include <functional>
 
-#include "core/elf_file.hpp"
-#include "core/error.hpp"
-#include "core/options.hpp"
-#include "core/signature.hpp"
+#include "elf/elf_file.hpp"
+#include "options/options.hpp"
 #include "report/builder.hpp"
 #include "report/renderers.hpp"
 #include "report/suppressions.hpp"
 #include "report/text_report.hpp"
 #include "sim/fat_binary.hpp"
+#include "text/error.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard {
 namespace {

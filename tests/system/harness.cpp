@@ -8,9 +8,9 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "core/files.hpp"
-#include "core/process.hpp"
-#include "core/text.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

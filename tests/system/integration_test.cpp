@@ -1,7 +1,7 @@
 // cuguard inside other tools: GoogleTest, a browser, code review, and the Python frameworks.
 
-#include "core/text.hpp"
 #include "harness.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

@@ -1,7 +1,7 @@
 // The packages, and a separate project that uses cuguard from them and from git.
 
-#include "core/text.hpp"
 #include "harness.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

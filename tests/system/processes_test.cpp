@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "core/text.hpp"
 #include "harness.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

@@ -1,8 +1,8 @@
 // Each sample gives exactly its finding, at its BUG comment, and its fixed form gives none.
 
-#include "core/files.hpp"
-#include "core/text.hpp"
 #include "harness.hpp"
+#include "os/files.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

@@ -4,9 +4,9 @@
 #include <random>
 #include <thread>
 
-#include "core/text.hpp"
 #include "harness.hpp"
 #include "ledger/reader.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

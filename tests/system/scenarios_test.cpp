@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
 #include "harness.hpp"
+#include "os/files.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {

@@ -12,7 +12,7 @@ endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE cuguard_track cuguard_stack cuguard_report cuguard_fat_binary rapidcheck GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE cuguard_options cuguard_track cuguard_stack cuguard_report cuguard_fat_binary rapidcheck GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE CUGUARD_DEVICE_CODE_DIR="${device_code_dir}")
 target_compile_options(unit_tests PRIVATE -O0)
 cuguard_set_warnings(unit_tests)

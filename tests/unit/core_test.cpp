@@ -1,10 +1,11 @@
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
-#include "core/options.hpp"
-#include "core/resource.hpp"
-#include "core/signature.hpp"
-#include "core/vendor.hpp"
+#include "model/resource.hpp"
+#include "model/vendor.hpp"
+#include "options/options.hpp"
+#include "text/error.hpp"
+#include "text/quantities.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
 #include "fake_memory.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::test {
 namespace {

@@ -1,12 +1,12 @@
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
+#include "elf/modules.hpp"
 #include "fake_memory.hpp"
 #include "report/builder.hpp"
 #include "report/phrases.hpp"
 #include "report/suppressions.hpp"
 #include "report/text_report.hpp"
-#include "stack/modules.hpp"
+#include "text/error.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -96,7 +96,7 @@ TEST(TextReport, KeepsNamesFromActingAsAnythingElse) {
 TEST(Phrases, RanksComeInRuns) { EXPECT_EQ(describe_ranks({0, 1, 2, 5, 7, 8}), "0-2, 5, 7-8"); }
 
 TEST(Builder, MergesManyLedgersAndOpensTheirBinaryOnce) {
-  const stack::Module& self = *stack::module_at(reinterpret_cast<std::uintptr_t>(&leak_at));
+  const elf::Module& self = *elf::module_at(reinterpret_cast<std::uintptr_t>(&leak_at));
   test::FakeMemory memory;
   const NativeFrame frame{reinterpret_cast<std::uintptr_t>(&leak_at) + 1 - self.bias,
                           memory.writer.add_module(self.path, self.build_id)};

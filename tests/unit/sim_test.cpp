@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/files.hpp"
+#include "os/files.hpp"
 #include "sim/fat_binary.hpp"
 
 namespace cuguard::sim {

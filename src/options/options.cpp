@@ -1,10 +1,11 @@
-#include "core/options.hpp"
+#include "options/options.hpp"
 
 #include <array>
 #include <cstdlib>
 #include <limits>
 
-#include "core/error.hpp"
+#include "text/error.hpp"
+#include "text/spelling.hpp"
 
 namespace cuguard {
 namespace {

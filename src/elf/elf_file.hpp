@@ -37,20 +37,6 @@ class ElfView {
   Elf64_Ehdr header_{};
 };
 
-class MappedFile {
- public:
-  explicit MappedFile(const std::string& path);
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
-
-  // Empty if the file cannot be read.
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
-
- private:
-  std::string_view bytes_;
-};
-
 enum class StaticRuntime { absent, with_symbols, stripped };
 
 // Whether the CUDA runtime is linked into this file, and whether its entry points can be found.

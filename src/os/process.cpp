@@ -1,4 +1,4 @@
-#include "core/process.hpp"
+#include "os/process.hpp"
 
 #include <unistd.h>
 
@@ -6,8 +6,8 @@
 #include <climits>
 #include <cstdlib>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "os/files.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 

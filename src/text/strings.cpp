@@ -1,53 +1,9 @@
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
-#include <numeric>
 
 namespace cuguard {
-namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
-
-std::string format_bytes(std::uint64_t bytes) {
-  if (bytes < 1024) return concat(bytes, " B");
-  constexpr std::array<std::string_view, 6> kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double value = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; value >= 1023.95; ++unit) value /= 1024;
-  const auto tenths = (static_cast<std::uint64_t>(value * 20) + 1) / 2;
-  return concat(tenths / 10, ".", tenths % 10, " ", kUnits.at(unit));
-}
-
-std::string format_exact_bytes(std::uint64_t bytes) {
-  return bytes < 1024 ? format_bytes(bytes) : concat(format_bytes(bytes), " (", bytes, " B)");
-}
-
-std::string format_address(std::uint64_t address) {
-  std::array<char, 16> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), address, 16).ptr;
-  return concat("0x", std::string_view(digits.data(), end));
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  if (count == 1) return concat("1 ", noun);
-  return concat(count, " ", noun, noun.ends_with("ss") ? "es" : "s");
-}
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
   std::string text;
@@ -128,21 +84,6 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
     pattern.remove_prefix(star + 1);
   }
   return text.ends_with(pattern);
-}
-
-std::string suggestion(std::string_view word, std::span<const std::string_view> candidates,
-                       std::string_view prefix) {
-  std::string_view nearest;
-  std::size_t least = word.size() / 2 + 1;
-  for (const std::string_view candidate : candidates) {
-    const bool abbreviates = word.size() > 2 && candidate.starts_with(word);
-    const std::size_t distance = abbreviates ? 1 : edit_distance(word, candidate);
-    if (distance < least) {
-      least = distance;
-      nearest = candidate;
-    }
-  }
-  return nearest.empty() ? "" : concat("; did you mean ", prefix, nearest, "?");
 }
 
 }  // namespace cuguard

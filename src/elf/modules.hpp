@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace cuguard::stack {
+namespace cuguard::elf {
 
 // Never freed, so that pointers to one stay valid after its library is closed.
 struct Module {
@@ -43,4 +43,4 @@ std::uint32_t unloaded_modules_in_stacks();
 void lock_modules_for_fork();
 void unlock_modules_after_fork();
 
-}  // namespace cuguard::stack
+}  // namespace cuguard::elf

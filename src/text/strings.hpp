@@ -25,17 +25,6 @@ std::string concat(const Parts&... parts) {
   return text;
 }
 
-// "400 B", "4.0 KiB".
-std::string format_bytes(std::uint64_t bytes);
-
-// "400 B", "4.0 KiB (4097 B)": for messages in which a single byte matters.
-std::string format_exact_bytes(std::uint64_t bytes);
-
-std::string format_address(std::uint64_t address);
-
-// "1 stream", "2 streams".
-std::string counted(std::uint64_t count, std::string_view noun);
-
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);
 void append_utf8(std::string& text, std::uint32_t point);
@@ -48,9 +37,5 @@ std::optional<std::uint64_t> parse_number(std::string_view text);
 
 // Whether all of `text` fits `pattern`, in which `*` stands for any run of characters.
 bool matches_glob(std::string_view pattern, std::string_view text);
-
-// "; did you mean PREFIXname?" for the candidate nearest to `word`, or nothing if none is near.
-std::string suggestion(std::string_view word, std::span<const std::string_view> candidates,
-                       std::string_view prefix = "");
 
 }  // namespace cuguard

@@ -1,12 +1,9 @@
-#include "core/elf_file.hpp"
+#include "elf/elf_file.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "core/bytes.hpp"
-#include "core/text.hpp"
+#include "text/bytes.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 
@@ -76,23 +73,6 @@ bool ElfView::imports(std::string_view name) const {
     if (symbol->st_shndx == SHN_UNDEF && c_string_at(names, symbol->st_name) == name) return true;
   }
   return false;
-}
-
-MappedFile::MappedFile(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return;
-  struct stat status {};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-    const void* data = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (data != MAP_FAILED) {
-      bytes_ = std::string_view(static_cast<const char*>(data), status.st_size);
-    }
-  }
-  close(descriptor);
-}
-
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
 StaticRuntime find_static_runtime(const ElfView& elf) {

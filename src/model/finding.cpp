@@ -1,9 +1,9 @@
-#include "core/finding.hpp"
+#include "model/finding.hpp"
 
 #include <array>
 #include <utility>
 
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/process.hpp"
-#include "core/vendor.hpp"
+#include "model/vendor.hpp"
+#include "os/process.hpp"
 
 namespace cuguard {
 

@@ -1,11 +1,11 @@
-#include "core/files.hpp"
+#include "os/files.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdio>
 
-#include "core/error.hpp"
+#include "text/error.hpp"
 
 namespace cuguard {
 namespace {

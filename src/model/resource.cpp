@@ -1,4 +1,4 @@
-#include "core/resource.hpp"
+#include "model/resource.hpp"
 
 #include <array>
 

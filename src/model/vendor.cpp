@@ -1,8 +1,8 @@
-#include "core/vendor.hpp"
+#include "model/vendor.hpp"
 
 #include <array>
 
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/finding.hpp"
-#include "core/resource.hpp"
+#include "model/finding.hpp"
+#include "model/resource.hpp"
 
 namespace cuguard {
 

@@ -1,4 +1,4 @@
-#include "core/installation.hpp"
+#include "options/installation.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "core/error.hpp"
+#include "text/error.hpp"
 
 namespace cuguard {
 namespace {

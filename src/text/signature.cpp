@@ -1,10 +1,10 @@
-#include "core/signature.hpp"
+#include "text/signature.hpp"
 
 #include <cxxabi.h>
 
 #include <cstdlib>
 
-#include "core/text.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {

@@ -1,4 +1,4 @@
-#include "stack/modules.hpp"
+#include "elf/modules.hpp"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -11,12 +11,12 @@
 #include <optional>
 #include <span>
 
-#include "core/elf_file.hpp"
-#include "core/locked.hpp"
-#include "core/process.hpp"
-#include "core/vendor.hpp"
+#include "elf/elf_file.hpp"
+#include "model/vendor.hpp"
+#include "os/locked.hpp"
+#include "os/process.hpp"
 
-namespace cuguard::stack {
+namespace cuguard::elf {
 namespace {
 
 struct Table {
@@ -170,4 +170,4 @@ std::uint32_t unloaded_modules_in_stacks() {
 void lock_modules_for_fork() { table().mutex().lock(); }
 void unlock_modules_after_fork() { table().mutex().unlock(); }
 
-}  // namespace cuguard::stack
+}  // namespace cuguard::elf

@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include "core/installation.hpp"
-#include "core/options.hpp"
+#include "options/installation.hpp"
+#include "options/options.hpp"
 
-namespace cuguard::runtime {
+namespace cuguard {
 
 struct Environment {
   Options options;
@@ -22,15 +22,7 @@ struct Environment {
 // Ends the process with one line if CUGUARD_OPTIONS is wrong.
 const Environment& environment();
 
-// One line on stderr that starts with "cuguard: ".
-void say(std::string_view text);
-[[noreturn]] void stop(std::string_view cause);
-
 // Opens a library without adding its symbols to the program's: our own copy, else the system's.
 void* open_private_library(const std::string& soname);
 
-// The C library's dlsym, which the hook on it hides.
-void* real_dlsym(void* handle, const char* name);
-void* address_of_real_dlsym();
-
-}  // namespace cuguard::runtime
+}  // namespace cuguard

@@ -1,0 +1,17 @@
+#include "os/console.hpp"
+
+#include <unistd.h>
+
+#include "os/files.hpp"
+#include "text/error.hpp"
+
+namespace cuguard {
+
+void say(std::string_view text) { write_all(STDERR_FILENO, concat("cuguard: ", text, "\n")); }
+
+void stop(std::string_view cause) {
+  say(cause);
+  _exit(kUsageStatus);
+}
+
+}  // namespace cuguard
