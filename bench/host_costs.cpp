@@ -14,7 +14,6 @@
 #include "report/text_report.hpp"
 #include "stack/depot.hpp"
 #include "text/quantities.hpp"
-#include "text/strings.hpp"
 #include "track/page_filter.hpp"
 #include "track/tracker.hpp"
 

@@ -1,6 +1,7 @@
 // The library's side of include/cuguard/cuguard.h.
 
 #include <cuguard/cuguard.h>
+#include <fmt/core.h>
 
 #include "call/call.hpp"
 #include "device/process_memory.hpp"
@@ -49,8 +50,9 @@ void claim_leaks_since(cuguard_checkpoint_t start) {
 // Kind, file, line and text of each finding, each ended by a null character.
 std::string explain(Session& session, FindingId first) {
   const std::string& path = session.ledger.path();
-  if (const auto answer =
-          path.empty() ? std::nullopt : runtime::ask_reporter({"explain", path, concat(first)})) {
+  if (const auto answer = path.empty()
+                              ? std::nullopt
+                              : runtime::ask_reporter({"explain", path, std::to_string(first)})) {
     constexpr std::string_view kEnd = "end";
     if (answer->ends_with(kEnd)) return answer->substr(0, answer->size() - kEnd.size());
   }
@@ -60,8 +62,8 @@ std::string explain(Session& session, FindingId first) {
   for (std::size_t id = std::max<FindingId>(first, 1); id <= ledger.findings.size(); ++id) {
     const ledger::FindingRecord& finding = ledger.findings[id - 1];
     if (finding.severity != Severity::error || finding.is_expected != 0) continue;
-    fields += concat(name_of(finding.kind), end, end, "0", end,
-                     runtime::plain_finding(ledger, finding), end);
+    fields += fmt::format("{}{}{}0{}{}{}", name_of(finding.kind), end, end, end,
+                          runtime::plain_finding(ledger, finding), end);
   }
   return fields;
 }
@@ -85,7 +87,7 @@ std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t h
 std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
   const std::optional<Kind> kind = kind_named(kind_name != nullptr ? kind_name : "");
   if (!kind) {
-    say(concat("'", kind_name != nullptr ? kind_name : "", "' is no kind of finding"));
+    say(fmt::format("'{}' is no kind of finding", kind_name != nullptr ? kind_name : ""));
   }
   Session* session = Session::if_started();
   return kind && session != nullptr

@@ -1,5 +1,8 @@
 # In the checked process.
 cuguard_add_layer(text)
+target_include_directories(cuguard_text SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+# Without locales: the library formats text before the C++ library's constructors have run.
+target_compile_definitions(cuguard_text PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 cuguard_add_layer(model USES cuguard_text)
 cuguard_add_layer(os USES cuguard_text Threads::Threads ${CMAKE_DL_LIBS})
 cuguard_add_layer(elf USES cuguard_model cuguard_os)
@@ -11,7 +14,7 @@ cuguard_add_layer(runtime USES cuguard_track cuguard_stack cuguard_ledger cuguar
 
 # In bin/cuguard.
 cuguard_add_layer(symbolize USES cuguard_elf nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf})
-cuguard_add_layer(report USES cuguard_ledger cuguard_symbolize fmt::fmt-header-only)
+cuguard_add_layer(report USES cuguard_ledger cuguard_symbolize)
 cuguard_add_layer(cli USES cuguard_report cuguard_options cuguard_cuda_headers ${CMAKE_DL_LIBS})
 target_compile_definitions(cuguard_report PUBLIC CUGUARD_VERSION="${PROJECT_VERSION}")
 target_include_directories(cuguard_report SYSTEM PRIVATE ${CUGUARD_GENERATED_DIR})

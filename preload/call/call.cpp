@@ -1,11 +1,12 @@
 #include "call/call.hpp"
 
+#include <fmt/core.h>
+
 #include "device/quarantines.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
 #include "os/console.hpp"
 #include "runtime/crash.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -26,9 +27,10 @@ Call::Call(const Binding& binding, Frame& frame)
   if (parent_ == nullptr || real_ == nullptr) caller_ = elf::module_at(frame.stack[-1]);
   if (real_ == nullptr) real_ = route(*binding.function, caller_);
   if (real_ == nullptr) {
-    stop(concat("the program calls ", function().symbol,
-                ", which no loaded library defines; "
-                "link with cuguard's CMake target or pkg-config file, not with -lcuguard"));
+    stop(
+        fmt::format("the program calls {}, which no loaded library defines; link with cuguard's "
+                    "CMake target or pkg-config file, not with -lcuguard",
+                    function().symbol));
   }
   is_vendors_ = parent_ != nullptr ? parent_->is_vendors_ || parent_->layer() == Layer::library
                                    : caller_ != nullptr && caller_->is_vendor;

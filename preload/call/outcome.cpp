@@ -1,6 +1,7 @@
 #include "call/outcome.hpp"
 
 #include <driver_types.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,7 +24,7 @@ std::string name_of_status(const Call& call, Status status) {
     const auto name_of = reinterpret_cast<const char* (*)(Status)>(call.sibling(namer));
     if (name_of != nullptr) name = name_of(status);
   }
-  return name != nullptr ? name : concat("status ", status);
+  return name != nullptr ? name : fmt::format("status {}", status);
 }
 
 bool is_in_forked_child() { return process_with_cuda != 0 && process_with_cuda != getpid(); }
@@ -44,10 +45,11 @@ void report_fork_use(Call& call) {
   StackId none = 0;
   if (is_teardown_or_query(call.function())) return;
   if (!first.compare_exchange_strong(none, call.stack()) && none != call.stack()) return;
-  call.report({Kind::fork_use,
-               concat(call.api(), " was called in a child that was forked after CUDA had started"),
-               "fork before the first CUDA call, or start the child with exec (in Python, the "
-               "'spawn' start method)"});
+  call.report(
+      {Kind::fork_use,
+       fmt::format("{} was called in a child that was forked after CUDA had started", call.api()),
+       "fork before the first CUDA call, or start the child with exec (in Python, the "
+       "'spawn' start method)"});
 }
 
 // Answers that programs ask for on purpose.
@@ -68,7 +70,7 @@ void report_failed_call(Call& call, Status status) {
       is_cuda && (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver);
   const bool is_out_of_memory = is_cuda && status == CUDA_ERROR_OUT_OF_MEMORY;
   call.report({is_out_of_memory ? Kind::out_of_memory : Kind::api_error,
-               concat(call.api(), " failed with ", name_of_status(call, status)),
+               fmt::format("{} failed with {}", call.api(), name_of_status(call, status)),
                has_no_gpu ? "run it on a machine with a GPU and its driver, or with --simulate"
                           : "correct the call, or check its result and handle the failure"});
 }
@@ -121,7 +123,7 @@ void judge_failure(Call& call, Status status) {
     report_fork_use(call);
   } else if (status == call.function().api->not_supported &&
              call.real() == find_simulated(call.function().symbol)) {
-    call.report({Kind::api_error, concat("the simulated device does not model ", call.api()),
+    call.report({Kind::api_error, fmt::format("the simulated device does not model {}", call.api()),
                  "check this part of the program on a GPU"});
   } else if (call.is_written_by_user() && !call.session().faults.is_dead() &&
              !is_an_answer(call, status)) {
@@ -133,7 +135,7 @@ void report_out_of_memory(Call& call, const Resource& resource, std::uint64_t by
   constexpr std::size_t kMostHoldings = 64;
   Finding finding(
       Kind::out_of_memory,
-      concat(call.api(), " could not allocate ", format_bytes(bytes), " of ", resource.name),
+      fmt::format("{} could not allocate {} of {}", call.api(), format_bytes(bytes), resource.name),
       "ask for less or free memory first, and check the call's result");
   finding.bytes = bytes;
   std::size_t available = 0;
@@ -144,10 +146,11 @@ void report_out_of_memory(Call& call, const Resource& resource, std::uint64_t by
     const std::uint64_t tracked = tracker->sites.bytes_on(device);
     const std::uint64_t used = total - available;
     finding.holdings = tracker->sites.largest(device, kMostHoldings);
-    finding.message += concat(": device ", device, " had ", format_bytes(available), " free of ",
-                              format_bytes(total), "; this process held ", format_bytes(tracked),
-                              ", and contexts, pools and other processes ",
-                              format_bytes(used - std::min(used, tracked)));
+    finding.message += fmt::format(
+        ": device {} had {} free of {}; this process held {}, and contexts, pools and other "
+        "processes {}",
+        device, format_bytes(available), format_bytes(total), format_bytes(tracked),
+        format_bytes(used - std::min(used, tracked)));
   }
   call.report(std::move(finding));
 }
@@ -155,7 +158,7 @@ void report_out_of_memory(Call& call, const Resource& resource, std::uint64_t by
 void report_late_free(Call& call, const track::Item& item) {
   call.report(track::finding_about(
       item, Kind::late_free,
-      concat(call.api(), " was given ", track::describe(item), " after CUDA had shut down"),
+      fmt::format("{} was given {} after CUDA had shut down", call.api(), track::describe(item)),
       "release it before main returns; a global object is destroyed too late to call CUDA"));
 }
 

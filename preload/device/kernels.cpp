@@ -1,8 +1,9 @@
 #include "device/kernels.hpp"
 
+#include <fmt/core.h>
+
 #include "device/driver.hpp"
 #include "text/hash.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -32,7 +33,7 @@ const track::Kernel* Kernels::describe(CUfunction function) {
         is_function ? driver().cuFuncGetParamInfo(function, index, &next.offset, &next.size)
                     : driver().cuKernelGetParamInfo(as_kernel, index, &next.offset, &next.size);
     if (status != CUDA_SUCCESS) break;
-    key += concat(" ", next.offset, "+", next.size);
+    key += fmt::format(" {}+{}", next.offset, next.size);
   }
   const auto tables = tables_.lock();
   std::unique_ptr<track::Kernel>& kernel = tables->kernels[key];

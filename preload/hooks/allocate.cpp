@@ -2,13 +2,14 @@
 
 #include "hooks/allocate.hpp"
 
+#include <fmt/core.h>
+
 #include "call/outcome.hpp"
 #include "device/captures.hpp"
 #include "device/process_memory.hpp"
 #include "device/red_zones.hpp"
 #include "device/sampler.hpp"
 #include "hooks/hooks.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -170,9 +171,9 @@ bool check_result_pointer(Call& call, std::uint64_t result) {
   const bool is_on_device = block && block->is_live() && block->resource().reach == Reach::device;
   if (result != 0 && !is_on_device) return true;
   call.report({Kind::null_argument,
-               concat(call.api(), " was given ", is_on_device ? "a device pointer" : "null",
-                      " as the place for its result"),
-               concat("pass the address of the pointer: ", call.api(), "(&pointer, ...)")});
+               fmt::format("{} was given {} as the place for its result", call.api(),
+                           is_on_device ? "a device pointer" : "null"),
+               fmt::format("pass the address of the pointer: {}(&pointer, ...)", call.api())});
   return false;
 }
 

@@ -3,6 +3,8 @@
 // A variant pack names its pointers by tensor id only. So each descriptor inherits the tensors of
 // those that it is built from, from operation to graph to engine to plan.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
@@ -12,7 +14,6 @@
 #include "hooks/hooks.hpp"
 #include "hooks/objects.hpp"
 #include "tables/cudnn_objects.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -207,8 +208,8 @@ void check_variant_pack(Call& call, void* plan, const void* pack_handle) {
     if (tensors[i] ? tensors[i]->is_on_host : !memory.find(pack.pointers[i])) continue;
     const Tensor& tensor = tensors[i] ? *tensors[i] : unknown;
     const std::uint64_t bytes = tensor.is_irregular ? 0 : tensor.shape.bytes();
-    if (!check_operand(
-            call, {concat("tensor ", pack.ids[i]), pack.pointers[i], bytes, &tensor.shape, true})) {
+    if (!check_operand(call, {fmt::format("tensor {}", pack.ids[i]), pack.pointers[i], bytes,
+                              &tensor.shape, true})) {
       return;
     }
   }

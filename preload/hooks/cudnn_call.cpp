@@ -1,9 +1,10 @@
 #include "hooks/cudnn_call.hpp"
 
+#include <fmt/core.h>
+
 #include "device/process_memory.hpp"
 #include "device/red_zones.hpp"
 #include "tables/cudnn_objects.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 
@@ -60,10 +61,10 @@ Status forward_inside_handle(Call& call) {
   if (const auto tracker = call.session().tracker.lock();
       auto* object = tracker->objects.find(handle)) {
     if (object->users++ != 0) {
-      race = finding_about(
-          *object, Kind::handle_race,
-          concat(call.api(), " entered ", describe(*object), " while another thread was inside it"),
-          "give each thread a handle of its own, or lock around its use");
+      race = finding_about(*object, Kind::handle_race,
+                           fmt::format("{} entered {} while another thread was inside it",
+                                       call.api(), describe(*object)),
+                           "give each thread a handle of its own, or lock around its use");
     }
   }
   if (race) call.report(*std::move(race));

@@ -1,5 +1,7 @@
 // cuDNN's compute calls, and the descriptors that they read.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "hooks/cudnn_call.hpp"
@@ -99,8 +101,8 @@ bool check_described(Call& call, const Role& role, std::string_view operand) {
     if (!std::exchange(object->is_blamed, true)) {
       finding =
           finding_about(*object, Kind::unset_descriptor,
-                        concat(call.api(), " was given ", describe(*object),
-                               operand.empty() ? "" : " for ", operand, " that was never set"),
+                        fmt::format("{} was given {}{}{} that was never set", call.api(),
+                                    describe(*object), operand.empty() ? "" : " for ", operand),
                         "describe it with its cudnnSet...Descriptor function before this call");
     }
   }
@@ -127,7 +129,7 @@ bool check_tensor(Call& call, const Operand& operand, LastShape& last) {
   if (operand.is_optional && (address == 0 || descriptor == 0)) return true;
   if (descriptor == 0) {
     call.report({Kind::null_argument,
-                 concat(call.api(), " was given a null descriptor for ", operand.name),
+                 fmt::format("{} was given a null descriptor for {}", call.api(), operand.name),
                  "create and set the descriptor first"});
     return false;
   }

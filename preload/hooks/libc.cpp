@@ -4,6 +4,7 @@
 #include "hooks/libc.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -14,7 +15,6 @@
 #include "device/process_memory.hpp"
 #include "os/loader.hpp"
 #include "runtime/crash.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -72,7 +72,8 @@ void report(runtime::Session& session, Finding finding, stack::ReturnSlot slot) 
 
 Finding released_while_registered(const track::Item& block, std::string_view api) {
   Finding finding = track::mismatched_free(block, api);
-  finding.fix = concat("call ", block.resource().release_for(block.key().api), " before ", api);
+  finding.fix =
+      fmt::format("call {} before {}", block.resource().release_for(block.key().api), api);
   return finding;
 }
 

@@ -1,5 +1,7 @@
 #include "hooks/objects.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <deque>
 
@@ -208,7 +210,7 @@ bool check_object(Call& call, const Resource& resource, std::uint64_t value) {
   }
   // An outer call may have said so already, and then been forwarded.
   if (!call.is_explained()) {
-    call.report(track::use_after_free(*destroyed, concat(call.api(), " was given")));
+    call.report(track::use_after_free(*destroyed, fmt::format("{} was given", call.api())));
   }
   return false;
 }

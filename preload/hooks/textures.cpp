@@ -1,13 +1,13 @@
 // Arrays, and texture and surface objects.
 
 #include <cuda_runtime_api.h>
+#include <fmt/core.h>
 
 #include "device/process_memory.hpp"
 #include "hooks/allocate.hpp"
 #include "hooks/hooks.hpp"
 #include "hooks/objects.hpp"
 #include "tables/cuda_objects.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -56,7 +56,7 @@ bool check_backing(Call& call, const CUDA_RESOURCE_DESC& backing) {
   const track::Place place =
       locate(is_linear ? resource.linear.devPtr : resource.pitch2D.devPtr, memory);
   if (place.where == track::Where::freed) {
-    call.report(track::use_after_free(place.block, concat(call.api(), " was given")));
+    call.report(track::use_after_free(place.block, fmt::format("{} was given", call.api())));
   }
   return true;
 }

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include "call/call.hpp"
 #include "hooks/hooks.hpp"
@@ -12,7 +13,6 @@
 #include "model/vendor.hpp"
 #include "os/loader.hpp"
 #include "tables/superseded.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -61,7 +61,7 @@ Function* identify(const Call& call, const char* name, void* address, cuuint64_t
   const auto get_address = reinterpret_cast<GetProcAddress>(call.real());
 
   for (const std::string_view suffix : {"_v4", "_v3", "_v2", ""}) {
-    Function* function = find_function(concat(name, suffix));
+    Function* function = find_function(fmt::format("{}{}", name, suffix));
     if (function == nullptr || !is_worth_intercepting(*function)) continue;
     const auto get_version = reinterpret_cast<decltype(&cuDriverGetVersion)>(
         find_in_module(*driver, "cuDriverGetVersion"));

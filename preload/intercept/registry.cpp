@@ -1,11 +1,12 @@
 #include "intercept/registry.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <vector>
 
 #include "hooks/hooks.hpp"
 #include "text/hash.hpp"
-#include "text/strings.hpp"
 
 // The linker's bounds of the section that CUGUARD_EXPORT fills.
 extern cuguard::preload::Function* const kFirstFunction asm("__start_cuguard_functions");
@@ -38,7 +39,7 @@ class Registry {
  private:
   void attach(const Hook& hook) const {
     for (const std::string_view suffix : {"", "_ptds", "_ptsz"}) {
-      Function* function = find(concat(hook.symbol, suffix));
+      Function* function = find(fmt::format("{}{}", hook.symbol, suffix));
       if (function == nullptr) continue;
       function->handler = hook.handler;
       function->rule = hook.rule;

@@ -5,7 +5,6 @@
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
 #include "os/loader.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 

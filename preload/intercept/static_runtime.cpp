@@ -1,5 +1,7 @@
 #include "intercept/static_runtime.hpp"
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "elf/elf_file.hpp"
@@ -11,7 +13,6 @@
 #include "os/console.hpp"
 #include "os/mapped_file.hpp"
 #include "runtime/session.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -86,8 +87,10 @@ void examine(const elf::Module& module) {
   }
   if (problem.empty()) return;
   if (is_simulating() && module.is_program) {
-    stop(concat("cannot simulate ", module.path, ": its CUDA runtime is linked statically and ",
-                problem, "; keep its symbols, or build it with -cudart shared"));
+    stop(
+        fmt::format("cannot simulate {}: its CUDA runtime is linked statically and {}; keep its "
+                    "symbols, or build it with -cudart shared",
+                    module.path, problem));
   }
   runtime::Session::note_driver_only_view(module.path, problem);
 }

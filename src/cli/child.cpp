@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "os/process.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -80,7 +81,7 @@ Ending wait_for(pid_t child, std::optional<std::chrono::seconds> time_limit) {
 }  // namespace
 
 StartError::StartError(const std::string& program, int number)
-    : Error("cannot run ", program, ": ", describe_errno(number),
+    : Error("cannot run {}: {}{}", program, describe_errno(number),
             number == ENOENT && !contains(program, "/") && access(program.c_str(), X_OK) == 0
                 ? "; did you mean ./" + program + "?"
                 : ""),

@@ -1,5 +1,7 @@
 #include "cli/command_line.hpp"
 
+#include <fmt/core.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -43,9 +45,9 @@ Words take_operands(Words& arguments, const Command& command) {
       value = has_value ? *++word : "";
     }
     if (value.empty()) {
-      throw Error("--", option.name, " needs a value: --", option.name, " ", option.value_name);
+      throw Error("--{} needs a value: --{} {}", option.name, option.name, option.value_name);
     }
-    flags.push_back(concat("--", option.name, "=", value));
+    flags.push_back(fmt::format("--{}={}", option.name, value));
   }
   arguments = std::move(flags);
   return operands;
@@ -67,13 +69,13 @@ CommandLine parse_command_line(Words arguments, Options defaults) {
       for (const std::string& value : values) set_option(line.options, option, value, "--");
       return true;
     };
-    parser.add_option(concat("--", option.name), set)->take_all();
+    parser.add_option(fmt::format("--{}", option.name), set)->take_all();
   }
   std::reverse(arguments.begin(), arguments.end());
   try {
     parser.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    throw Error(error.what());
+    throw Error("{}", error.what());
   }
   return line;
 }

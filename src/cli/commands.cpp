@@ -33,12 +33,13 @@ constexpr std::string_view kAboutStatus =
     "started.";
 
 std::string usage_of(const Command& command) {
-  return concat("cuguard ", command.name, command.name.empty() ? "" : " ",
-                command.scope != 0 ? "[OPTIONS] " : "", command.operands);
+  return fmt::format("cuguard {}{}{}{}", command.name, command.name.empty() ? "" : " ",
+                     command.scope != 0 ? "[OPTIONS] " : "", command.operands);
 }
 
 std::string flag_of(const Option& option) {
-  return concat("--", option.name, option.value_name.empty() ? "" : " ", option.value_name);
+  return fmt::format("--{}{}{}", option.name, option.value_name.empty() ? "" : " ",
+                     option.value_name);
 }
 
 std::string roff(std::string_view text) {
@@ -50,14 +51,14 @@ std::string roff(std::string_view text) {
 std::span<const Command> all_commands() { return kCommands; }
 
 std::string help_text(const Command& command) {
-  std::string text = concat("usage: ", usage_of(command), "\n  ", command.help, "\n");
+  std::string text = fmt::format("usage: {}\n  {}\n", usage_of(command), command.help);
   if (command.name.empty()) {
     text += "\nother commands (each has its own --help):\n";
     for (const Command& other : all_commands().subspan(1)) {
       text += fmt::format("  {:<10} {}\n", other.name, other.help);
     }
   }
-  if (contains(command.operands, "RUN")) text += concat("\n", kAboutRuns, "\n");
+  if (contains(command.operands, "RUN")) text += fmt::format("\n{}\n", kAboutRuns);
   text += "\noptions:\n";
   for (const Option& option : all_options()) {
     if ((option.scopes & command.scope) != 0) {
@@ -69,26 +70,27 @@ std::string help_text(const Command& command) {
 }
 
 std::string manual_page() {
-  std::string text = concat(
-      ".TH CUGUARD 1 \"\" \"cuguard ", CUGUARD_VERSION, "\"\n.SH NAME\n",
-      "cuguard \\- memory debugger and leak tracker for CUDA and cuDNN programs\n.SH SYNOPSIS\n");
+  std::string text = fmt::format(
+      ".TH CUGUARD 1 \"\" \"cuguard {}\"\n.SH NAME\ncuguard \\- memory debugger and leak tracker "
+      "for CUDA and cuDNN programs\n.SH SYNOPSIS\n",
+      CUGUARD_VERSION);
   for (const Command& command : kCommands) {
-    text += concat(".TP\n.B ", roff(usage_of(command)), "\n", roff(command.help), "\n");
+    text += fmt::format(".TP\n.B {}\n{}\n", roff(usage_of(command)), roff(command.help));
   }
-  text += concat(".PP\n", roff(kAboutRuns), "\n");
+  text += fmt::format(".PP\n{}\n", roff(kAboutRuns));
   for (const Command& command : kCommands) {
-    if (command.scope != 0) text += concat(".SH \"OPTIONS OF cuguard ", command.name, "\"\n");
+    if (command.scope != 0) text += fmt::format(".SH \"OPTIONS OF cuguard {}\"\n", command.name);
     for (const Option& option : all_options()) {
       if ((option.scopes & command.scope) != 0) {
-        text += concat(".TP\n.B ", roff(flag_of(option)), "\n", roff(option.help), "\n");
+        text += fmt::format(".TP\n.B {}\n{}\n", roff(flag_of(option)), roff(option.help));
       }
     }
   }
-  return concat(text, ".SH ENVIRONMENT\n.TP\n.B ", kOptionsVariable,
-                "\nOptions as name=value words, for the launcher and for a preloaded or linked "
-                "libcuguard.so.\n",
-                ".SH \"EXIT STATUS\"\n", kAboutStatus,
-                "\n.SH \"SEE ALSO\"\nThe pages under share/doc/cuguard.\n");
+  return fmt::format(
+      "{}.SH ENVIRONMENT\n.TP\n.B {}\nOptions as name=value words, for the launcher and for a "
+      "preloaded or linked libcuguard.so.\n.SH \"EXIT STATUS\"\n{}\n.SH \"SEE ALSO\"\nThe pages "
+      "under share/doc/cuguard.\n",
+      text, kOptionsVariable, kAboutStatus);
 }
 
 }  // namespace cuguard::cli

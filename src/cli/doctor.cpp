@@ -17,6 +17,7 @@
 #include "report/phrases.hpp"
 #include "symbolize/binary.hpp"
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -26,19 +27,20 @@ class Checklist {
   static void ok(std::string_view subject, std::string_view state) { line("ok", subject, state); }
 
   static void advise(std::string_view subject, std::string_view state, std::string_view remedy) {
-    line("note", subject, concat(state, "; ", remedy));
+    line("note", subject, fmt::format("{}; {}", state, remedy));
   }
 
   void fail(std::string_view subject, std::string_view state, std::string_view remedy) {
     has_problem_ = true;
-    line("problem", subject, concat(state, "; ", remedy));
+    line("problem", subject, fmt::format("{}; {}", state, remedy));
   }
 
   [[nodiscard]] bool has_problem() const { return has_problem_; }
 
  private:
   static void line(std::string_view verdict, std::string_view subject, std::string_view text) {
-    print(fmt::format("{:<8} {:<18} {}\n", verdict, concat(subject, ":"), report::printable(text)));
+    print(fmt::format("{:<8} {:<18} {}\n", verdict, fmt::format("{}:", subject),
+                      report::printable(text)));
   }
 
   bool has_problem_ = false;
@@ -76,7 +78,7 @@ void examine_gpus() {
     Checklist::advise("driver", "no NVIDIA driver was found, and so no GPU", kRemedy);
     return;
   }
-  const std::string name = concat("CUDA ", version / 1000, ".", version % 1000 / 10);
+  const std::string name = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
   if (version >= 12050) {
     Checklist::ok("driver", name);
   } else {
@@ -95,11 +97,11 @@ void examine_gpus() {
                                                                   device);
     find_in<decltype(cuDeviceGetAttribute)>(driver, "cuDeviceGetAttribute")(
         &reads_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device);
-    Checklist::ok(
-        concat("GPU ", device),
-        concat(model.data(), reads_pageable != 0
-                                 ? "; it reads pageable memory, so host pointers are only notes"
-                                 : ""));
+    Checklist::ok(fmt::format("GPU {}", device),
+                  fmt::format("{}{}", model.data(),
+                              reads_pageable != 0
+                                  ? "; it reads pageable memory, so host pointers are only notes"
+                                  : ""));
   }
 }
 
@@ -108,9 +110,11 @@ std::string locate_program(const std::string& name) {
   if (access(name.c_str(), F_OK) == 0) return name;
   for (const std::string_view folder :
        split(path != nullptr && !contains(name, "/") ? path : "", ":")) {
-    if (access(concat(folder, "/", name).c_str(), X_OK) == 0) return concat(folder, "/", name);
+    if (access(fmt::format("{}/{}", folder, name).c_str(), X_OK) == 0) {
+      return fmt::format("{}/{}", folder, name);
+    }
   }
-  throw Error("cannot find the program ", name);
+  throw Error("cannot find the program {}", name);
 }
 
 void examine_runtime(const ElfView& elf) {
@@ -140,7 +144,7 @@ void examine_program(const std::string& path, Checklist& list) {
     Checklist::ok("program", path + " is a script; the programs that it starts are checked");
     return;
   }
-  if (!elf.is_valid()) throw Error(path, " is not a 64-bit program that can be read");
+  if (!elf.is_valid()) throw Error("{} is not a 64-bit program that can be read", path);
   struct stat status {};
   if (stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
     list.fail("program", path + " is set-user-id or set-group-id, so nothing can be preloaded",

@@ -2,6 +2,7 @@
 // environment, and the answer goes to stdout.
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -14,6 +15,7 @@
 #include "os/process.hpp"
 #include "report/text_report.hpp"
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -112,8 +114,8 @@ std::string explain(const Options& options, const std::string& path, FindingId f
     if (finding.severity > outputs.failing_severity()) continue;
     const report::Frame top =
         finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
-    fields += concat(name_of(finding.kind), end, top.file, end, top.line, end,
-                     render_finding(finding), end);
+    fields += fmt::format("{}{}{}{}{}{}{}{}", name_of(finding.kind), end, top.file, end, top.line,
+                          end, render_finding(finding), end);
   }
   return fields + "end";
 }

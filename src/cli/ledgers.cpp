@@ -1,11 +1,14 @@
 #include "cli/ledgers.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -25,7 +28,7 @@ std::map<int, int> parents_of_all_processes() {
 
 // A process has its ledger mapped for as long as it lives.
 void add_mapped_ledgers(int pid, std::set<std::string>& paths) {
-  const std::string maps = read_file(concat("/proc/", pid, "/maps")).value_or("");
+  const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
   for (const std::string_view line : split(maps, "\n")) {
     const std::size_t path = line.find('/');
     if (path != std::string_view::npos && line.ends_with(ledger::kExtension)) {
@@ -50,7 +53,7 @@ Words ledgers_of_family(int ancestor) {
 Words ledgers_in(const std::string& folder, std::string_view prefix) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
-  if (error) throw Error("cannot read ", folder, ": ", error.message());
+  if (error) throw Error("cannot read {}: {}", folder, error.message());
   Words paths;
   for (const fs::directory_entry& entry : entries) {
     const std::string name = entry.path().filename();
@@ -67,9 +70,9 @@ Words find_ledgers(const std::string& target) {
   if (fs::is_directory(target, ignored)) return ledgers_in(target);
   if (fs::exists(target, ignored)) return {target};
   const auto pid = parse_number(target);
-  if (!pid) throw Error("cannot read ", target, ": no such folder or file");
+  if (!pid) throw Error("cannot read {}: no such folder or file", target);
   if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid))) {
-    throw Error("no process has the id ", target);
+    throw Error("no process has the id {}", target);
   }
   return ledgers_of_family(static_cast<int>(*pid));
 }
@@ -79,8 +82,8 @@ Words require_ledgers(const Words& targets) {
   for (const std::string& target : targets) {
     const Words found = find_ledgers(target);
     if (found.empty()) {
-      throw Error(target,
-                  " has no ledger: it is no run under cuguard, or one that has made no CUDA call");
+      throw Error("{} has no ledger: it is no run under cuguard, or one that has made no CUDA call",
+                  target);
     }
     for (const std::string& path : found) paths.insert(fs::path(path).lexically_normal());
   }

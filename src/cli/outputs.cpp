@@ -1,6 +1,7 @@
 #include "cli/outputs.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include "report/renderers.hpp"
 #include "report/text_report.hpp"
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string expand(const std::string& path, int pid) {
-  return replace_all(path, "%p", concat(pid));
+  return replace_all(path, "%p", std::to_string(pid));
 }
 
 void check_writable(const std::string& pattern) {
@@ -36,7 +38,7 @@ void check_writable(const std::string& pattern) {
   } else if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) {
     error = errno;
   }
-  if (error != 0) throw Error("cannot write ", pattern, ": ", describe_errno(error));
+  if (error != 0) throw Error("cannot write {}: {}", pattern, describe_errno(error));
 }
 
 bool wants_colour(int descriptor) {
@@ -49,11 +51,11 @@ bool wants_colour(int descriptor) {
 }  // namespace
 
 void print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to stdout: ", describe_errno());
+  if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to stdout: {}", describe_errno());
 }
 
 void complain(std::string_view text) {
-  write_all(STDERR_FILENO, concat("cuguard: ", report::printable(text), "\n"));
+  write_all(STDERR_FILENO, fmt::format("cuguard: {}\n", report::printable(text)));
 }
 
 void write_output(const std::string& path, std::string_view text) {
@@ -78,7 +80,7 @@ void Outputs::check_paths() const {
     check_writable(path);
     if (!path.empty() && !path.starts_with("/dev/") &&
         !seen.insert(fs::absolute(path).lexically_normal()).second) {
-      throw Error("two reports would both be written to ", path);
+      throw Error("two reports would both be written to {}", path);
     }
   }
 }

@@ -1,5 +1,6 @@
 // cuguard report, snapshot and diff: the commands that read runs once.
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +11,7 @@
 #include "report/growth.hpp"
 #include "text/error.hpp"
 #include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 
@@ -28,18 +30,18 @@ int snapshot_run(const Options& /*options*/, const Words& operands) {
   const Words sources = require_ledgers({operands[0]});
   const std::string& folder = operands[1];
   prepare_save_folder(folder);
-  if (!ledgers_in(folder).empty()) throw Error(folder, " holds a run already; give a new folder");
+  if (!ledgers_in(folder).empty()) throw Error("{} holds a run already; give a new folder", folder);
 
   report::StackStore store;
   for (const std::string& source : sources) {
-    const std::string copy = concat(folder, "/", file_name_of(source));
+    const std::string copy = fmt::format("{}/{}", folder, file_name_of(source));
     ledger::write_snapshot(source, copy);
     // The source may have names saved beside it.
     ledger::Ledger ledger = ledger::read(copy);
     ledger.path = source;
     report::LedgerStacks(ledger, store).save_names(copy);
   }
-  print(concat("kept ", counted(sources.size(), "process"), " in ", folder, "\n"));
+  print(fmt::format("kept {} in {}\n", counted(sources.size(), "process"), folder));
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/child.hpp"
@@ -70,8 +71,8 @@ std::string fail_each_allocation(Options options, const Words& command, RunFolde
     options.fail_site = sites[i];
     if (run_once(options, command, folder, fmt::format("{}{:06}", kRerunMark, i), time_limit)
             .was_told_to_stop) {
-      return concat("it was interrupted after ", i, " of ",
-                    counted(sites.size(), "allocation site"));
+      return fmt::format("it was interrupted after {} of {}", i,
+                         counted(sites.size(), "allocation site"));
     }
   }
   return {};
@@ -89,19 +90,20 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
   };
   if (options.fail_allocation != 0 &&
       std::none_of(report.processes.begin(), report.processes.end(), has_failure)) {
-    report.notices.push_back(concat("no allocation was made to fail: the program made fewer than ",
-                                    options.fail_allocation));
+    report.notices.push_back(fmt::format(
+        "no allocation was made to fail: the program made fewer than {}", options.fail_allocation));
   }
 
   Outputs::Outcome outcome = outputs.deliver(std::move(report), pid, STDERR_FILENO);
   if (!outcome.is_written && options.save.empty() && !paths.empty()) {
     folder.keep();
-    complain(concat("the run is kept; read it with: cuguard report ", folder.path()));
+    complain(fmt::format("the run is kept; read it with: cuguard report {}", folder.path()));
   }
   if (!options.save.empty()) {
     // An empty ledger says that there was a run, and that it made no CUDA call.
     if (paths.empty() && folder.is_intact()) {
-      ledger::Writer({concat(folder.start_part("-idle"), ledger::kExtension), 1 << 20}, 0)
+      ledger::Writer({fmt::format("{}{}", folder.start_part("-idle"), ledger::kExtension), 1 << 20},
+                     0)
           .end(ledger::Ending::exited);
     }
     save_names(paths, store);

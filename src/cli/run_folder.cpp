@@ -1,5 +1,6 @@
 #include "cli/run_folder.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "os/process.hpp"
 #include "text/error.hpp"
 #include "text/quantities.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -20,8 +22,8 @@ namespace fs = std::filesystem;
 std::string make_temporary_folder() {
   std::string folder = temporary_folder() + "/cuguard-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) {
-    throw Error("cannot create a folder in ", temporary_folder(), ": ", describe_errno(),
-                "; set TMPDIR, or use --save");
+    throw Error("cannot create a folder in {}: {}; set TMPDIR, or use --save", temporary_folder(),
+                describe_errno());
   }
   return folder;
 }
@@ -34,10 +36,10 @@ void prepare_save_folder(const std::string& folder) {
   fs::create_directories(folder, error);
   std::error_code ignored;
   if (!fs::is_directory(folder, ignored)) {
-    throw Error("cannot create the folder ", folder, ": ", error.message());
+    throw Error("cannot create the folder {}: {}", folder, error.message());
   }
   if (access(folder.c_str(), W_OK | X_OK) != 0) {
-    throw Error("cannot write in ", folder, ": ", describe_errno());
+    throw Error("cannot write in {}: {}", folder, describe_errno());
   }
 }
 
@@ -55,8 +57,8 @@ bool has_active_launcher(const std::string& folder) {
 }
 
 RunFolder::RunFolder(const std::string& save)
-    : name_(concat(replace_all(host_name(), "-", "_"), "-",
-                   format_address(std::random_device()()).substr(2), "x")),
+    : name_(fmt::format("{}-{}x", replace_all(host_name(), "-", "_"),
+                        format_address(std::random_device()()).substr(2))),
       is_kept_(!save.empty()) {
   if (is_kept_) prepare_save_folder(save);
   folder_ = fs::absolute(is_kept_ ? save : make_temporary_folder());
@@ -69,15 +71,16 @@ RunFolder::~RunFolder() {
 }
 
 std::string RunFolder::start_part(std::string_view part) {
-  std::string prefix = concat(folder_, "/", name_, part);
-  write_private_file(markers_.emplace_back(concat(prefix, ledger::kIntactSuffix)),
-                     concat(getpid(), " ", host_name()));
+  std::string prefix = fmt::format("{}/{}{}", folder_, name_, part);
+  write_private_file(markers_.emplace_back(fmt::format("{}{}", prefix, ledger::kIntactSuffix)),
+                     fmt::format("{} {}", getpid(), host_name()));
   return prefix;
 }
 
 Words RunFolder::ledgers(std::string_view part) const {
   std::error_code ignored;
-  return fs::exists(folder_, ignored) ? ledgers_in(folder_, concat(name_, part)) : Words{};
+  return fs::exists(folder_, ignored) ? ledgers_in(folder_, fmt::format("{}{}", name_, part))
+                                      : Words{};
 }
 
 bool RunFolder::is_intact() const {

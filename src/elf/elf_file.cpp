@@ -1,5 +1,6 @@
 #include "elf/elf_file.hpp"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include "text/bytes.hpp"
@@ -111,7 +112,8 @@ std::string build_id_in(std::string_view notes) {
 std::string file_stamp(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return "stamp:unknown";
-  return concat("stamp:", status.st_size, ":", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec);
+  return fmt::format("stamp:{}:{}.{}", status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
 }
 
 }  // namespace cuguard

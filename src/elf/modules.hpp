@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "text/strings.hpp"
+
 namespace cuguard::elf {
 
 // Never freed, so that pointers to one stay valid after its library is closed.

@@ -35,7 +35,7 @@ class Parser {
 
  private:
   void require(bool condition) const {
-    if (!condition) throw Error(ledger_.path, " is damaged: it has a record that makes no sense");
+    if (!condition) throw Error("{} is damaged: it has a record that makes no sense", ledger_.path);
   }
 
   template <class T>
@@ -60,17 +60,19 @@ class Parser {
     const std::string& path = ledger_.path;
     const std::string_view magic(kMagic.data(), kMagic.size());
     if (!magic.starts_with(bytes.substr(0, magic.size()))) {
-      throw Error(path, " is not a cuguard ledger");
+      throw Error("{} is not a cuguard ledger", path);
     }
     const auto version = read_at<std::uint32_t>(bytes, offsetof(Header, version));
     if (version > kVersion) {
-      throw Error(path, " is from a newer version of cuguard (ledger format ", *version,
-                  ", and this one reads up to ", kVersion, "); upgrade cuguard to read it");
+      throw Error(
+          "{} is from a newer version of cuguard (ledger format {}, and this one reads up to {}); "
+          "upgrade cuguard to read it",
+          path, *version, kVersion);
     }
     const auto header = read_at<Header>(bytes, 0);
     if (!header || header->used > bytes.size()) {
-      throw Error(path, " is cut short: it has ", bytes.size(), " of ",
-                  header ? header->used : sizeof(Header), " bytes");
+      throw Error("{} is cut short: it has {} of {} bytes", path, bytes.size(),
+                  header ? header->used : sizeof(Header));
     }
     require(header->version != 0 && header->used >= sizeof(Header) &&
             header->ending <= Ending::snapshot);
@@ -183,7 +185,7 @@ void write_ending(const std::string& path, Ending ending, int signal) {
                                                  offsetof(Header, ending)) == sizeof fields;
   const int error = errno;
   if (descriptor >= 0) close(descriptor);
-  if (!written) throw Error("cannot write ", path, ": ", describe_errno(error));
+  if (!written) throw Error("cannot write {}: {}", path, describe_errno(error));
 }
 
 }  // namespace cuguard::ledger

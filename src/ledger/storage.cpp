@@ -33,7 +33,7 @@ int grow(int descriptor, std::size_t from, std::size_t to) {
 
 Storage::Storage(std::string path, std::size_t limit) : path_(std::move(path)), limit_(limit) {
   const int descriptor = open(draft_path().c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (descriptor < 0) throw Error("cannot create ", path_, ": ", describe_errno());
+  if (descriptor < 0) throw Error("cannot create {}: {}", path_, describe_errno());
   claimed_ = std::min(kStep, limit);
   int error = grow(descriptor, 0, claimed_);
   if (error == 0) {
@@ -44,14 +44,14 @@ Storage::Storage(std::string path, std::size_t limit) : path_(std::move(path)), 
   close(descriptor);
   if (error != 0) {
     unlink(draft_path().c_str());
-    throw Error("cannot write ", path_, ": ", describe_errno(error));
+    throw Error("cannot write {}: {}", path_, describe_errno(error));
   }
 }
 
 Storage::Storage(std::size_t limit) : limit_(limit), claimed_(limit) {
   void* data = mmap(nullptr, limit, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (data == MAP_FAILED) throw Error("cannot map a ledger: ", describe_errno());
+  if (data == MAP_FAILED) throw Error("cannot map a ledger: {}", describe_errno());
   data_ = static_cast<char*>(data);
 }
 
@@ -67,7 +67,7 @@ Storage::~Storage() {
 
 void Storage::publish() const {
   if (!path_.empty() && std::rename(draft_path().c_str(), path_.c_str()) != 0) {
-    throw Error("cannot create ", path_, ": ", describe_errno());
+    throw Error("cannot create {}: {}", path_, describe_errno());
   }
 }
 

@@ -1,5 +1,6 @@
 #include "options/installation.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <cstdlib>
 
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {
@@ -15,15 +17,15 @@ std::string parent_of(const std::string& path) { return path.substr(0, path.rfin
 
 void prepend(Variables& variables, const std::string& name, const std::string& entry) {
   std::string& list = variables[name];
-  list = list.empty() ? entry : concat(entry, ":", list);
+  list = list.empty() ? entry : fmt::format("{}:{}", entry, list);
 }
 
 void preload(Variables& variables, const std::string& library) {
   if (access(library.c_str(), R_OK) != 0) {
-    throw Error("cannot read ", library, ": ", describe_errno(), "; reinstall cuguard");
+    throw Error("cannot read {}: {}; reinstall cuguard", library, describe_errno());
   }
   if (library.find_first_of(":;") != std::string::npos) {
-    throw Error("cannot preload ", library, ": move cuguard to a path without ':' or ';'");
+    throw Error("cannot preload {}: move cuguard to a path without ':' or ';'", library);
   }
   // The loader splits LD_PRELOAD at spaces, but not LD_LIBRARY_PATH.
   const bool has_space = contains(library, " ");

@@ -1,11 +1,14 @@
 #include "options/options.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cstdlib>
 #include <limits>
 
 #include "text/error.hpp"
 #include "text/spelling.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {
@@ -14,7 +17,7 @@ constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
 
 // Whether `value` is `yes` rather than `no`.
 bool choose(std::string_view value, std::string_view yes, std::string_view no) {
-  if (value != yes && value != no) throw Error("takes ", yes, " or ", no);
+  if (value != yes && value != no) throw Error("takes {} or {}", yes, no);
   return value == yes;
 }
 
@@ -42,8 +45,8 @@ template <std::uint64_t Options::*kMember, std::uint64_t kLeast = 0,
 void number(Options& options, std::string_view value) {
   const auto parsed = parse_number(value);
   if (!parsed || *parsed < kLeast || *parsed > kMost) {
-    if (kMost == kUnlimited) throw Error("takes a whole number, ", kLeast, " or more");
-    throw Error("takes a whole number from ", kLeast, " to ", kMost);
+    if (kMost == kUnlimited) throw Error("takes a whole number, {} or more", kLeast);
+    throw Error("takes a whole number from {} to {}", kLeast, kMost);
   }
   options.*kMember = *parsed;
 }
@@ -151,7 +154,7 @@ std::vector<std::string> split_words(std::string_view text) {
 }
 
 std::string quoted(std::string_view value) {
-  return concat("\"", replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\"");
+  return fmt::format("\"{}\"", replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""));
 }
 
 }  // namespace
@@ -168,10 +171,10 @@ const Option& find_option(std::string_view name, unsigned scope, std::string_vie
   }
   for (const std::string_view foreign : kSanitizerOnly) {
     if (foreign == wanted) {
-      throw Error(dashes, name, " is a compute-sanitizer option that cuguard cannot honour");
+      throw Error("{}{} is a compute-sanitizer option that cuguard cannot honour", dashes, name);
     }
   }
-  throw Error("unknown option ", dashes, name, suggestion(wanted, known, dashes));
+  throw Error("unknown option {}{}{}", dashes, name, suggestion(wanted, known, dashes));
 }
 
 void set_option(Options& options, const Option& option, std::string_view value,
@@ -179,7 +182,7 @@ void set_option(Options& options, const Option& option, std::string_view value,
   try {
     option.set(options, value);
   } catch (const Error& error) {
-    throw Error(dashes, option.name, " ", error.what(), ", not '", value, "'");
+    throw Error("{}{} {}, not '{}'", dashes, option.name, error.what(), value);
   }
 }
 
@@ -191,7 +194,7 @@ Options parse_options(std::string_view text) {
     const Option& option = find_option(word.substr(0, equals), kRunScope | kInternalScope, "");
     const bool bare = equals == std::string_view::npos;
     if (bare && !option.value_name.empty()) {
-      throw Error(option.name, " needs a value: ", option.name, "=", option.value_name);
+      throw Error("{} needs a value: {}={}", option.name, option.name, option.value_name);
     }
     set_option(options, option, bare ? "1" : word.substr(equals + 1), "");
   }
@@ -203,19 +206,21 @@ Options options_from_environment() {
   try {
     return parse_options(text == nullptr ? "" : text);
   } catch (const Error& error) {
-    throw Error(kOptionsVariable, ": ", error.what());
+    throw Error("{}: {}", kOptionsVariable, error.what());
   }
 }
 
 std::string process_options_text(const Options& options) {
-  std::string text = concat(
-      "run=", quoted(options.run), " simulate=", options.simulate, " passive=", options.passive,
-      " halt-on-error=", options.halt_on_error, " python-stacks=", options.python_stacks,
-      " quarantine=", options.quarantine_mib, " ledger-limit=", options.ledger_mib,
-      " fail-site=", options.fail_site, " error-exitcode=", options.error_exitcode,
-      " leak-check=", options.leak_check ? "full" : "no",
-      " fail-on=", options.fail_on_warning ? "warning" : "error");
-  if (options.fail_allocation != 0) text += concat(" fail-allocation=", options.fail_allocation);
+  std::string text = fmt::format(
+      "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
+      "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={}",
+      quoted(options.run), options.simulate, options.passive, options.halt_on_error,
+      options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
+      options.error_exitcode, options.leak_check ? "full" : "no",
+      options.fail_on_warning ? "warning" : "error");
+  if (options.fail_allocation != 0) {
+    text += fmt::format(" fail-allocation={}", options.fail_allocation);
+  }
   // A test's findings are judged inside its process, so that needs the suppressions too.
   for (const std::string& file : options.suppressions) text += " suppressions=" + quoted(file);
   return text;

@@ -1,5 +1,6 @@
 #include "os/console.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include "os/files.hpp"
@@ -7,7 +8,7 @@
 
 namespace cuguard {
 
-void say(std::string_view text) { write_all(STDERR_FILENO, concat("cuguard: ", text, "\n")); }
+void say(std::string_view text) { write_all(STDERR_FILENO, fmt::format("cuguard: {}\n", text)); }
 
 void stop(std::string_view cause) {
   say(cause);

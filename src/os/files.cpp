@@ -50,13 +50,13 @@ bool write_all(int descriptor, std::string_view text) {
 
 std::string read_required_file(const std::string& path) {
   std::optional<std::string> text = read_file(path);
-  if (!text) throw Error("cannot read ", path, ": ", describe_errno());
+  if (!text) throw Error("cannot read {}: {}", path, describe_errno());
   return *std::move(text);
 }
 
 void write_file(const std::string& path, std::string_view text) {
   if (const int error = write_whole(path, text, 0666)) {
-    throw Error("cannot write ", path, ": ", describe_errno(error));
+    throw Error("cannot write {}: {}", path, describe_errno(error));
   }
 }
 
@@ -66,7 +66,7 @@ void write_private_file(const std::string& path, std::string_view text) {
   if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
   if (error == 0) return;
   unlink(draft.c_str());
-  throw Error("cannot write ", path, ": ", describe_errno(error));
+  throw Error("cannot write {}: {}", path, describe_errno(error));
 }
 
 }  // namespace cuguard

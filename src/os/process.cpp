@@ -1,5 +1,6 @@
 #include "os/process.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,7 +13,7 @@
 namespace cuguard {
 
 std::optional<ProcessStatus> status_of_process(int pid) {
-  const std::string stat = read_file(concat("/proc/", pid, "/stat")).value_or("");
+  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string::npos) return std::nullopt;
   // See proc(5). The state is field 3.
@@ -74,7 +75,9 @@ Variables own_variables() {
 std::vector<std::string> to_assignments(const Variables& variables) {
   std::vector<std::string> assignments;
   assignments.reserve(variables.size());
-  for (const auto& [name, value] : variables) assignments.push_back(concat(name, "=", value));
+  for (const auto& [name, value] : variables) {
+    assignments.push_back(fmt::format("{}={}", name, value));
+  }
   return assignments;
 }
 

@@ -1,5 +1,7 @@
 #include "report/builder.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -68,7 +70,7 @@ Builder::Key Builder::key_of(const Entry& entry) {
   }
   const auto& tally = entry.tally;
   return {finding.kind, std::move(frames),
-          tally ? concat(tally->resource, "/", finding.api, "/", tally->label) : ""};
+          tally ? fmt::format("{}/{}/{}", tally->resource, finding.api, tally->label) : ""};
 }
 
 void Builder::merge(Source& source, Entry entry) {
@@ -244,7 +246,7 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   }
   for (const ledger::View& view : ledger.views) {
     report_.driver_only.insert(
-        concat(file_name_of(ledger.texts[view.module]), " (", ledger.texts[view.reason], ")"));
+        fmt::format("{} ({})", file_name_of(ledger.texts[view.module]), ledger.texts[view.reason]));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "report/folding.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "symbolize/symbolizer.hpp"
@@ -32,7 +34,7 @@ std::string bare_name(std::string_view function) {
 bool is_host_side_of_kernel(const Frame& frame, const Frame& callee) {
   if (!contains(callee.function, "__device_stub_")) return false;
   const std::string name = bare_name(frame.function);
-  return contains(callee.function, concat(name.size(), name)) ||
+  return contains(callee.function, fmt::format("{}{}", name.size(), name)) ||
          bare_name(callee.function).ends_with("_stub__" + name) ||
          bare_name(callee.function).ends_with("_stub_" + name);
 }

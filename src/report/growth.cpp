@@ -11,7 +11,6 @@
 #include "report/stable_names.hpp"
 #include "text/quantities.hpp"
 #include "text/signature.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -50,7 +49,7 @@ void match(Group& rest, const std::function<std::string(const Stack&)>& key_of,
            std::vector<Change>& changes) {
   std::map<std::string, Group> groups;
   const auto key = [&](const Site* site) {
-    return concat(site->resource, "/", site->api, "/", site->label, "/", key_of(*site->stack));
+    return fmt::format("{}/{}/{}/{}", site->resource, site->api, site->label, key_of(*site->stack));
   };
   for (const Site* site : std::exchange(rest.before, {})) groups[key(site)].before.push_back(site);
   for (const Site* site : std::exchange(rest.after, {})) groups[key(site)].after.push_back(site);
@@ -67,7 +66,7 @@ void match(Group& rest, const std::function<std::string(const Stack&)>& key_of,
 std::string exact_key(const Stack& stack) {
   std::string key;
   for (const Frame* frame : stack.shown) {
-    key += concat(frame->function, describe_place(frame), frame->source, "\n");
+    key += fmt::format("{}{}{}\n", frame->function, describe_place(frame), frame->source);
   }
   return key;
 }
@@ -107,16 +106,17 @@ std::string render_changes(const std::vector<Change>& changes, std::size_t most)
     const Change& change = changes[i];
     const Site& site = change.site;
     const Frame* top = site.stack->top();
-    const std::string where = concat(
-        top != nullptr ? without_template_arguments(top->function) + " " : "", describe_place(top),
-        ": ", site.resource, site.label.empty() ? "" : " '" + site.label + "'", " from ", site.api);
+    const std::string where = fmt::format(
+        "{}{}: {}{} from {}", top != nullptr ? without_template_arguments(top->function) + " " : "",
+        describe_place(top), site.resource, site.label.empty() ? "" : " '" + site.label + "'",
+        site.api);
     text += fmt::format(kRow, signed_bytes(change.bytes),
                         change.count != 0 ? fmt::format("{:+}", change.count) : "",
                         site.live_bytes != 0 ? format_bytes(site.live_bytes) : "", site.live_count,
                         signed_bytes(change.peak_bytes), printable(where));
   }
   return changes.size() > most
-             ? concat(text, "(", counted(changes.size() - most, "more site"), "; see --top)\n")
+             ? fmt::format("{}({}; see --top)\n", text, counted(changes.size() - most, "more site"))
              : text;
 }
 

@@ -1,5 +1,7 @@
 // Fills page/page.html with the run's data, which page/*.js then draw.
 
+#include <fmt/core.h>
+
 #include <unordered_map>
 
 #include "report/json.hpp"
@@ -53,8 +55,9 @@ Json finding_for_page(const Finding& finding, const Timeline& timeline, FrameTab
     stacks.push_back({{"title", entry.title}, {"frames", frames.indexes_of(*entry.stack)}});
   }
   for (const Holder& holder : finding.holders) {
-    stacks.push_back({{"title", concat(format_bytes(holder.bytes), " held by ", holder.owner)},
-                      {"frames", frames.indexes_of(*holder.stack)}});
+    stacks.push_back(
+        {{"title", fmt::format("{} held by {}", format_bytes(holder.bytes), holder.owner)},
+         {"frames", frames.indexes_of(*holder.stack)}});
   }
   return {{"kind", name_of(finding.kind)},
           {"severity", name_of(finding.severity)},
@@ -90,7 +93,7 @@ std::string render_html(const Report& report) {
             {"sites", Json::array()}};
   for (const auto& [key, bytes] : timeline.bytes) {
     data["series"].push_back(
-        {{"label", concat("GPU ", key.first, " ", name_of(key.second))}, {"bytes", bytes}});
+        {{"label", fmt::format("GPU {} {}", key.first, name_of(key.second))}, {"bytes", bytes}});
   }
   for (const Finding& finding : report.findings) {
     data["findings"].push_back(finding_for_page(finding, timeline, frames));

@@ -1,11 +1,12 @@
 #include "report/model.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "os/process.hpp"
 #include "report/folding.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::report {
 
@@ -58,8 +59,8 @@ std::string describe_ending(const Process& process) {
       return "exited";
     case ledger::Ending::signaled: {
       const char* name = sigabbrev_np(process.header.signal);
-      return name != nullptr ? concat("killed by SIG", name)
-                             : concat("killed by signal ", process.header.signal);
+      return name != nullptr ? fmt::format("killed by SIG{}", name)
+                             : fmt::format("killed by signal {}", process.header.signal);
     }
     case ledger::Ending::abrupt:
       return "ended by _exit or exec";

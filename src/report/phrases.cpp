@@ -36,13 +36,13 @@ std::string describe_findings(const Report& report) {
   const std::uint64_t leaks = report.count(Kind::leak);
   std::string text = errors == 0 ? "no errors" : counted(errors, "error");
   text += leaks == 0 ? ", no leaks" : ", including " + counted(leaks, "leak");
-  if (report.leaked_bytes() != 0) text += concat(" (", format_bytes(report.leaked_bytes()), ")");
+  if (report.leaked_bytes() != 0) text += fmt::format(" ({})", format_bytes(report.leaked_bytes()));
   if (const std::uint64_t warnings = report.count(Severity::warning)) {
     text += ", " + counted(warnings, "warning");
   }
   std::uint64_t suppressed = 0;
   for (const SuppressionUse& use : report.suppressions) suppressed += use.findings;
-  return suppressed != 0 ? concat(text, ", ", suppressed, " suppressed") : text;
+  return suppressed != 0 ? fmt::format("{}, {} suppressed", text, suppressed) : text;
 }
 
 std::string describe_dropped(const Report& report) {
@@ -74,9 +74,9 @@ std::string printable(std::string_view text) {
 
 std::string describe_place(const Frame* frame) {
   if (frame == nullptr) return "an unrecorded place";
-  if (frame->line != 0) return concat(file_name_of(frame->file), ":", frame->line);
-  return concat(file_name_of(frame->module), frame->module.empty() ? "" : "+",
-                format_address(frame->offset));
+  if (frame->line != 0) return fmt::format("{}:{}", file_name_of(frame->file), frame->line);
+  return fmt::format("{}{}{}", file_name_of(frame->module), frame->module.empty() ? "" : "+",
+                     format_address(frame->offset));
 }
 
 std::string describe_ranks(const std::set<int>& ranks) {
@@ -84,7 +84,7 @@ std::string describe_ranks(const std::set<int>& ranks) {
   for (auto rank = ranks.begin(); rank != ranks.end(); ++rank) {
     const int first = *rank;
     while (std::next(rank) != ranks.end() && *std::next(rank) - 1 == *rank) ++rank;
-    runs.push_back(first == *rank ? concat(first) : concat(first, "-", *rank));
+    runs.push_back(first == *rank ? std::to_string(first) : fmt::format("{}-{}", first, *rank));
   }
   return join(runs, ", ");
 }
@@ -114,12 +114,12 @@ std::string summarize(const Report& report) {
   parts.push_back(describe_findings(report));
   std::vector<std::string> peaks;
   for (const auto& [device, bytes] : report.peak_by_device()) {
-    peaks.push_back(concat(format_bytes(bytes), " on device ", device));
+    peaks.push_back(fmt::format("{} on device {}", format_bytes(bytes), device));
   }
   if (!peaks.empty()) parts.push_back("peak " + join(peaks, ", "));
   const std::size_t processes = report.processes.size();
-  parts.push_back(concat(counted(report.calls, "CUDA call"), " checked",
-                         processes > 1 ? " in " + counted(processes, "process") : ""));
+  parts.push_back(fmt::format("{} checked{}", counted(report.calls, "CUDA call"),
+                              processes > 1 ? " in " + counted(processes, "process") : ""));
   if (report.reruns != 0) {
     parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
   }
@@ -131,7 +131,7 @@ std::string summarize(const Report& report) {
     const std::vector<std::string> names(report.driver_only.begin(), report.driver_only.end());
     parts.push_back("driver calls only for " + (names.size() <= kMostNamed
                                                     ? join(names, ", ")
-                                                    : concat(names.size(), " binaries")));
+                                                    : fmt::format("{} binaries", names.size())));
   }
   if (const std::string dropped = describe_dropped(report); !dropped.empty()) {
     parts.push_back("dropped at a limit: " + dropped);
@@ -148,9 +148,10 @@ std::vector<std::string> notices_of(const Report& report) {
     }
   }
   for (const auto& [ending, pids] : by_ending) {
-    notices.push_back(
-        concat(pids.size() == 1 ? concat("process ", pids[0]) : counted(pids.size(), "process"),
-               ": ", ending, ", so what is alive there is not called a leak"));
+    notices.push_back(fmt::format(
+        "{}: {}, so what is alive there is not called a leak",
+        pids.size() == 1 ? fmt::format("process {}", pids[0]) : counted(pids.size(), "process"),
+        ending));
   }
   return notices;
 }

@@ -97,12 +97,12 @@ class Locations {
 
 Json result_of(const Finding& finding, const Locations& locations) {
   const std::string fingerprint =
-      concat(name_of(finding.kind), stable_signature(*finding.stack, true));
+      fmt::format("{}{}", name_of(finding.kind), stable_signature(*finding.stack, true));
   Json result{{"ruleId", name_of(finding.kind)},
               {"ruleIndex", static_cast<int>(finding.kind)},
               {"level", name_of(finding.severity)},
-              {"message", message(concat(finding.message,
-                                         finding.fix.empty() ? "" : ". Fix: ", finding.fix, "."))},
+              {"message", message(fmt::format("{}{}{}.", finding.message,
+                                              finding.fix.empty() ? "" : ". Fix: ", finding.fix))},
               {"occurrenceCount", std::max<std::uint64_t>(finding.count, 1)},
               {"partialFingerprints",
                {{"cuguardStack/v1", fmt::format("{:016x}", hash_text(fingerprint))}}}};

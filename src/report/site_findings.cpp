@@ -1,5 +1,7 @@
 #include "report/site_findings.hpp"
 
+#include <fmt/core.h>
+
 #include "text/quantities.hpp"
 #include "text/strings.hpp"
 
@@ -8,21 +10,22 @@ namespace {
 
 // "3.9 MiB of device memory in 1000 blocks from cudaMalloc", "5 streams from cudaStreamCreate".
 std::string amount(const Finding& finding, const Tally& tally) {
-  const std::string name = tally.label.empty() ? "" : concat(" named '", tally.label, "'");
+  const std::string name = tally.label.empty() ? "" : fmt::format(" named '{}'", tally.label);
   if (tally.is_memory) {
-    return concat(format_bytes(finding.bytes), " of ", tally.resource, name,
-                  finding.count > 1 ? " in " + counted(finding.count, "block") : "", " from ",
-                  finding.api);
+    return fmt::format("{} of {}{}{} from {}", format_bytes(finding.bytes), tally.resource, name,
+                       finding.count > 1 ? " in " + counted(finding.count, "block") : "",
+                       finding.api);
   }
   const std::uint64_t bytes = finding.bytes + tally.handle_bytes;
-  return concat(counted(finding.count, tally.resource), name, " from ", finding.api,
-                bytes != 0 ? concat(" (holding ", format_bytes(bytes), ")") : "");
+  return fmt::format("{}{} from {}{}", counted(finding.count, tally.resource), name, finding.api,
+                     bytes != 0 ? fmt::format(" (holding {})", format_bytes(bytes)) : "");
 }
 
 std::string holdings(const Finding& finding, const Tally& tally) {
   std::vector<std::string> parts;
   if (tally.blocks != 0) {
-    parts.push_back(concat(format_bytes(finding.bytes), " in ", counted(tally.blocks, "block")));
+    parts.push_back(
+        fmt::format("{} in {}", format_bytes(finding.bytes), counted(tally.blocks, "block")));
   }
   if (finding.count > tally.blocks) {
     parts.push_back(counted(finding.count - tally.blocks, "object"));
@@ -44,10 +47,10 @@ void put_in_words(Finding& finding, const Tally& tally) {
   switch (finding.kind) {
     case Kind::leak:
       finding.message =
-          concat(amount(finding, tally), is_plural ? " were" : " was", " never released",
-                 tally.is_growing ? "; the site grew steadily through the run" : "");
-      finding.fix = concat("release ", finding.count > 1 ? "each" : "it", " with ", tally.release,
-                           ", on every path");
+          fmt::format("{}{} never released{}", amount(finding, tally), is_plural ? " were" : " was",
+                      tally.is_growing ? "; the site grew steadily through the run" : "");
+      finding.fix = fmt::format("release {} with {}, on every path",
+                                finding.count > 1 ? "each" : "it", tally.release);
       if (tally.is_driver_only) {
         finding.fix +=
             " (only the driver's side of this binary's calls was seen: use the runtime's "
@@ -55,19 +58,19 @@ void put_in_words(Finding& finding, const Tally& tally) {
       }
       break;
     case Kind::still_live:
-      finding.message = concat(amount(finding, tally), is_plural ? " were" : " was",
-                               " in use, in a process that has not run its exit handlers");
+      finding.message = fmt::format("{}{} in use, in a process that has not run its exit handlers",
+                                    amount(finding, tally), is_plural ? " were" : " was");
       break;
     case Kind::growth:
       finding.message =
-          concat("this site grew steadily through the run, to ", amount(finding, tally));
+          fmt::format("this site grew steadily through the run, to {}", amount(finding, tally));
       finding.fix =
           "if it should not grow, release what each round adds, or drop the references that keep "
           "it alive";
       break;
     default:
       finding.message =
-          concat(finding.owner, " keeps ", holdings(finding, tally), " for its own use");
+          fmt::format("{} keeps {} for its own use", finding.owner, holdings(finding, tally));
       break;
   }
 }

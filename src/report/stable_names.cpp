@@ -9,7 +9,7 @@ namespace cuguard::report {
 
 std::string stable_name(const Frame& frame) {
   std::string name =
-      frame.function.empty() ? concat("[", file_name_of(frame.module), "]") : frame.function;
+      frame.function.empty() ? fmt::format("[{}]", file_name_of(frame.module)) : frame.function;
   for (char& letter : name) {
     if (static_cast<unsigned char>(letter) <= ' ' || contains("#@*", {&letter, 1})) letter = '_';
   }
@@ -28,7 +28,7 @@ std::string stable_signature(const Stack& stack, bool with_marks) {
   for (const Frame* frame : stack.shown) {
     if (parts.size() == kSignatureFrames) break;
     const std::string mark = with_marks ? line_mark(*frame) : "";
-    parts.push_back(concat(stable_name(*frame), mark.empty() ? "" : "@", mark));
+    parts.push_back(fmt::format("{}{}{}", stable_name(*frame), mark.empty() ? "" : "@", mark));
   }
   return join(parts, " <- ");
 }

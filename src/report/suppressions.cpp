@@ -1,11 +1,14 @@
 #include "report/suppressions.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "report/phrases.hpp"
 #include "report/stable_names.hpp"
 #include "text/error.hpp"
 #include "text/spelling.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -33,7 +36,7 @@ std::optional<Kind> parse_kind(std::string_view name) {
   if (const auto kind = kind_named(name)) return kind;
   std::vector<std::string_view> names;
   for (const KindInfo& info : all_kinds()) names.push_back(info.name);
-  throw Error("'", printable(name), "' is no kind of finding",
+  throw Error("'{}' is no kind of finding{}", printable(name),
               suggestion(to_kebab_case(name), names));
 }
 
@@ -46,7 +49,8 @@ Suppression parse_line(std::string_view line) {
   suppression.kind = parse_kind(trim(line.substr(0, colon)));
   std::string_view pattern = trim(line.substr(colon + 1));
   if (pattern.empty()) throw Error("the pattern is empty; write * to match everything");
-  suppression.text = concat(suppression.kind ? name_of(*suppression.kind) : "*", ":", pattern);
+  suppression.text =
+      fmt::format("{}:{}", suppression.kind ? name_of(*suppression.kind) : "*", pattern);
 
   if (pattern.starts_with(kStackPrefix) && !pattern.starts_with("stack::")) {
     for (const std::string_view part : split(pattern.substr(kStackPrefix.size()), " <- ")) {
@@ -63,7 +67,7 @@ Suppression parse_line(std::string_view line) {
   pattern.remove_prefix(at_start ? 1 : 0);
   const bool at_end = pattern.ends_with('$');
   pattern.remove_suffix(at_end ? 1 : 0);
-  suppression.glob = concat(at_start ? "" : "*", pattern, at_end ? "" : "*");
+  suppression.glob = fmt::format("{}{}{}", at_start ? "" : "*", pattern, at_end ? "" : "*");
   return suppression;
 }
 
@@ -112,12 +116,12 @@ std::vector<Suppression> parse_suppressions(std::string_view text, const std::st
   const std::string normal = to_plain_utf8(text);
   std::size_t number = 0;
   for (const std::string_view whole_line : split(normal, "\n")) {
-    const std::string place = concat(path, ":", ++number);
+    const std::string place = fmt::format("{}:{}", path, ++number);
     const std::string_view line = without_comment(whole_line);
     try {
       if (!line.empty()) suppressions.emplace_back(parse_line(line)).place = place;
     } catch (const Error& error) {
-      throw Error(place, ": ", error.what());
+      throw Error("{}: {}", place, error.what());
     }
   }
   return suppressions;
@@ -162,11 +166,12 @@ std::string generate_suppressions(const Report& report, Severity severity) {
     if (finding.severity > severity) continue;
     const std::string signature = stable_signature(*finding.stack, true);
     const std::string line =
-        concat(name_of(finding.kind), ":",
-               signature.empty() ? concat("^", finding.api, "$") : concat(kStackPrefix, signature));
+        fmt::format("{}:{}", name_of(finding.kind),
+                    signature.empty() ? fmt::format("^{}$", finding.api)
+                                      : fmt::format("{}{}", kStackPrefix, signature));
     if (!written.insert(line).second) continue;
-    text += concat("\n# ", printable(describe_place(finding.stack->top())), ": ",
-                   printable(finding.message), "\n", line, "\n");
+    text += fmt::format("\n# {}: {}\n{}\n", printable(describe_place(finding.stack->top())),
+                        printable(finding.message), line);
   }
   return text;
 }

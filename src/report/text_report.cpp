@@ -19,7 +19,7 @@ constexpr std::size_t kMostListed = 5;
 constexpr std::size_t kWidestColumn = 60;
 
 std::string paint(std::string_view text, std::string_view code, const TextStyle& style) {
-  return style.has_colour && !text.empty() ? concat("\x1b[", code, "m", text, "\x1b[0m")
+  return style.has_colour && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, text)
                                            : std::string(text);
 }
 
@@ -39,9 +39,10 @@ std::vector<Row> rows_of(const Stack& stack) {
     while (has_own && i + skipped < frames.size() && is_installed(*frames[i + skipped])) ++skipped;
     if (rows.size() == kMostFrames) skipped = frames.size() - i;
     if (skipped > 1) {
-      rows.push_back({concat("(", skipped,
-                             rows.size() == kMostFrames ? " more frames)" : " frames in packages)"),
-                      "", ""});
+      rows.push_back(
+          {fmt::format("({}{}", skipped,
+                       rows.size() == kMostFrames ? " more frames)" : " frames in packages)"),
+           "", ""});
       i += skipped;
       continue;
     }
@@ -65,11 +66,11 @@ std::string render_stacks(const Finding& finding, const TextStyle& style) {
   }
   std::string text;
   for (const auto& [title, rows] : stacks) {
-    text += concat("  ", title, "\n");
+    text += fmt::format("  {}\n", title);
     for (const Row& row : rows) {
       const std::string place =
           row.source.empty() ? row.place : fmt::format("{:<{}}   ", row.place, place_width);
-      text += row.place.empty() ? concat("    ", row.function, "\n")
+      text += row.place.empty() ? fmt::format("    {}\n", row.function)
                                 : fmt::format("    {:<{}}   {}{}\n", row.function, function_width,
                                               paint(place, "36", style), row.source);
     }
@@ -93,9 +94,9 @@ std::string render_holders(const std::vector<Holder>& holders) {
   std::vector<std::string> owners;
   owners.reserve(by_owner.size());
   for (const auto& [owner, bytes] : by_owner) {
-    owners.push_back(concat(printable(owner), " ", format_bytes(bytes)));
+    owners.push_back(fmt::format("{} {}", printable(owner), format_bytes(bytes)));
   }
-  return concat(text, "  by library: ", join(owners, ", "), "\n");
+  return fmt::format("{}  by library: {}\n", text, join(owners, ", "));
 }
 
 bool is_about_a_site(const Finding& finding) { return !finding.api.empty(); }
@@ -114,8 +115,8 @@ std::pair<std::vector<const Finding*>, std::string> select(const Report& report,
   }
   const std::size_t left_out = report.findings.size() - chosen.size();
   return {chosen, left_out == 0 ? ""
-                                : concat("not printed: ", counted(left_out, "more finding"),
-                                         "; --json and --html have all\n")};
+                                : fmt::format("not printed: {}; --json and --html have all\n",
+                                              counted(left_out, "more finding"))};
 }
 
 std::string render_tail(const Report& report) {
@@ -123,17 +124,17 @@ std::string render_tail(const Report& report) {
   for (const SuppressionUse& use : report.suppressions) {
     const std::string effect =
         use.findings == 0 ? "unused suppression"
-                          : concat("suppressed ", counted(use.findings, "finding"), " (",
-                                   counted(use.count, "time"), ", ", format_bytes(use.bytes), ")");
-    text += printable(concat(effect, ": ", use.place, ": ", use.text)) + "\n";
+                          : fmt::format("suppressed {} ({}, {})", counted(use.findings, "finding"),
+                                        counted(use.count, "time"), format_bytes(use.bytes));
+    text += printable(fmt::format("{}: {}: {}", effect, use.place, use.text)) + "\n";
   }
   std::vector<std::string> peaks;
   for (const auto& [rank, bytes] : report.peak_by_rank()) {
-    peaks.push_back(concat(rank, ": ", format_bytes(bytes)));
+    peaks.push_back(fmt::format("{}: {}", rank, format_bytes(bytes)));
   }
-  if (!peaks.empty()) text += concat("peak memory by rank: ", join(peaks, ", "), "\n");
+  if (!peaks.empty()) text += fmt::format("peak memory by rank: {}\n", join(peaks, ", "));
   for (const std::string& notice : notices_of(report)) {
-    text += concat("cuguard: ", printable(notice), "\n");
+    text += fmt::format("cuguard: {}\n", printable(notice));
   }
   return text;
 }
@@ -144,18 +145,18 @@ std::string as_detail(std::string_view text) {
   for (const std::string_view line : split(text, "\n")) {
     std::string safe(line);
     while (contains(safe, "== ")) safe = replace_all(safe, "== ", "==");
-    if (!line.empty()) result += concat("=========     ", safe, "\n");
+    if (!line.empty()) result += fmt::format("=========     {}\n", safe);
   }
   return result;
 }
 
 std::string defect_line(const Finding& finding) {
   if (finding.kind == Kind::leak) {
-    return concat("========= Leaked ", finding.bytes, " bytes at exit\n");
+    return fmt::format("========= Leaked {} bytes at exit\n", finding.bytes);
   }
   std::string name = replace_all(name_of(finding.kind), "-", " ");
   name[0] = static_cast<char>(name[0] - 'a' + 'A');
-  return concat("========= ", name, "\n");
+  return fmt::format("========= {}\n", name);
 }
 
 }  // namespace
@@ -163,25 +164,26 @@ std::string defect_line(const Finding& finding) {
 std::string render_finding(const Finding& finding, const TextStyle& style) {
   constexpr std::array<std::string_view, 3> kColours{"1;31", "1;33", "1;34"};
   std::string text =
-      concat(paint(concat(name_of(finding.severity), ": ", name_of(finding.kind), ":"),
-                   kColours.at(static_cast<std::size_t>(finding.severity)), style),
-             " ", paint(printable(finding.message), "1", style));
+      fmt::format("{} {}",
+                  paint(fmt::format("{}: {}:", name_of(finding.severity), name_of(finding.kind)),
+                        kColours.at(static_cast<std::size_t>(finding.severity)), style),
+                  paint(printable(finding.message), "1", style));
   if (finding.count > 1 && !is_about_a_site(finding)) {
-    text += concat(" (", finding.count, " times)");
+    text += fmt::format(" ({} times)", finding.count);
   }
   text += "\n";
   if (finding.kind == Kind::cached) return text;
   if (!finding.ranks.empty()) {
-    text += concat(finding.ranks.size() == 1 ? "  on rank " : "  on ranks ",
-                   describe_ranks(finding.ranks), "\n");
+    text += fmt::format("{}{}\n", finding.ranks.size() == 1 ? "  on rank " : "  on ranks ",
+                        describe_ranks(finding.ranks));
   }
   text += render_stacks(finding, style) + render_holders(finding.holders);
   for (std::size_t i = 1; i < finding.failed_at.size(); ++i) {
-    text += concat("  also after a failure at ",
-                   printable(describe_place(finding.failed_at[i]->top())), "\n");
+    text += fmt::format("  also after a failure at {}\n",
+                        printable(describe_place(finding.failed_at[i]->top())));
   }
   if (!finding.fix.empty()) {
-    text += concat("  ", paint("fix:", "1;32", style), " ", printable(finding.fix), "\n");
+    text += fmt::format("  {} {}\n", paint("fix:", "1;32", style), printable(finding.fix));
   }
   return text;
 }
@@ -190,8 +192,8 @@ std::string render_text(const Report& report, const TextStyle& style) {
   const auto [findings, left_out] = select(report, style);
   std::string text;
   for (const Finding* finding : findings) text += render_finding(*finding, style) + "\n";
-  return concat(text, left_out, render_tail(report),
-                paint("cuguard: " + printable(summarize(report)), "1", style), "\n");
+  return fmt::format("{}{}{}{}\n", text, left_out, render_tail(report),
+                     paint("cuguard: " + printable(summarize(report)), "1", style));
 }
 
 std::string render_for_ctest(const Report& report, const TextStyle& style, Severity severity) {
@@ -202,10 +204,10 @@ std::string render_for_ctest(const Report& report, const TextStyle& style, Sever
     text += as_detail(render_finding(*finding));
   }
   if (!report.gap.empty()) text += "========= Incomplete run\n";
-  return concat(
-      text,
-      as_detail(concat(left_out, render_tail(report), "cuguard: ", printable(summarize(report)))),
-      "========= ERROR SUMMARY: ", counted(report.count(Severity::error), "error"), "\n");
+  return fmt::format("{}{}========= ERROR SUMMARY: {}\n", text,
+                     as_detail(fmt::format("{}{}cuguard: {}", left_out, render_tail(report),
+                                           printable(summarize(report)))),
+                     counted(report.count(Severity::error), "error"));
 }
 
 }  // namespace cuguard::report

@@ -1,11 +1,11 @@
 #include "runtime/crash.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <ucontext.h>
 
 #include "os/loader.hpp"
 #include "runtime/session.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {
@@ -24,8 +24,8 @@ std::optional<Finding> explain_fault(Session& session, std::uint64_t address, bo
   const auto tracker = session.tracker.lock();
   const track::Item* block = tracker->blocks.find(address);
   if (block == nullptr) return std::nullopt;
-  const std::string access = concat("the CPU ", is_write ? "wrote to" : "read", " offset ",
-                                    address - block->address, " of");
+  const std::string access = fmt::format("the CPU {} offset {} of", is_write ? "wrote to" : "read",
+                                         address - block->address);
   const Space space = block->resource().space;
   const bool on_device = block->resource().reach == Reach::device || space == Space::virtual_memory;
   if (!on_device) {
@@ -34,7 +34,7 @@ std::optional<Finding> explain_fault(Session& session, std::uint64_t address, bo
     return track::use_after_free(*block, access);
   }
   return track::finding_about(
-      *block, Kind::device_pointer_on_host, concat(access, " ", track::describe(*block)),
+      *block, Kind::device_pointer_on_host, fmt::format("{} {}", access, track::describe(*block)),
       "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged");
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/life.hpp"
 
+#include <fmt/core.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include "runtime/reporter.hpp"
 #include "runtime/session.hpp"
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {
@@ -30,14 +32,15 @@ bool is_simulator_loaded() {
 // Only preloading puts the hooks first and the simulated device in the driver's place.
 void restart_preloaded() {
   Variables variables = own_variables();
-  if (std::exchange(variables["CUGUARD_RESTARTED"], concat(getpid())) == concat(getpid())) {
+  if (std::exchange(variables["CUGUARD_RESTARTED"], std::to_string(getpid())) ==
+      std::to_string(getpid())) {
     stop("cannot preload itself into this program; is it set-user-id?");
   }
   environment().installation.add_preloads(variables, environment().options.simulate);
   const std::string program = own_program_path();
   execve(program.c_str(), to_argv(own_arguments()).data(),
          to_argv(to_assignments(variables)).data());
-  stop(concat("cannot restart ", program, ": ", describe_errno()));
+  stop(fmt::format("cannot restart {}: {}", program, describe_errno()));
 }
 
 bool names_files(const Options& options) {
@@ -51,7 +54,7 @@ bool names_files(const Options& options) {
 // many.
 bool is_outermost() {
   if (getpid() != environment().first_pid) return false;
-  const auto parents_files = read_file(concat("/proc/", getppid(), "/maps"));
+  const auto parents_files = read_file(fmt::format("/proc/{}/maps", getppid()));
   return !contains(parents_files.value_or(""), "/libcuguard.so");
 }
 
@@ -59,7 +62,7 @@ bool is_outermost() {
 bool report_no_calls() {
   const Environment& own = environment();
   if (own.is_under_launcher() || !is_outermost() || Session::is_exempt()) return false;
-  const auto answer = ask_reporter({"idle", concat(getpid()), concat(own.started)});
+  const auto answer = ask_reporter({"idle", std::to_string(getpid()), std::to_string(own.started)});
   if (answer) return *answer != "pass";
   say("no CUDA call was seen, so nothing was checked");
   return own.options.require_cuda;
@@ -77,7 +80,7 @@ bool report_session(Session& session) {
     if (own.is_under_launcher()) return false;
     const auto answer = ask_reporter({"exit", path});
     if (answer && !answer->empty()) return *answer != "pass";
-    say(concat("cannot run ", own.installation.launcher(), " to write the full report"));
+    say(fmt::format("cannot run {} to write the full report", own.installation.launcher()));
     if (own.options.save.empty()) unlink(path.c_str());
   }
   const PlainReport report =

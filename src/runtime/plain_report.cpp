@@ -1,10 +1,11 @@
 #include "runtime/plain_report.hpp"
 
+#include <fmt/core.h>
+
 #include <boost/stacktrace/frame.hpp>
 
 #include "elf/modules.hpp"
 #include "text/quantities.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {
@@ -19,12 +20,12 @@ std::string name_of_frame(const std::string& path, std::uint64_t offset) {
 
 std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, StackId id) {
   if (id == 0) return {};
-  std::string text = concat("  ", title, "\n");
+  std::string text = fmt::format("  {}\n", title);
   for (const NativeFrame& frame : ledger.stacks[id].native) {
     const std::string& path = ledger.texts[ledger.modules[frame.module].path];
     const std::string name = name_of_frame(path, frame.offset);
-    text += concat("    ", name, name.empty() ? "" : "  ", path, "+", format_address(frame.offset),
-                   "\n");
+    text += fmt::format("    {}{}{}+{}\n", name, name.empty() ? "" : "  ", path,
+                        format_address(frame.offset));
   }
   return text;
 }
@@ -51,15 +52,15 @@ std::string plain_finding(const ledger::Ledger& ledger, const ledger::FindingRec
   std::string fix = ledger.texts[finding.fix];
   if (finding.site != 0) {
     const ledger::Site& site = ledger.sites[finding.site];
-    message =
-        concat(finding.count, " x ", ledger.texts[site.resource], " from ", ledger.texts[site.api],
-               finding.bytes != 0 ? ", " + format_bytes(finding.bytes) : "");
+    message = fmt::format("{} x {} from {}{}", finding.count, ledger.texts[site.resource],
+                          ledger.texts[site.api],
+                          finding.bytes != 0 ? ", " + format_bytes(finding.bytes) : "");
     fix = "release it with " + ledger.texts[site.release];
   }
-  return concat(name_of(finding.severity), ": ", name_of(finding.kind), ": ", message, "\n",
-                plain_stack(ledger, "at", finding.stack),
-                plain_stack(ledger, "allocated at", finding.allocated_at),
-                plain_stack(ledger, "freed at", finding.freed_at), "  fix: ", fix, "\n");
+  return fmt::format("{}: {}: {}\n{}{}{}  fix: {}\n", name_of(finding.severity),
+                     name_of(finding.kind), message, plain_stack(ledger, "at", finding.stack),
+                     plain_stack(ledger, "allocated at", finding.allocated_at),
+                     plain_stack(ledger, "freed at", finding.freed_at), fix);
 }
 
 PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& options) {
@@ -73,10 +74,10 @@ PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& optio
   }
   report.fails |= errors != 0;
   const bool simulated = (ledger.header.flags & ledger::kSimulated) != 0;
-  report.text +=
-      concat("cuguard: ", counted(errors, "error"), "; ", counted(ledger.header.calls, "CUDA call"),
-             " checked", simulated ? " on the simulated device" : "",
-             "; plain report: no source lines, suppressions or report files\n");
+  report.text += fmt::format(
+      "cuguard: {}; {} checked{}; plain report: no source lines, suppressions or report files\n",
+      counted(errors, "error"), counted(ledger.header.calls, "CUDA call"),
+      simulated ? " on the simulated device" : "");
   return report;
 }
 

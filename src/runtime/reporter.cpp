@@ -10,7 +10,6 @@
 
 #include "options/environment.hpp"
 #include "os/process.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::runtime {
 namespace {

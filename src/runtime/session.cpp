@@ -1,6 +1,7 @@
 #include "runtime/session.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -31,12 +32,12 @@ std::string new_ledger_path() {
   std::string prefix = own.options.run;
   if (prefix.empty()) {
     prefix = own.options.save.empty() ? temporary_folder() + "/cuguard" : own.options.save + "/run";
-    if (!prefix.starts_with('/')) prefix = concat(own.start_folder, "/", prefix);
+    if (!prefix.starts_with('/')) prefix = fmt::format("{}/{}", own.start_folder, prefix);
     prefix += "-" + host_name();
   }
   // The time tells the programs apart that one process runs with exec.
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-  return concat(prefix, "-", getpid(), "-", now, ledger::kExtension);
+  return fmt::format("{}-{}-{}{}", prefix, getpid(), now, ledger::kExtension);
 }
 
 ledger::Storage open_storage() {
@@ -46,8 +47,11 @@ ledger::Storage open_storage() {
   try {
     return {new_ledger_path(), limit};
   } catch (const Error& error) {
-    say(concat(error.what(), "; process ", getpid(), " will get only a plain report, at its exit"));
-    if (own.is_under_launcher()) unlink(concat(own.options.run, ledger::kIntactSuffix).c_str());
+    say(fmt::format("{}; process {} will get only a plain report, at its exit", error.what(),
+                    getpid()));
+    if (own.is_under_launcher()) {
+      unlink(fmt::format("{}{}", own.options.run, ledger::kIntactSuffix).c_str());
+    }
     return ledger::Storage(limit);
   }
 }
@@ -132,7 +136,7 @@ bool Session::is_exempt() {
 void Session::report(const Finding& finding) {
   ledger.add_finding(finding);
   if (options.halt_on_error && finding.severity == Severity::error) {
-    say(concat("halting at the first error: ", name_of(finding.kind), ": ", finding.message));
+    say(fmt::format("halting at the first error: {}: {}", name_of(finding.kind), finding.message));
     raise(SIGTRAP);
   }
 }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "text/bytes.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::sim {
 namespace {

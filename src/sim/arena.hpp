@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 
+#include "text/strings.hpp"
+
 namespace cuguard::sim {
 
 inline constexpr std::uint64_t kPage = std::uint64_t{2} << 20;

@@ -3,7 +3,6 @@
 #include "elf/elf_file.hpp"
 #include "stack/memo.hpp"
 #include "text/hash.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::stack {
 namespace {

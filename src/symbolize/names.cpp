@@ -26,7 +26,7 @@ Names Names::load(const std::string& path) {
   try {
     const json document = json::parse(text);
     if (document.at("version").get<int>() > kVersion) {
-      throw Error(path, " is from a newer version of cuguard; upgrade cuguard to read it");
+      throw Error("{} is from a newer version of cuguard; upgrade cuguard to read it", path);
     }
     for (const json& entry : document.at("native")) {
       const auto offset = entry.at(1).get<std::uint64_t>();
@@ -41,7 +41,7 @@ Names Names::load(const std::string& path) {
       names.python_sources[{entry.at(0), entry.at(1)}] = entry.at(2);
     }
   } catch (const json::exception&) {
-    throw Error(path, " is cut short or damaged; remove it to name the frames from the binaries");
+    throw Error("{} is cut short or damaged; remove it to name the frames from the binaries", path);
   }
   return names;
 }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <fmt/core.h>
+
+#include <cerrno>
 #include <cstring>
 #include <stdexcept>
-
-#include "text/strings.hpp"
 
 namespace cuguard {
 
@@ -14,8 +15,8 @@ inline constexpr int kUsageStatus = 2;
 class Error : public std::runtime_error {
  public:
   template <class... Parts>
-  explicit Error(std::string_view first, const Parts&... rest)
-      : std::runtime_error(concat(first, rest...)) {}
+  explicit Error(fmt::format_string<Parts...> text, Parts&&... parts)
+      : std::runtime_error(fmt::format(text, std::forward<Parts>(parts)...)) {}
 };
 
 inline std::string describe_errno(int number = errno) { return std::strerror(number); }

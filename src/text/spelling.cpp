@@ -1,10 +1,10 @@
 #include "text/spelling.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <vector>
-
-#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {
@@ -37,7 +37,7 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
       nearest = candidate;
     }
   }
-  return nearest.empty() ? "" : concat("; did you mean ", prefix, nearest, "?");
+  return nearest.empty() ? "" : fmt::format("; did you mean {}{}?", prefix, nearest);
 }
 
 }  // namespace cuguard

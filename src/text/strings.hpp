@@ -1,7 +1,6 @@
-// Building and matching short strings. No iostreams: this also runs before static constructors.
+// Splitting, joining and matching short strings.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -10,20 +9,6 @@
 #include <vector>
 
 namespace cuguard {
-
-inline void append(std::string& text, std::string_view part) { text += part; }
-
-template <std::integral Number>
-void append(std::string& text, Number number) {
-  text += std::to_string(number);
-}
-
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::string text;
-  (append(text, parts), ...);
-  return text;
-}
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);

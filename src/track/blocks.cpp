@@ -1,15 +1,16 @@
 #include "track/blocks.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "text/quantities.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {
 
 Finding unknown_address(std::uint64_t address, Releaser releaser, std::string_view api) {
-  const std::string given = concat(api, " was given ", format_address(address));
+  const std::string given = fmt::format("{} was given {}", api, format_address(address));
   if (releaser == Releaser::unregister) {
     return {Kind::invalid_free, given + ", which is not registered",
             "pass the address that was given to cudaHostRegister"};
@@ -24,8 +25,8 @@ Finding unknown_address(std::uint64_t address, Releaser releaser, std::string_vi
 
 Finding interior_address(const Item& block, std::uint64_t address, std::string_view api) {
   return finding_about(block, Kind::invalid_free,
-                       concat(api, " was given a pointer ", format_bytes(address - block.address),
-                              " inside ", describe(block)),
+                       fmt::format("{} was given a pointer {} inside {}", api,
+                                   format_bytes(address - block.address), describe(block)),
                        "pass the pointer that the allocation returned, without an offset");
 }
 

@@ -1,10 +1,11 @@
 #include "track/check_copy.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
 #include "text/quantities.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {
@@ -51,7 +52,7 @@ std::string right_kind(const Operand& destination, const Operand& source) {
                             operand.place.block.resource().space == Space::managed);
     return is_device ? "Device" : "Host";
   };
-  return concat("cudaMemcpy", word(source), "To", word(destination));
+  return fmt::format("cudaMemcpy{}To{}", word(source), word(destination));
 }
 
 std::optional<Finding> check_direction(const Copy& copy, const Operand& operand,
@@ -62,10 +63,10 @@ std::optional<Finding> check_direction(const Copy& copy, const Operand& operand,
                                           operand.place.where == Where::pageable;
   if (!is_wrong) return std::nullopt;
 
-  std::string message = concat(copy.api, " treats its ", operand.role(), " as ",
-                               called_host ? "host" : "device", " memory, but it is ");
+  std::string message = fmt::format("{} treats its {} as {} memory, but it is ", copy.api,
+                                    operand.role(), called_host ? "host" : "device");
   std::string fix = copy.api.starts_with("cuda")
-                        ? concat("use ", right_kind(destination, source))
+                        ? fmt::format("use {}", right_kind(destination, source))
                         : "use the copy function for the memory that it is given, or cuMemcpy";
   fix += "; or swap the pointers, if the destination is not the first";
   if (operand.place.where == Where::live) {
@@ -92,13 +93,14 @@ std::optional<Verdict> check_bounds(const Copy& copy, const Operand& operand, Me
   if (needed <= block->size) return std::nullopt;
 
   const std::string message =
-      concat(copy.api, operand.is_destination ? " writes " : " reads ", format_exact_bytes(span),
-             offset != 0 ? concat(" at offset ", offset) : "", ", which is ",
-             format_bytes(needed - block->size), " past the end of ", describe(*block));
+      fmt::format("{}{}{}{}, which is {} past the end of {}", copy.api,
+                  operand.is_destination ? " writes " : " reads ", format_exact_bytes(span),
+                  offset != 0 ? fmt::format(" at offset {}", offset) : "",
+                  format_bytes(needed - block->size), describe(*block));
   return Verdict{
       finding_about(*block, Kind::out_of_bounds, message,
-                    concat("allocate at least ", needed, " bytes, or ",
-                           copy.is_memset ? "set" : "copy", " less (sizes are in bytes)")),
+                    fmt::format("allocate at least {} bytes, or {} less (sizes are in bytes)",
+                                needed, copy.is_memset ? "set" : "copy")),
       may_span_blocks(block->resource().space), block->padding != 0};
 }
 
@@ -121,11 +123,12 @@ bool overlaps(const Copy& copy) {
 
 std::optional<Verdict> check_validity(const Copy& copy, const Operand& operand, Memory& memory) {
   const auto user = [&] {
-    return concat(copy.api, operand.is_destination ? " writes to" : " reads from");
+    return fmt::format("{}{}", copy.api, operand.is_destination ? " writes to" : " reads from");
   };
   const Place& place = operand.place;
   if (place.where == Where::null) {
-    return Verdict{{Kind::null_argument, concat(copy.api, " was given a null ", operand.role()),
+    return Verdict{{Kind::null_argument,
+                    fmt::format("{} was given a null {}", copy.api, operand.role()),
                     "allocate it first, and check that the allocation succeeded"}};
   }
   if (place.where == Where::freed) {
@@ -156,22 +159,23 @@ std::optional<Verdict> check_copy(const Copy& copy, Memory& memory) {
     if (auto verdict = check_bounds(copy, operand, memory)) return verdict;
   }
   if (!overlaps(copy)) return std::nullopt;
-  const std::string message = concat("the source and the destination of ", copy.api, " overlap");
+  const std::string message = fmt::format("the source and the destination of {} overlap", copy.api);
   const std::string fix =
       "copy through a temporary buffer: the result of an overlapping copy is undefined";
   const Place& place = operands[0].place;
   if (place.where != Where::live) return Verdict{{Kind::copy_overlap, message, fix}};
   return Verdict{finding_about(place.block, Kind::copy_overlap,
-                               concat(message, " in ", describe(place.block)), fix)};
+                               fmt::format("{} in {}", message, describe(place.block)), fix)};
 }
 
 std::optional<Finding> check_symbol_copy(std::string_view api, std::uint64_t offset,
                                          std::uint64_t bytes, std::uint64_t symbol_size) {
   if (bytes == 0 || (offset <= symbol_size && bytes <= symbol_size - offset)) return std::nullopt;
   Finding finding(Kind::out_of_bounds,
-                  concat(api, " copies ", format_exact_bytes(bytes),
-                         offset != 0 ? concat(" at offset ", offset) : "",
-                         ", but the device variable has only ", format_exact_bytes(symbol_size)),
+                  fmt::format("{} copies {}{}, but the device variable has only {}", api,
+                              format_exact_bytes(bytes),
+                              offset != 0 ? fmt::format(" at offset {}", offset) : "",
+                              format_exact_bytes(symbol_size)),
                   "make the variable larger, or copy less (sizes are in bytes)");
   finding.bytes = symbol_size;
   return finding;

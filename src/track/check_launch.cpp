@@ -1,9 +1,10 @@
 #include "track/check_launch.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "text/bytes.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {
@@ -56,8 +57,8 @@ LaunchVerdict check_launch(std::string_view kernel, std::span<const Word> words,
     const bool is_settled = slot && slot->severity == Severity::error;
     if (!is_bad || is_settled || ends_a_range(word, place.where, words, memory)) continue;
 
-    const std::string user = concat("parameter ", word.parameter + 1, " of kernel ", kernel,
-                                    word.is_pointer ? " points to" : " holds a pointer to");
+    const std::string user = fmt::format("parameter {} of kernel {}{}", word.parameter + 1, kernel,
+                                         word.is_pointer ? " points to" : " holds a pointer to");
     slot = place.where == Where::freed ? use_after_free(place.block, user)
                                        : host_pointer(word.value, user, memory);
   }

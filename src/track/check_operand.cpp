@@ -1,5 +1,7 @@
 #include "track/check_operand.hpp"
 
+#include <fmt/core.h>
+
 #include "text/quantities.hpp"
 #include "text/strings.hpp"
 
@@ -7,13 +9,15 @@ namespace cuguard::track {
 namespace {
 
 Finding too_small(std::string_view api, const Operand& operand, const Item& block) {
-  std::string need = concat(api, " was told that ", operand.name, " has ");
-  std::string fix = concat("allocate ", operand.bytes, " bytes for ", operand.name);
+  std::string need = fmt::format("{} was told that {} has ", api, operand.name);
+  std::string fix = fmt::format("allocate {} bytes for {}", operand.bytes, operand.name);
   if (operand.shape != nullptr) {
     std::vector<std::string> dimensions;
-    for (const std::int64_t size : operand.shape->dimensions) dimensions.push_back(concat(size));
-    need =
-        concat(api, "'s ", operand.name, " is described as ", join(dimensions, "x"), " and needs ");
+    for (const std::int64_t size : operand.shape->dimensions) {
+      dimensions.push_back(std::to_string(size));
+    }
+    need = fmt::format("{}'s {} is described as {} and needs ", api, operand.name,
+                       join(dimensions, "x"));
     fix += ", or correct its descriptor";
   } else {
     fix += ", or pass its true size";
@@ -21,8 +25,8 @@ Finding too_small(std::string_view api, const Operand& operand, const Item& bloc
   const std::uint64_t offset = operand.address - block.address;
   return finding_about(
       block, Kind::out_of_bounds,
-      concat(need, format_exact_bytes(operand.bytes), ", but it is ",
-             offset != 0 ? concat("at offset ", offset, " of ") : "", describe(block)),
+      fmt::format("{}{}, but it is {}{}", need, format_exact_bytes(operand.bytes),
+                  offset != 0 ? fmt::format("at offset {} of ", offset) : "", describe(block)),
       fix);
 }
 
@@ -43,7 +47,7 @@ std::uint64_t Shape::bytes() const {
 std::optional<Finding> check_operand(std::string_view api, const Operand& operand, Memory& memory) {
   // An empty workspace is never touched, whatever its pointer.
   if (operand.shape == nullptr && operand.bytes == 0) return std::nullopt;
-  const auto user = [&] { return concat(api, "'s ", operand.name, " is"); };
+  const auto user = [&] { return fmt::format("{}'s {} is", api, operand.name); };
   const Place place = locate(operand.address, memory);
   switch (place.where) {
     case Where::null:

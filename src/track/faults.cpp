@@ -1,5 +1,7 @@
 #include "track/faults.hpp"
 
+#include <fmt/core.h>
+
 #include "text/strings.hpp"
 
 namespace cuguard::track {
@@ -41,7 +43,7 @@ void Faults::note_idle_device() {
 void Faults::note_idle_stream(std::uint64_t stream) { clear_suspects(stream); }
 
 Finding Faults::describe_last_launches(std::string_view api, std::string_view error) const {
-  Finding finding(Kind::api_error, concat("the GPU faulted: ", api, " returned ", error),
+  Finding finding(Kind::api_error, fmt::format("the GPU faulted: {} returned {}", api, error),
                   "cuguard saw no bad pointer, so look for an index out of range or a failed "
                   "assertion; compute-sanitizer finds the line inside a kernel");
   std::vector<std::string> names;
@@ -63,7 +65,7 @@ std::optional<Finding> Faults::note_fault(std::string_view api, std::string_view
   const auto suspects = suspects_.lock();
   if (!is_bad_address || suspects->waiting.empty()) return describe_last_launches(api, error);
   Finding finding = suspects->waiting.back().finding;
-  finding.message += concat("; the GPU then faulted (", error, ")");
+  finding.message += fmt::format("; the GPU then faulted ({})", error);
   return finding;
 }
 

@@ -1,5 +1,7 @@
 #include "track/item.hpp"
 
+#include <fmt/core.h>
+
 #include "text/quantities.hpp"
 #include "text/strings.hpp"
 
@@ -7,7 +9,7 @@ namespace cuguard::track {
 namespace {
 
 std::string describe_release(const Item& item) {
-  return concat("that ", item.freed.api, " had already released");
+  return fmt::format("that {} had already released", item.freed.api);
 }
 
 }  // namespace
@@ -34,9 +36,9 @@ std::string describe(const Item& item) {
     text = contains("aeiou", name.substr(0, 1)) ? "an " : "a ";
   }
   text += name;
-  if (!key.label.empty()) text += concat(" '", key.label, "'");
-  return concat(text, " (", item.size != 0 ? format_bytes(item.size) + " " : "", "from ", key.api,
-                ")");
+  if (!key.label.empty()) text += fmt::format(" '{}'", key.label);
+  return fmt::format("{} ({}from {})", text, item.size != 0 ? format_bytes(item.size) + " " : "",
+                     key.api);
 }
 
 Finding finding_about(const Item& item, Kind kind, std::string message, std::string fix) {
@@ -49,23 +51,26 @@ Finding finding_about(const Item& item, Kind kind, std::string message, std::str
 
 Finding use_after_free(const Item& item, std::string_view user) {
   return finding_about(
-      item, Kind::use_after_free, concat(user, " ", describe(item), " ", describe_release(item)),
+      item, Kind::use_after_free,
+      fmt::format("{} {} {}", user, describe(item), describe_release(item)),
       item.state == State::lost
-          ? concat("finish with it before ", item.freed.api, ", or create it again afterwards")
+          ? fmt::format("finish with it before {}, or create it again afterwards", item.freed.api)
           : "release it only after its last use");
 }
 
 Finding double_free(const Item& item, std::string_view api) {
-  return finding_about(item, Kind::double_free,
-                       concat(api, " was given ", describe(item), " ", describe_release(item)),
-                       item.state == State::lost
-                           ? concat("release it before ", item.freed.api, ", not after")
-                           : "release it once: remove one call, or set it to null after the first");
+  return finding_about(
+      item, Kind::double_free,
+      fmt::format("{} was given {} {}", api, describe(item), describe_release(item)),
+      item.state == State::lost
+          ? fmt::format("release it before {}, not after", item.freed.api)
+          : "release it once: remove one call, or set it to null after the first");
 }
 
 Finding mismatched_free(const Item& item, std::string_view api) {
-  return finding_about(item, Kind::mismatched_free, concat(api, " was given ", describe(item)),
-                       concat("release it with ", item.resource().release_for(item.key().api)));
+  return finding_about(
+      item, Kind::mismatched_free, fmt::format("{} was given {}", api, describe(item)),
+      fmt::format("release it with {}", item.resource().release_for(item.key().api)));
 }
 
 }  // namespace cuguard::track

@@ -1,7 +1,8 @@
 #include "track/objects.hpp"
 
+#include <fmt/core.h>
+
 #include "text/hash.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {
@@ -84,9 +85,9 @@ Release Objects::release(const Handle& handle, const Event& event) {
     bury(object, State::freed, event);
   } else if (object.state == State::lost && object.resource().is_library_handle) {
     release.finding = finding_about(object, Kind::use_after_free,
-                                    concat(event.api, " was given ", describe(object),
-                                           " whose context ", object.freed.api, " had destroyed"),
-                                    concat("call ", event.api, " before ", object.freed.api));
+                                    fmt::format("{} was given {} whose context {} had destroyed",
+                                                event.api, describe(object), object.freed.api),
+                                    fmt::format("call {} before {}", event.api, object.freed.api));
   } else {
     release.finding = double_free(object, event.api);
   }

@@ -1,7 +1,8 @@
 #include "track/place.hpp"
 
+#include <fmt/core.h>
+
 #include "text/quantities.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {
@@ -30,7 +31,8 @@ std::optional<Item> block_ending_at(std::uint64_t address, Memory& memory) {
 }
 
 Finding host_pointer(std::uint64_t address, std::string_view user, Memory& memory) {
-  const std::string given = concat(user, " pageable host memory (", format_address(address), ")");
+  const std::string given =
+      fmt::format("{} pageable host memory ({})", user, format_address(address));
   Finding finding(Kind::host_pointer, given + ", which the GPU cannot reach",
                   "pass device memory (cudaMalloc, then cudaMemcpy), or memory from "
                   "cudaMallocManaged or cudaHostAlloc");

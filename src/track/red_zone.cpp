@@ -1,8 +1,9 @@
 #include "track/red_zone.hpp"
 
+#include <fmt/core.h>
+
 #include "text/bytes.hpp"
 #include "text/quantities.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::track {
 namespace {
@@ -37,9 +38,9 @@ std::optional<Finding> check_zone(const Item& block, std::string_view zone) {
   const bool is_shared = block.resource().reach == Reach::shared;
   return finding_about(
       block, Kind::buffer_overrun,
-      concat(is_shared ? "a kernel or the CPU" : "a kernel", " wrote ",
-             may_go_on ? "at least " : "up to ", format_bytes(last + 1), " past the end of ",
-             describe(block)),
+      fmt::format("{} wrote {}{} past the end of {}",
+                  is_shared ? "a kernel or the CPU" : "a kernel",
+                  may_go_on ? "at least " : "up to ", format_bytes(last + 1), describe(block)),
       "check the index against the element count in each kernel that writes this block, and that "
       "its size was given in bytes");
 }

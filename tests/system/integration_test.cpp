@@ -1,5 +1,7 @@
 // cuguard inside other tools: GoogleTest, a browser, code review, and the Python frameworks.
 
+#include <fmt/core.h>
+
 #include "harness.hpp"
 #include "text/strings.hpp"
 
@@ -14,11 +16,11 @@ class GoogleTest : public System, public testing::WithParamInterface<Device> {
   void SetUp() override { SKIP_WITHOUT(GetParam()); }
 
   Result run_suite(const Words& arguments, const std::string& options = "") const {
-    return run(
-        Words{"env",
-              concat("CUGUARD_OPTIONS=", options, " simulate=", GetParam() == Device::simulated),
-              kSuite} +
-        arguments);
+    return run(Words{"env",
+                     fmt::format("CUGUARD_OPTIONS={} simulate={}", options,
+                                 GetParam() == Device::simulated),
+                     kSuite} +
+               arguments);
   }
 };
 
@@ -46,10 +48,10 @@ TEST_P(GoogleTest, FailsExactlyTheFaultyTestsEveryTime) {
 
 TEST_P(GoogleTest, PointsAtTheUsersLine) {
   const Result result = run_suite({"--gtest_filter=Plain.*"});
-  EXPECT_TRUE(has(result.out,
-                  concat(kSuiteSource, ":", marked_line(kSuiteSource, "allocate"), ": Failure")));
-  EXPECT_TRUE(has(result.out, concat(kSuiteSource, ":", marked_line(kSuiteSource, "double-free"),
-                                     ": Failure")));
+  EXPECT_TRUE(has(result.out, fmt::format("{}:{}: Failure", kSuiteSource,
+                                          marked_line(kSuiteSource, "allocate"))));
+  EXPECT_TRUE(has(result.out, fmt::format("{}:{}: Failure", kSuiteSource,
+                                          marked_line(kSuiteSource, "double-free"))));
   EXPECT_TRUE(has(result.out, "fix: release it with cudaFree"));
   EXPECT_TRUE(has(result.err, "2 errors, including 1 leak"));
 }
@@ -74,7 +76,7 @@ TEST_F(Formats, SarifHasPathsRelativeToTheRepository) {
   EXPECT_EQ(json_at(sarif, "/runs/0/results/0/ruleId"), "double-free");
   EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), "tests/programs/actor.cu");
   EXPECT_EQ(json_at(sarif, place + "/region/startLine"),
-            concat(marked_line("tests/programs/actor.cu", "double-free")));
+            std::to_string(marked_line("tests/programs/actor.cu", "double-free")));
 }
 
 TEST_F(Formats, HtmlWorksInABrowser) {
@@ -106,7 +108,7 @@ class Frameworks : public System, public testing::WithParamInterface<std::string
 
   static Words program(const std::string& name) {
     const auto parts = split(name, " ");
-    return {"python3", concat(kSource, "/tests/frameworks/", parts[0], ".py"),
+    return {"python3", fmt::format("{}/tests/frameworks/{}.py", kSource, parts[0]),
             std::string(parts[1])};
   }
 };

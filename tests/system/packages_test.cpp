@@ -1,7 +1,8 @@
 // The packages, and a separate project that uses cuguard from them and from git.
 
+#include <fmt/core.h>
+
 #include "harness.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -23,14 +24,15 @@ class Packages : public System {
     fs::copy(kSource + "/tests/consumer", folder / "consumer");
     const auto configured = succeeds(Words{"cmake", "-S", "consumer", "-B", "build",
                                            "-DCMAKE_CUDA_ARCHITECTURES=75-virtual",
-                                           concat("-DCMAKE_CUDA_COMPILER=", CUGUARD_NVCC)} +
+                                           fmt::format("-DCMAKE_CUDA_COMPILER={}", CUGUARD_NVCC)} +
                                      settings);
     return configured ? succeeds({"cmake", "--build", "build", "--parallel", "2"}) : configured;
   }
 
   void expect_the_last_two_tests_to_fail() const {
     for (const char* program : {"build/listed_first", "build/listed_last"}) {
-      const Result result = run({"env", concat("CUGUARD_OPTIONS=simulate=", !has_gpu()), program});
+      const Result result =
+          run({"env", fmt::format("CUGUARD_OPTIONS=simulate={}", !has_gpu()), program});
       EXPECT_TRUE(has(result.out, "[       OK ] Consumer.Clean")) << result.err;
       EXPECT_TRUE(has(result.out, "[  FAILED  ] Consumer.Leaks"));
       EXPECT_TRUE(has(result.out, "[  FAILED  ] Consumer.FreesTwice"));

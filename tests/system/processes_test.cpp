@@ -1,9 +1,10 @@
 // The three ways in, the ways a process can end, and jobs of many processes.
 
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "harness.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -20,7 +21,7 @@ class Ways : public System, public testing::WithParamInterface<std::tuple<Way, D
   Report act(const Words& steps) const {
     const auto [way, device] = GetParam();
     const std::string options =
-        concat("CUGUARD_OPTIONS=json=report.json simulate=", device == Device::simulated);
+        fmt::format("CUGUARD_OPTIONS=json=report.json simulate={}", device == Device::simulated);
     if (way == Way::launcher) return check(Words{kActor} + steps, {}, device);
     if (way == Way::preloaded) {
       return with_report(Words{"env", options, "LD_PRELOAD=" + kLibrary, kActor} + steps);
@@ -49,8 +50,9 @@ TEST_P(Ways, LeaveCleanAndFailingProgramsTheirStatus) {
 
 TEST_P(Ways, ReportWhatWasFoundBeforeASuddenEnd) {
   for (const int signal : {SIGABRT, SIGTERM, SIGKILL, 0}) {
-    const Report report = act(Words{"leak", "8", "free-twice"} +
-                              (signal != 0 ? Words{"raise", concat(signal)} : Words{"_exit", "6"}));
+    const Report report =
+        act(Words{"leak", "8", "free-twice"} +
+            (signal != 0 ? Words{"raise", std::to_string(signal)} : Words{"_exit", "6"}));
     EXPECT_EQ(report.kinds(), Words{"double-free"}) << report.err;
     EXPECT_EQ(report.of_kind("still-live").size(), 1U);
     EXPECT_EQ(report.status, signal != 0 ? -signal : 6);
@@ -170,7 +172,7 @@ class PythonStacks : public System, public testing::WithParamInterface<int> {
     const std::string script =
         R"(for python in python3.$0 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
                                     "$python" -c 'import ctypes, sys; print(sys.executable, end="")' && break; done)";
-    return run({"sh", "-c", script, concat(GetParam())}).out;
+    return run({"sh", "-c", script, std::to_string(GetParam())}).out;
   }
 };
 

@@ -1,5 +1,7 @@
 // Ledgers on disk: saving, damage, limits, and looking at a job while it runs.
 
+#include <fmt/core.h>
+
 #include <csignal>
 #include <random>
 #include <thread>
@@ -77,7 +79,7 @@ TEST_F(SavedRuns, OfAProgramWithoutCudaSaySo) {
 TEST_F(SavedRuns, HaveEveryFindingFromBeforeAKill) {
   std::mt19937 generator(1);
   const std::string preload =
-      concat("LD_PRELOAD=", kLibrary, " ", kBuild, "/lib/cuguard/sim/libcuguard_sim.so");
+      fmt::format("LD_PRELOAD={} {}/lib/cuguard/sim/libcuguard_sim.so", kLibrary, kBuild);
   for (int round = 0; round < 200; ++round) {
     fs::remove_all(folder / "run");
     fs::create_directory(folder / "run");
@@ -133,9 +135,9 @@ TEST_F(SavedRuns, OnAFullOrReadOnlyDiskNeverLookClean) {
 
 TEST_F(SavedRuns, AtALimitOnFileSizeNeverLookClean) {
   for (const char* blocks : {"16", "400"}) {
-    const Result result =
-        cuguard({"--simulate", "--leak-check", "no", "bash", "-c",
-                 concat("ulimit -f ", blocks, "; \"$0\" leak-sites 1000 say done; true"), kActor});
+    const Result result = cuguard(
+        {"--simulate", "--leak-check", "no", "bash", "-c",
+         fmt::format("ulimit -f {}; \"$0\" leak-sites 1000 say done; true", blocks), kActor});
     EXPECT_EQ(result.out, "done\n");
     EXPECT_TRUE(has(result.err, "cuguard: INCOMPLETE"));
     EXPECT_EQ(result.status, 23);
@@ -162,7 +164,7 @@ TEST_F(SavedRuns, PointOutSteadyGrowthButNotABurst) {
 
 TEST_F(SavedRuns, CanBeReportedSnapshottedAndWatchedWhileTheyRun) {
   Background job({kLauncher, "--simulate", kActor, "serve"}, folder);
-  const std::string pid = concat(job.pid());
+  const std::string pid = std::to_string(job.pid());
   ASSERT_EQ(job.ask(""), "served");
   EXPECT_TRUE(has(report_on(pid).out, "still running"));
   EXPECT_EQ(cuguard({"snapshot", pid, "before"}).status, 0);
@@ -190,9 +192,9 @@ class TwoBuilds : public System {
  protected:
   void build(const std::string& above, const std::string& extra) const {
     write("app.cpp",
-          concat("#include <cuda_runtime_api.h>\n", above,
-                 "void* take(int n) {\n  void* p;\n  cudaMalloc(&p, n);\n  return p;\n}\n",
-                 "int main() {\n  take(10);\n", extra, "}\n"));
+          fmt::format("#include <cuda_runtime_api.h>\n{}void* take(int n) {{\n  void* p;\n  "
+                      "cudaMalloc(&p, n);\n  return p;\n}}\nint main() {{\n  take(10);\n{}}}\n",
+                      above, extra));
     ASSERT_EQ(run({CUGUARD_NVCC, "-g", "app.cpp", "-o", "app"}).status, 0);
   }
 };

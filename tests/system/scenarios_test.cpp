@@ -1,5 +1,7 @@
 // Runs every scenario in tests/scenarios, in every build and on both devices, against its marks.
 
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "harness.hpp"
@@ -63,7 +65,7 @@ std::vector<Scenario> all_scenarios(Device device) {
     const Words builds =
         file == "libraries" ? Words{"libraries"} : Words{"static", "shared", "per_thread"};
     for (Scenario scenario :
-         read_scenarios(concat(kSource, "/tests/scenarios/", file, ".cu"), device)) {
+         read_scenarios(fmt::format("{}/tests/scenarios/{}.cu", kSource, file), device)) {
       for (const std::string& build : builds) {
         scenario.program = build;
         all.push_back(scenario);
@@ -91,7 +93,7 @@ class Scenarios : public System, public testing::WithParamInterface<Scenario> {}
 TEST_P(Scenarios, GiveTheirFindings) {
   const Scenario& scenario = GetParam();
   SKIP_WITHOUT(scenario.device);
-  const std::string program = concat(kBuild, "/tests/scenarios_", scenario.program);
+  const std::string program = fmt::format("{}/tests/scenarios_{}", kBuild, scenario.program);
   if (!fs::exists(program)) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
   const Report report =
       check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name}, {}, scenario.device);

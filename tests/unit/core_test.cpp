@@ -6,6 +6,7 @@
 #include "text/error.hpp"
 #include "text/quantities.hpp"
 #include "text/signature.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard {
 namespace {

@@ -7,6 +7,7 @@
 #include "report/suppressions.hpp"
 #include "report/text_report.hpp"
 #include "text/error.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {
