@@ -54,7 +54,7 @@ double heap_in_use() {
 }
 
 [[gnu::noinline]] StackId capture_here(stack::Depot& depot) {
-  return depot.capture(static_cast<stack::ReturnSlot>(__builtin_dwarf_cfa()) - 1);
+  return depot.capture(CUGUARD_RETURN_SLOT);
 }
 
 stack::FastUnwinder libunwind() {

@@ -2,7 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp call/*.cpp device/*.cpp hooks/*.cpp in
 set(tables driver runtime cudnn ${CUGUARD_LIBRARY_APIS})
 list(TRANSFORM tables REPLACE ".+" "tables/\\0.cpp")
 
-add_library(cuguard_preload SHARED ${sources} ${tables} intercept/entry.S)
+# entry.S exports dlsym, which it could not from an archive.
+add_library(cuguard_preload SHARED ${sources} ${tables} ../src/arch/entry.S)
 cuguard_set_output(cuguard_preload cuguard ${CUGUARD_LIB_DIR})
 cuguard_set_warnings(cuguard_preload)
 target_include_directories(cuguard_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)

@@ -111,16 +111,12 @@ void name(const void* address, const char* label) {
   if (block != nullptr && block->is_live()) tracker->sites.rename(*block, label);
 }
 
-stack::ReturnSlot return_slot(const void* frame_address) {
-  return static_cast<const std::uintptr_t*>(frame_address) - 1;
-}
-
 [[gnu::noinline]] void pool_alloc(const void* address, std::size_t size) {
   if (address == nullptr || size == 0) return;
   Session& session = Session::get();
   const SiteKey site{&resources::pool_memory,
                      "cuguard_pool_alloc",
-                     session.stacks.capture(return_slot(__builtin_dwarf_cfa())),
+                     session.stacks.capture(CUGUARD_RETURN_SLOT),
                      0,
                      annotations.ignoring != 0 ? Holder::ignored : Holder::program,
                      {},
@@ -132,8 +128,7 @@ stack::ReturnSlot return_slot(const void* frame_address) {
 [[gnu::noinline]] void pool_free(const void* address) {
   if (address == nullptr) return;
   Session& session = Session::get();
-  const track::Event event{"cuguard_pool_free",
-                           session.stacks.capture(return_slot(__builtin_dwarf_cfa()))};
+  const track::Event event{"cuguard_pool_free", session.stacks.capture(CUGUARD_RETURN_SLOT)};
   track::Release release =
       session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
   if (!release.finding || annotations.ignoring != 0) return;

@@ -4,7 +4,8 @@ target_include_directories(cuguard_text SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt
 # Without locales: the library formats text before the C++ library's constructors have run.
 target_compile_definitions(cuguard_text PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 cuguard_add_layer(model USES cuguard_text)
-cuguard_add_layer(os USES cuguard_text Threads::Threads ${CMAKE_DL_LIBS})
+cuguard_add_layer(arch USES cuguard_text)
+cuguard_add_layer(os USES cuguard_arch Threads::Threads ${CMAKE_DL_LIBS})
 cuguard_add_layer(elf USES cuguard_model cuguard_os)
 cuguard_add_layer(options USES cuguard_elf)
 cuguard_add_layer(track USES cuguard_model cuguard_os)

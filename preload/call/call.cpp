@@ -24,7 +24,7 @@ Call::Call(const Binding& binding, Frame& frame)
       outermost_(parent_ != nullptr ? parent_->outermost_ : *this),
       real_(binding.real) {
   if (parent_ == nullptr) prepare_functions();
-  if (parent_ == nullptr || real_ == nullptr) caller_ = elf::module_at(frame.stack[-1]);
+  if (parent_ == nullptr || real_ == nullptr) caller_ = elf::module_at(*frame.return_slot());
   if (real_ == nullptr) real_ = route(*binding.function, caller_);
   if (real_ == nullptr) {
     stop(
@@ -48,8 +48,8 @@ bool Call::make_room() const {
 }
 
 Status Call::forward_slowly() {
-  const Status status = attempt<kMostStackWords>();
-  return must_retry(status) ? attempt<kMostStackWords>() : status;
+  const Status status = attempt<arch::kMostStackWords>();
+  return must_retry(status) ? attempt<arch::kMostStackWords>() : status;
 }
 
 void Call::report(Finding finding) {
@@ -81,7 +81,7 @@ Holder Call::holder() const {
 
 StackId Call::stack() {
   std::optional<StackId>& stack = outermost_.stack_;
-  if (!stack) stack = session().stacks.capture(outermost_.frame_.stack - 1);
+  if (!stack) stack = session().stacks.capture(outermost_.frame_.return_slot());
   return *stack;
 }
 

@@ -35,8 +35,8 @@ class Call {
 
   // Makes the real call. It is inline to spare a frame, as in entry.hpp.
   [[gnu::always_inline]] Status forward() {
-    if (function().stack_words > kUsualStackWords) return forward_slowly();
-    const Status status = attempt<kUsualStackWords>();
+    if (function().stack_words > arch::kUsualStackWords) return forward_slowly();
+    const Status status = attempt<arch::kUsualStackWords>();
     return must_retry(status) ? forward_slowly() : status;
   }
 
@@ -96,12 +96,12 @@ class Call {
   template <std::size_t kRoom>
   [[gnu::always_inline]] Status attempt() {
     // No word more than the function takes: its caller may be at the very top of a stack.
-    StackWords<kRoom> words{};
+    arch::StackWords<kRoom> words{};
     for (std::size_t i = 0; i < kRoom && i < function().stack_words; ++i) {
       words[i] = frame_.stack[i];
     }
     *errno_place_ = errno_;
-    const Status status = forward_to(real_, &frame_, words);
+    const Status status = arch::forward_to(real_, &frame_, words);
     errno_ = *errno_place_;
     return status;
   }

@@ -1,7 +1,5 @@
 // The steps that every intercepted call goes through.
 
-#include <bit>
-
 #include "call/call.hpp"
 #include "call/outcome.hpp"
 #include "hooks/objects.hpp"
@@ -20,16 +18,8 @@ Status run(Call& call) {
   return status;
 }
 
-}  // namespace
-
-extern "C" Status cuguard_dispatch(std::uint64_t rdi, std::uint64_t rsi, std::uint64_t rdx,
-                                   std::uint64_t rcx, std::uint64_t r8, std::uint64_t r9,
-                                   double xmm0, double xmm1, double xmm2, double xmm3, double xmm4,
-                                   double xmm5, double xmm6, double binding) {
-  Frame frame{{rdi, rsi, rdx, rcx, r8, r9},
-              {xmm0, xmm1, xmm2, xmm3, xmm4, xmm5, xmm6},
-              static_cast<std::uint64_t*>(__builtin_dwarf_cfa())};
-  Call call(*std::bit_cast<const Binding*>(binding), frame);
+[[gnu::always_inline]] inline Status dispatch(const void* binding, Frame& frame) {
+  Call call(*static_cast<const Binding*>(binding), frame);
   // A runtime looks the driver up while the program loads, which is no use of CUDA yet.
   if (call.function().is_lookup) return call.function().handler(call);
   // The driver, or something preloaded in front of it, calling itself.
@@ -43,5 +33,9 @@ extern "C" Status cuguard_dispatch(std::uint64_t rdi, std::uint64_t rsi, std::ui
   if (status != 0) judge_failure(call, status);
   return status;
 }
+
+}  // namespace
+
+CUGUARD_DISPATCH_TO(dispatch)
 
 }  // namespace cuguard::preload

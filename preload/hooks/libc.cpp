@@ -150,7 +150,6 @@ void find_next_libc_functions() {
 using namespace cuguard::preload;
 
 #define CUGUARD_PUBLIC extern "C" [[gnu::visibility("default")]]
-#define CUGUARD_RETURN_SLOT (static_cast<const std::uintptr_t*>(__builtin_dwarf_cfa()) - 1)
 #define CUGUARD_MAY_RELEASE(pointer, api) \
   (!cuda_pages.may_contain(Address(pointer)) || check_release(pointer, api, CUGUARD_RETURN_SLOT))
 

@@ -6,11 +6,29 @@
 #include <string_view>
 #include <utility>
 
+#include "arch/assembly.hpp"
+#include "arch/layout.hpp"
 #include "elf/modules.hpp"
-#include "intercept/layout.hpp"
 #include "model/resource.hpp"
 
 namespace cuguard::preload {
+
+// Every intercepted function returns an enum in which zero is success.
+using Status = int;
+
+struct Function;
+
+// A function, and which of its implementations a caller gets.
+struct Binding {
+  Function* function = nullptr;
+  void* real = nullptr;  // Null for an exported symbol, where it depends on the caller.
+  bool per_thread_stream = false;
+};
+
+static_assert(sizeof(Binding) == arch::kBindingBytes);
+
+using arch::Frame;
+using arch::Layout;
 
 enum class Layer : std::uint8_t { driver, runtime, library };
 
@@ -114,20 +132,16 @@ struct Hook {
 }  // namespace cuguard::preload
 
 // Exports `symbol` from the library and lists it for the registry. Use at global scope.
-#define CUGUARD_EXPORT(symbol, api, roles, ...)                                        \
-  extern "C" {                                                                         \
-  [[gnu::used]] constinit cuguard::preload::Function cuguard_function_##symbol{        \
-      {&cuguard_function_##symbol},                                                    \
-      #symbol,                                                                         \
-      &(api),                                                                          \
-      roles,                                                                           \
-      cuguard::preload::Layout<__VA_ARGS__>::kPlaces.stack_words};                     \
-  }                                                                                    \
-  asm(".pushsection .text\n.globl " #symbol "\n.type " #symbol ", @function\n" #symbol \
-      ":\n.cfi_startproc\nlea cuguard_function_" #symbol                               \
-      "(%rip), %r11\n"                                                                 \
-      "jmp cuguard_enter\n.cfi_endproc\n.size " #symbol ", . - " #symbol               \
-      "\n.popsection\n"                                                                \
+#define CUGUARD_EXPORT(symbol, api, roles, ...)                                 \
+  extern "C" {                                                                  \
+  [[gnu::used]] constinit cuguard::preload::Function cuguard_function_##symbol{ \
+      {&cuguard_function_##symbol},                                             \
+      #symbol,                                                                  \
+      &(api),                                                                   \
+      roles,                                                                    \
+      cuguard::preload::Layout<__VA_ARGS__>::kPlaces.stack_words};              \
+  }                                                                             \
+  asm(CUGUARD_ENTRY_TEXT(#symbol, "cuguard_function_" #symbol) \
       ".pushsection cuguard_functions, \"aw\"\n.quad cuguard_function_" #symbol "\n.popsection");
 
 // The same, with the roles that its parameter types imply.

@@ -8,7 +8,11 @@
 
 namespace cuguard::preload {
 
+using arch::kThunks;
+
+extern "C" {
 constinit std::array<Binding, kThunks> cuguard_thunk_bindings{};
+}
 
 namespace {
 
@@ -92,21 +96,18 @@ void* thunk_for(const Binding& binding) {
   // that race may each take one for the same binding, which is harmless.
   static constinit std::atomic<std::size_t> taken = 0;
   static constinit std::array<std::atomic<bool>, kThunks> ready{};
-  const auto thunk = [](std::size_t index) {
-    return reinterpret_cast<char*>(&cuguard_thunks) + index * kThunkBytes;
-  };
   for (std::size_t i = 0; i < std::min(taken.load(), kThunks); ++i) {
     const Binding& known = cuguard_thunk_bindings[i];
     if (ready[i] && known.real == binding.real && known.function == binding.function &&
         known.per_thread_stream == binding.per_thread_stream) {
-      return thunk(i);
+      return arch::thunk(i);
     }
   }
   const std::size_t index = taken++;
   if (index >= kThunks) return binding.real;
   cuguard_thunk_bindings[index] = binding;
   ready[index] = true;
-  return thunk(index);
+  return arch::thunk(index);
 }
 
 }  // namespace cuguard::preload

@@ -4,13 +4,14 @@
 
 #include <map>
 
+#include "arch/redirect.hpp"
 #include "elf/elf_file.hpp"
-#include "intercept/redirect.hpp"
 #include "intercept/registry.hpp"
 #include "intercept/routing.hpp"
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
 #include "os/console.hpp"
+#include "os/loader.hpp"
 #include "os/mapped_file.hpp"
 #include "runtime/session.hpp"
 
@@ -45,28 +46,32 @@ Entries find_entries(const ElfView& elf, const elf::Module& module) {
 
 // Returns why the runtime's calls will not all be seen, or nothing.
 std::string redirect(const ElfView& elf, const elf::Module& module) {
-  const std::optional<Decoder> decoder = Decoder::open();
+  void* const zydis = open_private_library(CUGUARD_ZYDIS_SONAME);
+  const auto decoder = arch::Decoder::from(
+      [&](const char* name) { return zydis != nullptr ? real_dlsym(zydis, name) : nullptr; });
   if (!decoder) return "the Zydis library is missing";
   auto* copy = new StaticRuntimeCopy{&module, find_entries(elf, module), {}, copies};
   copy->bindings.reserve(copy->entries.size());
   while (!copies.compare_exchange_weak(copy->next, copy)) {
   }
 
-  Redirector redirector(*decoder, module.begin, module.end, copy->entries.size());
+  arch::Redirector redirector(*decoder, module.begin, module.end, copy->entries.size());
   std::string problem;
   for (const auto& [name, code] : copy->entries) {
     void* simulated = find_simulated(name.c_str());
     if (Function* function = find_function(name)) {
       Binding& binding =
           copy->bindings.emplace_back(Binding{function, simulated, is_per_thread_symbol(name)});
-      if (!redirector.intercept(code, binding)) problem = name + " could not be redirected";
+      if (!redirector.intercept(code, &binding, binding.real)) {
+        problem = name + " could not be redirected";
+      }
     } else if (simulated != nullptr) {
       redirector.replace(code, simulated);
     }
   }
   if (!redirector.commit()) return "its code could not be changed";
   const auto witness = copy->entries.find("cudaMalloc");
-  if (witness != copy->entries.end() && Redirector::is_redirected(witness->second)) {
+  if (witness != copy->entries.end() && arch::Redirector::is_redirected(witness->second)) {
     copy->witness = witness->second;
   }
   return problem;
@@ -106,7 +111,7 @@ void redirect_static_runtimes() {
   // One thread can close a library and another open it again, in the same place, unnoticed.
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
     if (copy->module->is_loaded && !copy->witness.empty() &&
-        !Redirector::is_redirected(copy->witness)) {
+        !arch::Redirector::is_redirected(copy->witness)) {
       examine(*copy->module);
     }
   }

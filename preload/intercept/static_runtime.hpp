@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf/modules.hpp"
-#include "intercept/entry.hpp"
+#include "intercept/function.hpp"
 
 namespace cuguard::preload {
 

@@ -4,13 +4,15 @@
 
 #include <atomic>
 
+#include "arch/glibc.hpp"
+
 namespace cuguard {
 
 void* address_of_real_dlsym() {
   // No guarded static: sanitizers call dlsym before anything else works.
   static constinit std::atomic<void*> real = nullptr;
   if (real.load(std::memory_order_relaxed) == nullptr) {
-    real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    real = dlvsym(RTLD_NEXT, "dlsym", arch::kFirstGlibcVersion);
   }
   return real.load(std::memory_order_relaxed);
 }

@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <ucontext.h>
 
+#include "arch/fault.hpp"
 #include "os/loader.hpp"
 #include "runtime/session.hpp"
 
@@ -42,13 +42,11 @@ void record_fault(const siginfo_t& info, const ucontext_t& context) {
   Session* session = Session::if_started();
   const bool was_sent = info.si_code <= 0;
   if (session == nullptr || was_sent || locks_held != 0 || fault_is_explained) return;
-  constexpr greg_t kWriteBit = 2;
-  const auto& registers = context.uc_mcontext.gregs;
   auto finding = explain_fault(*session, reinterpret_cast<std::uintptr_t>(info.si_addr),
-                               (registers[REG_ERR] & kWriteBit) != 0);
+                               arch::is_write_fault(context));
   if (!finding) return;
   // The fault was on CUDA memory, so not inside malloc: allocating here is safe.
-  finding->stack = session->stacks.capture_fault(registers[REG_RIP]);
+  finding->stack = session->stacks.capture_fault(arch::faulting_instruction(context));
   session->ledger.add_finding(*finding);
 }
 

@@ -1,6 +1,7 @@
 // Every function of the driver and the runtime that no other file defines. A per-thread-stream
 // twin does what its original does; anything else is not supported.
 
+#include "arch/assembly.hpp"
 #include "sim/runtime.hpp"
 
 namespace {
@@ -13,13 +14,10 @@ int runtime_does_not_support() { return cuguard::sim::remember(cudaErrorNotSuppo
 
 }  // namespace
 
-#define CUGUARD_JUMP(symbol, target)                                            \
-  asm(".ifndef " symbol "\n.pushsection .text\n.weak " symbol "\n.type " symbol \
-      ", @function\n" symbol                                                    \
-      ":\n"                                                                     \
-      "jmp " target "\n.popsection\n.endif");
+#define CUGUARD_JUMP(symbol, target) \
+  asm(".ifndef " symbol "\n" CUGUARD_ALIAS_TEXT(symbol, target) ".endif");
 
-#define CUGUARD_TWIN(symbol, original) CUGUARD_JUMP(#symbol, #original "@PLT")
+#define CUGUARD_TWIN(symbol, original) CUGUARD_JUMP(#symbol, #original)
 #include "api/driver_twins.inc"
 #include "api/runtime_twins.inc"
 

@@ -23,7 +23,7 @@ struct SlotSearch {
 _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
   auto& search = *static_cast<SlotSearch*>(argument);
   // The unwinder's CFA is that of the frame called from this one: just above the return address.
-  const ReturnSlot slot = reinterpret_cast<ReturnSlot>(_Unwind_GetCFA(context)) - 1;
+  const ReturnSlot slot = arch::slot_below(reinterpret_cast<const void*>(_Unwind_GetCFA(context)));
   if (search.slots.empty() && slot != search.first) return _URC_NO_REASON;
   const std::uintptr_t address = search.addresses[search.slots.size()];
   const bool ascends = search.slots.empty() || slot > search.slots.back();

@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "arch/return_slot.hpp"
 #include "model/recorder.hpp"
 
 namespace cuguard::stack {
 
-// Where a return address is kept on the stack. A trace starts at the one that enters cuguard.
-using ReturnSlot = const std::uintptr_t*;
+using arch::ReturnSlot;
 
 // libunwind's unw_backtrace. It is opened privately, because linking libunwind would put it in
 // charge of the program's C++ exceptions.

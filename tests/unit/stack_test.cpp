@@ -9,7 +9,7 @@ namespace cuguard::test {
 namespace {
 
 [[gnu::noinline]] void capture(stack::Depot& depot, std::set<StackId>& ids) {
-  ids.insert(depot.capture(static_cast<stack::ReturnSlot>(__builtin_dwarf_cfa()) - 1));
+  ids.insert(depot.capture(CUGUARD_RETURN_SLOT));
   asm volatile("");
 }
 

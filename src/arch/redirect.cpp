@@ -1,15 +1,13 @@
-#include "intercept/redirect.hpp"
+#include "arch/redirect.hpp"
 
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "options/environment.hpp"
-#include "os/loader.hpp"
 #include "text/bytes.hpp"
 
-namespace cuguard::preload {
+namespace cuguard::arch {
 namespace {
 
 constexpr std::size_t kJumpBytes = 5;
@@ -63,14 +61,10 @@ bool branches_into_start(const Decoder& decoder, std::span<const std::uint8_t> f
 
 }  // namespace
 
-std::optional<Decoder> Decoder::open() {
-  void* library = open_private_library(CUGUARD_ZYDIS_SONAME);
-  if (library == nullptr) return std::nullopt;
-  const auto initialize =
-      reinterpret_cast<decltype(&ZydisDecoderInit)>(real_dlsym(library, "ZydisDecoderInit"));
+std::optional<Decoder> Decoder::from(const std::function<void*(const char*)>& find) {
+  const auto initialize = reinterpret_cast<decltype(&ZydisDecoderInit)>(find("ZydisDecoderInit"));
   Decoder decoder;
-  decoder.decode_ = reinterpret_cast<decltype(&ZydisDecoderDecodeInstruction)>(
-      real_dlsym(library, "ZydisDecoderDecodeInstruction"));
+  decoder.decode_ = reinterpret_cast<decltype(decode_)>(find("ZydisDecoderDecodeInstruction"));
   if (initialize == nullptr || decoder.decode_ == nullptr) return std::nullopt;
   initialize(&decoder.decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   return decoder;
@@ -143,13 +137,13 @@ bool Redirector::replace(std::span<std::uint8_t> function, void* target) {
   return true;
 }
 
-bool Redirector::intercept(std::span<std::uint8_t> function, Binding& binding) {
+bool Redirector::intercept(std::span<std::uint8_t> function, const void* binding, void*& real) {
   if (!has_room(function)) return false;
-  if (binding.real == nullptr) binding.real = relocate_start(function);
-  if (binding.real == nullptr) return false;
+  if (real == nullptr) real = relocate_start(function);
+  if (real == nullptr) return false;
   patches_.push_back({function.data(), next_});
   emit(std::to_array<std::uint8_t>({0x49, 0xbb}));  // movabs $binding, %r11
-  emit_address(&binding);
+  emit_address(binding);
   emit_jump(reinterpret_cast<const void*>(&cuguard_enter));
   return true;
 }
@@ -172,4 +166,4 @@ bool Redirector::commit() {
   return true;
 }
 
-}  // namespace cuguard::preload
+}  // namespace cuguard::arch

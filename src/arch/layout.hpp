@@ -6,9 +6,9 @@
 #include <tuple>
 #include <type_traits>
 
-#include "intercept/entry.hpp"
+#include "arch/entry.hpp"
 
-namespace cuguard::preload {
+namespace cuguard::arch {
 
 // A structure of floats would go to the floating-point registers. The few that CUDA passes by
 // value are its complex numbers, which have a member `x`, as dim3 has.
@@ -49,4 +49,4 @@ struct Layout<Result(Parameters...)> {
                     kFloatRegisters);
 };
 
-}  // namespace cuguard::preload
+}  // namespace cuguard::arch

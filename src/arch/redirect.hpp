@@ -4,18 +4,20 @@
 #include <Zydis/Zydis.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "intercept/entry.hpp"
+#include "arch/entry.hpp"
 
-namespace cuguard::preload {
+namespace cuguard::arch {
 
 // Zydis, opened privately: most processes never need it.
 class Decoder {
  public:
-  static std::optional<Decoder> open();
+  // `find` gives the address of one of its functions, or null.
+  static std::optional<Decoder> from(const std::function<void*(const char*)>& find);
   [[nodiscard]] std::optional<ZydisDecodedInstruction> decode(
       std::span<const std::uint8_t> code) const;
 
@@ -33,9 +35,9 @@ class Redirector {
   // Calls of `function` go to `target` instead. These return false if that cannot be done safely.
   bool replace(std::span<std::uint8_t> function, void* target);
 
-  // Calls of `function` enter cuguard with `binding`. If that has no real function, it is given
-  // one that does what `function` did. The binding must live for ever.
-  bool intercept(std::span<std::uint8_t> function, Binding& binding);
+  // Calls of `function` enter cuguard with `binding`. If `real` is null, it is given a function
+  // that does what `function` did. The binding must live for ever.
+  bool intercept(std::span<std::uint8_t> function, const void* binding, void*& real);
 
   bool commit();
 
@@ -62,4 +64,4 @@ class Redirector {
   std::vector<Patch> patches_;
 };
 
-}  // namespace cuguard::preload
+}  // namespace cuguard::arch
