@@ -16,9 +16,11 @@ cuguard_require(CUGUARD_LIBRARY_cudnn cuDNN)
 
 # With lines, and without optimization unless OPTIMIZED, whatever the build type.
 function(cuguard_add_cuda_program target)
-  cmake_parse_arguments(PARSE_ARGV 1 program "OPTIMIZED;MODULE" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 program "OPTIMIZED;MODULE;OBJECT" "" "SOURCES;LIBRARIES")
   if(program_MODULE)
     add_library(${target} MODULE ${program_SOURCES})
+  elseif(program_OBJECT)
+    add_library(${target} OBJECT ${program_SOURCES})
   else()
     add_executable(${target} ${program_SOURCES})
   endif()

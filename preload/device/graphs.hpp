@@ -34,7 +34,7 @@ class Graphs {
     std::optional<std::uint64_t> sound_at;  // Blocks::releases() when nothing was wrong.
   };
 
-  Locked<std::unordered_map<CUgraphExec, Executable>> executables_;
+  Locked<std::unordered_map<CUgraphExec, Executable>, Rank::graphs> executables_;
 };
 
 }  // namespace cuguard::preload

@@ -46,7 +46,8 @@ class RedZones {
   void write_unwritten(CUstream stream);
 
   // Locked while zones are written, so that no block is freed in between.
-  Locked<std::unordered_map<std::uint64_t, std::uint64_t>> unwritten_;  // Address to context.
+  Locked<std::unordered_map<std::uint64_t, std::uint64_t>, Rank::zones>
+      unwritten_;  // Address to context.
   std::atomic<bool> has_unwritten_ = false;
   std::atomic<std::uint64_t> waste_ = 0;
   std::atomic<bool> checks_at_exit_ = false;

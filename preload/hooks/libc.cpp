@@ -13,6 +13,7 @@
 
 #include "call/call.hpp"
 #include "device/process_memory.hpp"
+#include "intercept/routing.hpp"
 #include "os/loader.hpp"
 #include "runtime/crash.hpp"
 
@@ -124,6 +125,17 @@ inline void free_unchecked(void* pointer) {
   if (auto* function = next_free.get()) function(pointer);
 }
 
+// As operator delete does, whose malloc may be one that the program has in front of us.
+[[gnu::noinline]] void free_as_the_program_would(void* pointer) {
+  static constinit std::atomic<void*> first = nullptr;
+  if (first == nullptr) first = real_dlsym(dlopen(nullptr, RTLD_LAZY), "free");
+  if (own_module().contains(Address(first.load()))) {
+    free_unchecked(pointer);
+  } else {
+    reinterpret_cast<void (*)(void*)>(first.load())(pointer);
+  }
+}
+
 template <class... Rest>
 inline void delete_unchecked(Next<void(void*, Rest...) noexcept>& next, void* pointer,
                              Rest... rest) {
@@ -131,7 +143,7 @@ inline void delete_unchecked(Next<void(void*, Rest...) noexcept>& next, void* po
   if (auto* function = next.get()) {
     function(pointer, rest...);
   } else {
-    free_unchecked(pointer);
+    free_as_the_program_would(pointer);
   }
 }
 
@@ -172,13 +184,10 @@ CUGUARD_PUBLIC int munmap(void* address, std::size_t size) noexcept {
   return function != nullptr ? function(address, size) : 0;
 }
 
-// cuguard has its own copy of the C++ library, whose operator new uses malloc. The linker sends
-// cuguard's own deletes to the __wrap_ function, past any replacement that the program has.
 #define CUGUARD_DELETE(symbol, api, parameters, arguments)             \
   CUGUARD_PUBLIC void symbol parameters noexcept {                     \
     if (CUGUARD_MAY_RELEASE(pointer, api)) delete_unchecked arguments; \
-  }                                                                    \
-  extern "C" void __wrap_##symbol(void* pointer) { free_unchecked(pointer); }
+  }
 
 // clang-format off
 CUGUARD_DELETE(_ZdlPv,  "delete",   (void* pointer), (next_delete, pointer))

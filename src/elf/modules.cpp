@@ -21,13 +21,12 @@ namespace {
 
 struct Table {
   std::map<std::uintptr_t, Module*> by_end;
-  std::vector<Module*> unloaded;  // So that a program's LeakSanitizer finds them reachable.
-  std::uint64_t loads = 0;        // The loader's counters when the table was last refreshed.
+  std::uint64_t loads = 0;  // The loader's counters when the table was last refreshed.
   std::uint64_t unloads = 0;
 };
 
-Locked<Table>& table() {
-  static auto* instance = new Locked<Table>();
+Locked<Table, Rank::modules>& table() {
+  static auto* instance = new Locked<Table, Rank::modules>();
   return *instance;
 }
 
@@ -93,7 +92,6 @@ class Refresh {
       const auto found = seen_.find(end);
       if (found != seen_.end() && found->second == module) continue;
       module->is_loaded = false;
-      known.unloaded.push_back(module);
       if (module->is_in_a_stack) ++unloaded_in_stacks_count;
     }
     known.by_end = std::move(seen_);
@@ -123,7 +121,7 @@ class Refresh {
     return true;
   }
 
-  std::optional<Locked<Table>::Guard> guard_;
+  std::optional<Locked<Table, Rank::modules>::Guard> guard_;
   std::map<std::uintptr_t, Module*> seen_;
   bool after_unload_ = false;
 };
@@ -137,6 +135,7 @@ const Module* look_up(std::uintptr_t address) {
 }  // namespace
 
 void refresh_modules() {
+  const std::shared_lock no_fork(loader_gate);
   Refresh refresh;
   dl_iterate_phdr(Refresh::visit, &refresh);
   refresh.finish();
@@ -167,7 +166,18 @@ std::uint32_t unloaded_modules_in_stacks() {
   return unloaded_in_stacks_count.load(std::memory_order_acquire);
 }
 
-void lock_modules_for_fork() { table().mutex().lock(); }
-void unlock_modules_after_fork() { table().mutex().unlock(); }
+void before_fork() {
+  loader_gate.lock();
+  table().mutex().lock();
+}
+
+void after_fork(bool in_child) {
+  table().mutex().unlock();
+  if (in_child) {
+    loader_gate.renew();
+  } else {
+    loader_gate.unlock();
+  }
+}
 
 }  // namespace cuguard::elf

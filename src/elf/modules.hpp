@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "os/mutex.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::elf {
@@ -42,7 +43,11 @@ void refresh_modules();
 // It only ever rises. Whatever was learnt about a return address is void when it does.
 std::uint32_t unloaded_modules_in_stacks();
 
-void lock_modules_for_fork();
-void unlock_modules_after_fork();
+// Held shared around whatever walks the loader's list. That takes a lock which glibc leaves held
+// in a child, so a fork waits here for the walk to end.
+inline constinit SharedMutex<Rank::loader> loader_gate;
+
+void before_fork();
+void after_fork(bool in_child);
 
 }  // namespace cuguard::elf

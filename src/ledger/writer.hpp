@@ -71,7 +71,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
 
   const std::string path_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  Locked<Records> records_;
+  Locked<Records, Rank::ledger> records_;
   Header& header_;
   std::vector<Counters> sites_;  // By SiteId.
   SiteId last_resort_site_ = 0;

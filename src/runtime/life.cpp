@@ -10,6 +10,7 @@
 
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
+#include "os/arena.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -100,20 +101,17 @@ void end_process(int status, void* /*unused*/) {
   if (fails && (status & 0xff) == 0 && failure != 0) std::exit(failure);
 }
 
-void watch_forks() {
-  pthread_atfork(
-      [] {
-        Session::before_fork();
-        elf::lock_modules_for_fork();
-      },
-      [] {
-        elf::unlock_modules_after_fork();
-        Session::after_fork(false);
-      },
-      [] {
-        elf::unlock_modules_after_fork();
-        Session::after_fork(true);
-      });
+void before_fork() {
+  Session::before_fork();
+  elf::before_fork();
+  arena::before_fork();
+}
+
+template <bool kInChild>
+void after_fork() {
+  arena::after_fork();
+  elf::after_fork(kInChild);
+  Session::after_fork(kInChild);
 }
 
 }  // namespace
@@ -133,7 +131,7 @@ void begin_process(bool hooks_come_first) {
   if (!own.is_under_launcher() && names_files(own.options) && ask_reporter({"check"}) == "fail") {
     _exit(kUsageStatus);
   }
-  watch_forks();
+  pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
   on_exit(end_process, nullptr);
 }
 

@@ -20,8 +20,8 @@ namespace {
 using Views = std::vector<std::pair<std::string, std::string>>;
 
 // Its lock also guards the start of the session.
-Locked<Views>& views() {
-  static auto* instance = new Locked<Views>();
+Locked<Views, Rank::session>& views() {
+  static auto* instance = new Locked<Views, Rank::session>();
   return *instance;
 }
 

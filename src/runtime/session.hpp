@@ -39,7 +39,7 @@ class Session {
   const Options& options;
   ledger::Writer ledger;
   stack::Depot stacks;
-  Locked<track::Tracker> tracker;
+  Locked<track::Tracker, Rank::tracker> tracker;
   track::Faults faults;
 
  private:

@@ -48,7 +48,7 @@ class Depot {
   const FastUnwinder fast_;
   const std::optional<Python> python_;
   const std::uint64_t instance_;
-  Locked<Tables> tables_;
+  Locked<Tables, Rank::stacks> tables_;
 };
 
 }  // namespace cuguard::stack

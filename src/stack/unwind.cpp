@@ -37,6 +37,7 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
 std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast) {
   std::array<std::uintptr_t, kDepthLimit + kInnerFrames> all;
   std::size_t depth = 0;
+  const std::shared_lock no_fork(elf::loader_gate);
   if (fast != nullptr && elf::unloaded_modules_in_stacks() == 0) {
     depth = std::max(fast(reinterpret_cast<void**>(all.data()), static_cast<int>(all.size())), 0);
   } else {
@@ -51,6 +52,7 @@ std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast) {
 std::vector<ReturnSlot> find_return_slots(ReturnSlot first,
                                           std::span<const std::uintptr_t> addresses) {
   SlotSearch search{first, addresses, {}};
+  const std::shared_lock no_fork(elf::loader_gate);
   _Unwind_Backtrace(visit_frame, &search);
   if (search.slots.size() != addresses.size()) search.slots.clear();
   return std::move(search.slots);

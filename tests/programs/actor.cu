@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 #include <cuguard/cuguard.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +119,25 @@ void stress() {
   }
 }
 
+// Each dlclose makes cuguard walk the loader's list, which the children then do too.
+void fork_beside_dlclose() {
+  std::atomic<bool> is_done{false};
+  std::thread closer([&] {
+    while (!is_done) dlclose(dlopen(nullptr, RTLD_LAZY));
+  });
+  for (int round = 0; round < 200; ++round) {
+    if (fork() == 0) {
+      alarm(10);
+      _exit(dl_iterate_phdr(
+          [](dl_phdr_info* /*module*/, size_t /*size*/, void* /*data*/) { return 0; }, nullptr));
+    }
+    int status = 0;
+    if (wait(&status) < 0 || status != 0) std::abort();
+  }
+  is_done = true;
+  closer.join();
+}
+
 void handle_faults() {
   std::signal(SIGSEGV,
               [](int /*signal*/) { _exit(write(STDOUT_FILENO, "handled\n", 8) == 8 ? 42 : 1); });
@@ -155,6 +175,7 @@ const std::map<std::string, std::function<void()>> kSteps{
     {"plugin", [] { call_plugin(text(), "leak_in_plugin"); }},
     {"handle-faults", handle_faults},
     {"fork", fork_here},
+    {"fork-beside-dlclose", fork_beside_dlclose},
     {"chdir", [] { std::printf("%d\n", chdir(text())); }},
     {"say", [] { std::puts(text()); }},
     {"raise", [] { std::raise(number()); }},

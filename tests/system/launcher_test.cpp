@@ -151,10 +151,12 @@ TEST_F(Launcher, PassiveOnlyObserves) {
 }
 
 TEST_F(Launcher, RunsAProgramBuiltWithAddressSanitizer) {
-  const Report report =
-      check({"env", "LSAN_OPTIONS=detect_leaks=0", kActor + "_asan", "free-twice", "leak", "8"});
-  EXPECT_EQ(report.kinds(), (Words{"double-free", "leak"})) << report.err;
-  EXPECT_EQ(report.status, 23);
+  for (const char* build : {"_asan", "_static_asan"}) {
+    const Report report =
+        check({"env", "LSAN_OPTIONS=detect_leaks=0", kActor + build, "free-twice", "leak", "8"});
+    EXPECT_EQ(report.kinds(), (Words{"double-free", "leak"})) << report.err;
+    EXPECT_EQ(report.status, 23);
+  }
 }
 
 TEST_F(Launcher, DoctorDescribesAProgram) {

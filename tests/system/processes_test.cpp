@@ -142,6 +142,24 @@ TEST_F(Processes, ManyThreadsWithForkAndDlcloseGiveNoFinding) {
   }
 }
 
+TEST_F(Processes, AForkLeavesTheLoaderFreeInTheChild) {
+  EXPECT_EQ(act({"leak", "8", "free", "fork-beside-dlclose"}).status, 0);
+}
+
+TEST_F(Processes, AProgramMayHaveItsOwnAllocator) {
+  const Report report = check({kBuild + "/tests/own_allocator", kPlugin + "_shared.so"});
+  EXPECT_EQ(report.kinds(), Words{"leak"}) << report.err;
+  EXPECT_EQ(report.status, 23);
+}
+
+TEST_F(Processes, TheLibraryTakesNoMemoryFromTheProgram) {
+  const std::string imports = run({"nm", "--dynamic", "--undefined-only", kLibrary}).out;
+  EXPECT_TRUE(has(imports, " mmap@"));
+  for (const char* allocator : {"alloc@", "memalign@", "dup@", " _Zn"}) {
+    EXPECT_FALSE(has(imports, allocator));
+  }
+}
+
 TEST_F(Processes, MpiRanksAreMerged) {
   const Result job =
       run({"mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4", "--mca",

@@ -163,7 +163,7 @@ TEST(Blocks, GiveWayToANewOneOnlyWhereItLies) {
 // For ThreadSanitizer above all.
 TEST(Threads, ShareATrackerAndALedger) {
   ledger::Writer writer(ledger::Storage(std::size_t{64} << 20), 0);
-  Locked<Tracker> tracker(writer);
+  Locked<Tracker, Rank::tracker> tracker(writer);
   Faults faults;
   const Kernel kernel("k", {});
   std::vector<std::thread> threads(64);

@@ -1,0 +1,25 @@
+// Puts all of the library's own memory in the arena. The linker sends every call of these
+// functions from inside the library here, those of its hidden C++ library too: see CMakeLists.txt.
+
+#include <cstddef>
+
+#include "os/arena.hpp"
+
+namespace arena = cuguard::arena;
+
+extern "C" {
+
+void* __wrap_malloc(std::size_t size) { return arena::allocate(size); }
+void* __wrap_realloc(void* memory, std::size_t size) { return arena::resize(memory, size); }
+void __wrap_free(void* memory) { arena::release(memory); }
+
+void* __wrap_aligned_alloc(std::size_t alignment, std::size_t size) {
+  return arena::allocate(size, alignment);
+}
+
+// operator delete, whose own names are taken by the hooks on the program's.
+void __wrap__ZdlPv(void* memory) { arena::release(memory); }
+void __wrap__ZdaPv(void* memory) { arena::release(memory); }
+void __wrap__ZdlPvm(void* memory) { arena::release(memory); }
+void __wrap__ZdaPvm(void* memory) { arena::release(memory); }
+}
