@@ -25,6 +25,7 @@ list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Settings)
 include(Dependencies)
 include(ApiLists)
+include(ApiTable)
 
 add_subdirectory(src)
 add_subdirectory(preload)

@@ -3,6 +3,15 @@ add_library(cuguard_fat_binary STATIC fat_binary.cpp)
 target_link_libraries(cuguard_fat_binary PUBLIC cuguard_elf ${CUGUARD_LIBRARY_zstd} ${CUGUARD_LIBRARY_lz4})
 cuguard_set_warnings(cuguard_fat_binary)
 
+# It stands for the toolkit that it is built with, and for every library call that takes a handle.
+set(row "CUGUARD_ROW(\\1, \\2, \\3)")
+cuguard_list_rows(sim_driver driver "${row}" HEADER cuda.h)
+cuguard_list_rows(sim_runtime runtime "${row}" HEADER cuda_runtime_api.h)
+cuguard_list_rows(sim_cudnn cudnn "${row}" HEADER cudnn.h FIRST "(In|Out)<k_cudnnHandle_t>")
+foreach(library cublas cufft curand cusparse cusolver)
+  cuguard_list_rows(sim_${library} ${library} "${row}" FIRST "(In|Out)<k_${library}[A-Za-z]*(Handle|Generator)")
+endforeach()
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/fat_binary\\.cpp$")
 add_library(cuguard_sim SHARED ${sources})

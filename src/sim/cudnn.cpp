@@ -82,5 +82,5 @@ struct Model<cudnnStatus_t(Parameters...)> {
 
 }  // namespace
 
-#define CUGUARD_HANDLE_FUNCTION(symbol, ...) CUGUARD_WEAK_EXPORT(symbol, &Model<__VA_ARGS__>::call)
-#include "api/cudnn_handle.inc"
+#define CUGUARD_ROW(symbol, ...) CUGUARD_WEAK_EXPORT(symbol, &Model<decltype(symbol)>::call)
+#include "api/sim_cudnn.inc"

@@ -1,8 +1,7 @@
 // The calls of the other vendor libraries that take a handle. Maths is not executed, like a
 // kernel. A call that would have to answer something is not supported.
 
-#include <string_view>
-
+#include "model/function.hpp"
 #include "sim/weak_export.hpp"
 
 namespace {
@@ -12,33 +11,32 @@ int give() {
   return kStatus;
 }
 
-constexpr bool is_query(std::string_view name) {
-  for (const std::string_view word : {"Get", "ufferSize", "Heuristic", "MakePlan", "_create"}) {
-    if (name.find(word) != std::string_view::npos) return true;
-  }
-  return false;
+using cuguard::Effect;
+
+constexpr bool must_answer(Effect effect) {
+  return effect == Effect::asks || effect == Effect::plans;
 }
 
 }  // namespace
 
-#define CUGUARD_HANDLE_FUNCTION(symbol, ...) \
-  CUGUARD_WEAK_EXPORT(symbol, &give<is_query(#symbol) ? CUGUARD_NOT_SUPPORTED : 0>)
+#define CUGUARD_ROW(symbol, twin_of, effect) \
+  CUGUARD_WEAK_EXPORT(symbol, &give<must_answer(Effect::effect) ? CUGUARD_NOT_SUPPORTED : 0>)
 
-#define CUGUARD_NOT_SUPPORTED 15
-#include "api/cublas_handle.inc"
+#define CUGUARD_NOT_SUPPORTED cuguard::apis::cublas.not_supported
+#include "api/sim_cublas.inc"
 #undef CUGUARD_NOT_SUPPORTED
 
-#define CUGUARD_NOT_SUPPORTED 16
-#include "api/cufft_handle.inc"
+#define CUGUARD_NOT_SUPPORTED cuguard::apis::cufft.not_supported
+#include "api/sim_cufft.inc"
 #undef CUGUARD_NOT_SUPPORTED
 
-#define CUGUARD_NOT_SUPPORTED 204
-#include "api/curand_handle.inc"
+#define CUGUARD_NOT_SUPPORTED cuguard::apis::curand.not_supported
+#include "api/sim_curand.inc"
 #undef CUGUARD_NOT_SUPPORTED
 
-#define CUGUARD_NOT_SUPPORTED 10
-#include "api/cusparse_handle.inc"
+#define CUGUARD_NOT_SUPPORTED cuguard::apis::cusparse.not_supported
+#include "api/sim_cusparse.inc"
 #undef CUGUARD_NOT_SUPPORTED
 
-#define CUGUARD_NOT_SUPPORTED 9
-#include "api/cusolver_handle.inc"
+#define CUGUARD_NOT_SUPPORTED cuguard::apis::cusolver.not_supported
+#include "api/sim_cusolver.inc"

@@ -14,16 +14,15 @@ int runtime_does_not_support() { return cuguard::sim::remember(cudaErrorNotSuppo
 
 }  // namespace
 
-#define CUGUARD_JUMP(symbol, target) \
-  asm(".ifndef " symbol "\n" CUGUARD_ALIAS_TEXT(symbol, target) ".endif");
+// clang-format off
+#define CUGUARD_ROW(symbol, twin_of, effect)                                     \
+  asm(".ifc " #twin_of ",-\n" CUGUARD_ALIAS_TEXT(#symbol, CUGUARD_UNSUPPORTED)   \
+      ".else\n" CUGUARD_ALIAS_TEXT(#symbol, #twin_of) ".endif");
+// clang-format on
 
-#define CUGUARD_TWIN(symbol, original) CUGUARD_JUMP(#symbol, #original)
-#include "api/driver_twins.inc"
-#include "api/runtime_twins.inc"
+#define CUGUARD_UNSUPPORTED "driver_does_not_support"
+#include "api/sim_driver.inc"
+#undef CUGUARD_UNSUPPORTED
 
-#define CUGUARD_FUNCTION(symbol, ...) CUGUARD_JUMP(#symbol, "driver_does_not_support")
-#include "api/driver.inc"
-#undef CUGUARD_FUNCTION
-
-#define CUGUARD_FUNCTION(symbol, ...) CUGUARD_JUMP(#symbol, "runtime_does_not_support")
-#include "api/runtime.inc"
+#define CUGUARD_UNSUPPORTED "runtime_does_not_support"
+#include "api/sim_runtime.inc"
