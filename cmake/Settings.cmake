@@ -42,10 +42,11 @@ function(cuguard_set_warnings target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${flags}>)
 endfunction()
 
-# The static library cuguard_NAME, from the .cpp files of src/NAME. It may use only what it USES.
-function(cuguard_add_layer name)
+# The static library cuguard_NAME, from the .cpp files of src/.../NAME. It may use only what it USES.
+function(cuguard_add_layer folder)
+  cmake_path(GET folder FILENAME name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES")
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(cuguard_${name} STATIC ${sources})
   target_include_directories(cuguard_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -61,7 +61,7 @@ std::string explain(Session& session, FindingId first) {
   std::string fields;
   for (std::size_t id = std::max<FindingId>(first, 1); id <= ledger.findings.size(); ++id) {
     const ledger::FindingRecord& finding = ledger.findings[id - 1];
-    if (finding.severity != Severity::error || finding.is_expected != 0) continue;
+    if (finding.severity != Severity::error || finding.is_expected) continue;
     fields += fmt::format("{}{}{}0{}{}{}", name_of(finding.kind), end, end, end,
                           runtime::plain_finding(ledger, finding), end);
   }
@@ -132,7 +132,7 @@ void name(const void* address, const char* label) {
   track::Release release =
       session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
   if (!release.finding || annotations.ignoring != 0) return;
-  release.finding->stack = event.stack;
+  release.finding->with(cuguard::Role::here, event.stack);
   session.report(*release.finding);
 }
 

@@ -54,7 +54,7 @@ Status Call::forward_slowly() {
 
 void Call::report(Finding finding) {
   if (!is_judged()) return;
-  if (finding.stack == 0) finding.stack = stack();
+  if (finding.stack() == 0) finding.with(cuguard::Role::here, stack());
   if (finding.severity == Severity::error) runtime::fault_is_explained = true;
   if (finding.severity == Severity::error && may_make_gpu_fault(finding.kind)) {
     session().faults.note_cause();

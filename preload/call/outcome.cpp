@@ -81,7 +81,7 @@ void report_fault(Call& call, Status status) {
   auto finding = session.faults.note_fault(call.api(), name_of_status(call, status),
                                            status == CUDA_ERROR_ILLEGAL_ADDRESS);
   if (!finding) return;
-  if (finding->stack == 0) finding->stack = call.stack();
+  if (finding->stack() == 0) finding->with(cuguard::Role::here, call.stack());
   // Whoever hears of a fault first, a vendor library perhaps, it is the program's to know.
   if (annotations.ignoring == 0) session.report(*finding);
 }
@@ -146,11 +146,13 @@ void report_out_of_memory(Call& call, const Resource& resource, std::uint64_t by
     const std::uint64_t tracked = tracker->sites.bytes_on(device);
     const std::uint64_t used = total - available;
     finding.holdings = tracker->sites.largest(device, kMostHoldings);
-    finding.message += fmt::format(
-        ": device {} had {} free of {}; this process held {}, and contexts, pools and other "
-        "processes {}",
-        device, format_bytes(available), format_bytes(total), format_bytes(tracked),
-        format_bytes(used - std::min(used, tracked)));
+    finding.with(Fact::message, std::string(finding.facts.text(Fact::message)) +
+                                    fmt::format(": device {} had {} free of {}; this process held "
+                                                "{}, and contexts, pools and other "
+                                                "processes {}",
+                                                device, format_bytes(available),
+                                                format_bytes(total), format_bytes(tracked),
+                                                format_bytes(used - std::min(used, tracked))));
   }
   call.report(std::move(finding));
 }

@@ -120,8 +120,7 @@ track::LaunchVerdict Graphs::check(CUgraphExec executable) {
       if (launch.suspect) verdict.suspect = std::move(launch.suspect);
     }
     if (!verdict.error) continue;
-    verdict.error->message.insert(0, "in the graph that is launched, ");
-    verdict.error->fix = "keep the memory until the graph's last launch, or update the graph";
+    verdict.error->with_flag(Fact::is_in_graph);
     return verdict;
   }
   known->second.sound_at = releases;

@@ -156,7 +156,7 @@ void RedZones::check_context(std::uint64_t context, StackId stack) {
   for (const Item& block : blocks) {
     std::optional<Finding> finding = check(block);
     if (!finding) continue;
-    finding->stack = stack != 0 ? stack : block.key().stack;
+    finding->with(cuguard::Role::here, stack != 0 ? stack : block.key().stack);
     Session::get().report(*finding);
   }
 }

@@ -107,7 +107,7 @@ void act_on(Call& call, track::LaunchVerdict verdict, CUstream stream) {
   const bool has_error = verdict.error && verdict.error->severity == Severity::error;
   if (verdict.error) call.report(*std::move(verdict.error));
   if (verdict.suspect && !has_error) {
-    verdict.suspect->stack = call.stack();
+    verdict.suspect->with(cuguard::Role::here, call.stack());
     call.session().faults.add_suspect(*std::move(verdict.suspect), Address(stream));
   }
 }

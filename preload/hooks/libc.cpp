@@ -66,15 +66,15 @@ runtime::Session* session_to_tell() {
 
 void report(runtime::Session& session, Finding finding, stack::ReturnSlot slot) {
   const int saved_errno = errno;
-  finding.stack = session.stacks.capture(slot);
+  finding.with(cuguard::Role::here, session.stacks.capture(slot));
   session.report(finding);
   errno = saved_errno;
 }
 
 Finding released_while_registered(const track::Item& block, std::string_view api) {
   Finding finding = track::mismatched_free(block, api);
-  finding.fix =
-      fmt::format("call {} before {}", block.resource().release_for(block.key().api), api);
+  finding.with(Fact::fix, fmt::format("call {} before {}",
+                                      block.resource().release_for(block.key().api), api));
   return finding;
 }
 
@@ -84,7 +84,7 @@ Finding released_while_registered(const track::Item& block, std::string_view api
   runtime::Session* session = session_to_tell();
   if (session == nullptr) return true;
   const std::uint64_t address = Address(pointer);
-  Finding finding;
+  Finding finding(Kind::mismatched_free);
   bool is_heaps = false;
   {
     const auto tracker = session->tracker.lock();

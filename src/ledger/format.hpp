@@ -13,7 +13,7 @@
 
 namespace cuguard::ledger {
 
-inline constexpr std::uint32_t kVersion = 1;
+inline constexpr std::uint32_t kVersion = 2;
 inline constexpr std::array<char, 8> kMagic{'C', 'U', 'G', 'U', 'A', 'R', 'D', '\n'};
 inline constexpr std::string_view kExtension = ".ledger";
 
@@ -71,11 +71,12 @@ enum class Type : std::uint32_t {
   module,
   stack,
   site,
-  finding,
+  worded_finding,
   series,
   device,
   pool,
   view,
+  finding,
 };
 
 struct Record {
@@ -133,8 +134,30 @@ struct Site {
   std::uint64_t longest_pause;
 };
 
-// Followed by Holdings.
+// Followed by StoredFacts, then Holdings.
 struct StoredFinding {
+  Kind kind;
+  Severity severity;
+  std::uint8_t is_expected;  // A test asked for it.
+  std::array<std::uint8_t, 5> unused;
+  SiteId site;
+  std::uint32_t fact_count;
+  std::uint64_t count;
+  std::uint64_t bytes;
+  std::uint64_t time;
+};
+
+// A reader passes over facts that it does not know.
+struct StoredFact {
+  enum Form : std::uint32_t { kNumber, kText, kStack };
+
+  Form form;
+  std::uint32_t key;    // A Fact, or a stack's Role.
+  std::uint64_t value;  // The number, TextId or StackId.
+};
+
+// Version 1 has these in place of StoredFindings. Followed by Holdings.
+struct WordedFinding {
   Kind kind;
   Severity severity;
   std::uint8_t is_expected;  // A test asked for it.
@@ -190,7 +213,8 @@ struct View {
   TextId reason;
 };
 
-static_assert(sizeof(Header) == 152 && sizeof(Site) == 152 && sizeof(StoredFinding) == 56 &&
+static_assert(sizeof(Header) == 152 && sizeof(Site) == 152 && sizeof(WordedFinding) == 56 &&
+                  sizeof(StoredFinding) == 40 && sizeof(StoredFact) == 16 &&
                   sizeof(Series) == 4128 && sizeof(Device) == 48 && sizeof(Pool) == 32 &&
                   sizeof(NativeFrame) == 16 && sizeof(Holding) == 16,
               "saved ledgers depend on these layouts");

@@ -46,12 +46,12 @@ class Parser {
     return *value;
   }
 
-  void require_texts(std::initializer_list<TextId> ids) const {
-    for (const TextId id : ids) require(id < ledger_.texts.size());
+  void require_texts(std::initializer_list<std::uint64_t> ids) const {
+    for (const std::uint64_t id : ids) require(id < ledger_.texts.size());
   }
 
-  void require_stacks(std::initializer_list<StackId> ids) const {
-    for (const StackId id : ids) require(id < ledger_.stacks.size());
+  void require_stacks(std::initializer_list<std::uint64_t> ids) const {
+    for (const std::uint64_t id : ids) require(id < ledger_.stacks.size());
   }
 
   void require_space(Space space) const { require(static_cast<std::size_t>(space) < kSpaceCount); }
@@ -101,6 +101,9 @@ class Parser {
         require(site.holder <= Holder::ignored);
         break;
       }
+      case Type::worded_finding:
+        read_worded_finding(payload);
+        break;
       case Type::finding:
         read_finding(payload);
         break;
@@ -139,24 +142,78 @@ class Parser {
     }
   }
 
-  void read_finding(std::string_view payload) {
-    std::uint64_t at = 0;
-    FindingRecord finding{take<StoredFinding>(payload, at), {}};
-    require(static_cast<std::size_t>(finding.kind) < all_kinds().size() &&
-            finding.severity <= Severity::note && finding.site < ledger_.sites.size());
-    require_texts({finding.message, finding.fix});
-    require_stacks({finding.stack, finding.allocated_at, finding.freed_at, finding.launched_at});
+  template <class Stored>
+  FindingRecord& add_finding(const Stored& stored) {
+    require(static_cast<std::size_t>(stored.kind) < all_kinds().size() &&
+            stored.severity <= Severity::note && stored.site < ledger_.sites.size());
+    FindingRecord finding{Finding(stored.kind), stored.is_expected != 0, stored.time};
+    finding.severity = stored.severity;
+    finding.site = stored.site;
+    finding.count = stored.count;
+    finding.bytes = stored.bytes;
+    return ledger_.findings.emplace_back(std::move(finding));
+  }
+
+  void add_fact(Finding& finding, const StoredFact& fact) const {
+    if (fact.form == StoredFact::kNumber) {
+      finding.with(static_cast<Fact>(fact.key), fact.value);
+    } else if (fact.form == StoredFact::kText) {
+      require_texts({fact.value});
+      finding.with(static_cast<Fact>(fact.key), ledger_.texts[fact.value]);
+    } else if (fact.form == StoredFact::kStack && fact.key < kRoleCount) {
+      require_stacks({fact.value});
+      finding.with(static_cast<Role>(fact.key), fact.value);
+    }
+  }
+
+  void add_holdings(Finding& finding, std::string_view payload, std::uint64_t at) const {
     while (at < payload.size()) {
       const Holding& holding = finding.holdings.emplace_back(take<Holding>(payload, at));
       require(holding.site < ledger_.sites.size());
     }
-    ledger_.findings.push_back(std::move(finding));
+  }
+
+  void read_finding(std::string_view payload) {
+    std::uint64_t at = 0;
+    const auto stored = take<StoredFinding>(payload, at);
+    Finding& finding = add_finding(stored);
+    for (std::uint32_t i = 0; i < stored.fact_count; ++i) {
+      add_fact(finding, take<StoredFact>(payload, at));
+    }
+    add_holdings(finding, payload, at);
+  }
+
+  void read_worded_finding(std::string_view payload) {
+    std::uint64_t at = 0;
+    const auto stored = take<WordedFinding>(payload, at);
+    require_texts({stored.message, stored.fix});
+    require_stacks({stored.stack, stored.allocated_at, stored.freed_at, stored.launched_at});
+    Finding& finding = add_finding(stored)
+                           .with(Fact::message, ledger_.texts[stored.message])
+                           .with(Fact::fix, ledger_.texts[stored.fix])
+                           .with(Role::here, stored.stack)
+                           .with(Role::allocated, stored.allocated_at)
+                           .with(Role::freed, stored.freed_at)
+                           .with(Role::launched, stored.launched_at);
+    add_holdings(finding, payload, at);
   }
 
   Ledger ledger_;
 };
 
 }  // namespace
+
+Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uint64_t bytes) const {
+  Finding finding(kind);
+  finding.count = count;
+  finding.bytes = bytes;
+  return finding.with(Role::here, site.stack)
+      .with(Fact::call, texts[site.api])
+      .with(Fact::resource, texts[site.resource])
+      .with(Fact::label, texts[site.label])
+      .with(Fact::release, texts[site.release])
+      .with(Fact::blocks, site.is_memory != 0 ? count : 0);
+}
 
 bool Ledger::is_running() const {
   if (header.ending != Ending::none || texts[header.host] != host_name()) return false;

@@ -14,8 +14,9 @@ struct StackFrames {
   std::vector<StoredPythonFrame> python;
 };
 
-struct FindingRecord : StoredFinding {
-  std::vector<Holding> holdings;
+struct FindingRecord : Finding {
+  bool is_expected = false;
+  std::uint64_t time = 0;
 };
 
 // Every id in it is valid. The lists that ids index start with an empty entry for "none".
@@ -35,6 +36,10 @@ struct Ledger {
   [[nodiscard]] std::uint64_t bytes_at_peak(const Site& site) const {
     return site.peak_epoch == header.peak_epoch ? site.bytes_at_peak : site.live_bytes;
   }
+
+  // A finding with the facts of one site.
+  [[nodiscard]] Finding about(const Site& site, Kind kind, std::uint64_t count,
+                              std::uint64_t bytes) const;
 
   // Whether its process is alive on this machine and has not ended the ledger.
   [[nodiscard]] bool is_running() const;

@@ -52,6 +52,22 @@ void note_rise(Site& site, std::uint64_t calls) {
   site.last_rise = calls;
 }
 
+std::vector<StoredFact> store_facts(Appender& appender, const Finding& finding) {
+  std::vector<StoredFact> stored;
+  for (const auto& [fact, value] : finding.facts.all()) {
+    const auto key = static_cast<std::uint32_t>(fact);
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      stored.push_back({StoredFact::kText, key, appender.add_text(*text, Priority::urgent)});
+    } else {
+      stored.push_back({StoredFact::kNumber, key, std::get<std::uint64_t>(value)});
+    }
+  }
+  for (const auto& [role, stack] : finding.stacks) {
+    stored.push_back({StoredFact::kStack, static_cast<std::uint32_t>(role), stack});
+  }
+  return stored;
+}
+
 }  // namespace
 
 Writer::Writer(Storage storage, std::uint32_t flags)
@@ -205,29 +221,26 @@ void Writer::owed(SiteId id, int count, std::uint64_t bytes) {
 
 void Writer::add_finding(const Finding& finding) {
   const auto records = records_.lock();
-  const std::tuple key{finding.kind, finding.stack, finding.site};
+  const std::tuple key{finding.kind, finding.stack(), finding.site};
   if (const auto repeat = records->repeats.find(key); repeat != records->repeats.end()) {
     repeat->second->count += finding.count;
     if (finding.kind == Kind::leak) repeat->second->bytes += finding.bytes;
     return;
   }
   Appender& appender = records->appender;
+  const std::vector<StoredFact> facts = store_facts(appender, finding);
   const StoredFinding record{.kind = finding.kind,
                              .severity = finding.severity,
                              .is_expected = 0,
-                             .unused = 0,
-                             .message = appender.add_text(finding.message, Priority::urgent),
-                             .fix = appender.add_text(finding.fix, Priority::urgent),
-                             .stack = finding.stack,
-                             .allocated_at = finding.allocated_at,
-                             .freed_at = finding.freed_at,
-                             .launched_at = finding.launched_at,
+                             .unused = {},
                              .site = finding.site,
+                             .fact_count = static_cast<std::uint32_t>(facts.size()),
                              .count = finding.count,
                              .bytes = finding.bytes,
                              .time = now()};
-  StoredFinding* stored =
-      appender.add(Type::finding, Priority::urgent, record, bytes_of(std::span(finding.holdings)));
+  std::string tail(bytes_of(std::span(facts)));
+  tail += bytes_of(std::span(finding.holdings));
+  StoredFinding* stored = appender.add(Type::finding, Priority::urgent, record, tail);
   if (stored == nullptr) {
     ++header_.dropped_findings;
     if (finding.severity == Severity::error) ++header_.dropped_errors;

@@ -1,59 +1,32 @@
 #include "model/finding.hpp"
 
-#include <array>
-#include <utility>
-
-#include "text/strings.hpp"
-
 namespace cuguard {
-namespace {
 
-constexpr auto kKinds = std::to_array<KindInfo>({
-    {Kind::leak, "leak", Severity::error},
-    {Kind::double_free, "double-free", Severity::error},
-    {Kind::mismatched_free, "mismatched-free", Severity::error},
-    {Kind::invalid_free, "invalid-free", Severity::error},
-    {Kind::use_after_free, "use-after-free", Severity::error},
-    {Kind::host_pointer, "host-pointer", Severity::error},
-    {Kind::device_pointer_on_host, "device-pointer-on-host", Severity::error},
-    {Kind::null_argument, "null-argument", Severity::error},
-    {Kind::copy_direction, "copy-direction", Severity::error},
-    {Kind::copy_overlap, "copy-overlap", Severity::error},
-    {Kind::out_of_bounds, "out-of-bounds", Severity::error},
-    {Kind::buffer_overrun, "buffer-overrun", Severity::error},
-    {Kind::unset_descriptor, "unset-descriptor", Severity::error},
-    {Kind::handle_race, "handle-race", Severity::error},
-    {Kind::fork_use, "fork-use", Severity::error},
-    {Kind::out_of_memory, "out-of-memory", Severity::warning},
-    {Kind::api_error, "api-error", Severity::warning},
-    {Kind::late_free, "late-free", Severity::note},
-    {Kind::cached, "cached", Severity::note},
-    {Kind::still_live, "still-live", Severity::note},
-    {Kind::growth, "growth", Severity::note},
-});
+Finding::Finding(Kind kind) : kind(kind), severity(severity_of(kind)) {}
 
-}  // namespace
-
-std::span<const KindInfo> all_kinds() { return kKinds; }
-
-std::string_view name_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)).name; }
-
-std::string_view name_of(Severity severity) {
-  constexpr std::array<std::string_view, 3> kNames{"error", "warning", "note"};
-  return kNames.at(static_cast<std::size_t>(severity));
+Finding::Finding(Kind kind, std::string_view message, std::string_view fix) : Finding(kind) {
+  with(Fact::message, message).with(Fact::fix, fix);
 }
 
-Severity severity_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)).severity; }
-
-std::optional<Kind> kind_named(std::string_view name) {
-  const std::string wanted = to_kebab_case(name);
-  for (const KindInfo& info : kKinds) {
-    if (info.name == wanted) return info.kind;
-  }
-  return std::nullopt;
+Finding& Finding::with(Fact fact, std::uint64_t number) {
+  facts.set(fact, number);
+  return *this;
 }
 
-Finding::Finding(Kind kind, std::string message, std::string fix)
-    : kind(kind), severity(severity_of(kind)), message(std::move(message)), fix(std::move(fix)) {}
+Finding& Finding::with(Fact fact, std::string_view text) {
+  if (!text.empty()) facts.set(fact, std::string(text));
+  return *this;
+}
+
+Finding& Finding::with(Use use) { return with(Fact::use, static_cast<std::uint64_t>(use)); }
+
+Finding& Finding::with_flag(Fact fact, bool holds) { return holds ? with(fact, 1) : *this; }
+
+Finding& Finding::with(Role role, StackId stack) {
+  if (stack != 0) stacks[role] = stack;
+  return *this;
+}
+
+StackId Finding::stack(Role role) const { return stacks.contains(role) ? stacks.at(role) : 0; }
 
 }  // namespace cuguard

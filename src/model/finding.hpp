@@ -1,12 +1,13 @@
-// What cuguard can find, and one finding as the checks produce it.
+// One finding, as a check produces it and a ledger keeps it. src/report/wording puts it in words.
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
+#include <map>
 #include <string_view>
 #include <vector>
+
+#include "model/facts.hpp"
+#include "model/kinds.hpp"
 
 namespace cuguard {
 
@@ -15,46 +16,9 @@ using StackId = std::uint32_t;
 using SiteId = std::uint32_t;
 using FindingId = std::uint32_t;
 
-// The values of both enums are stored in ledgers: append, never reorder.
-enum class Severity : std::uint8_t { error, warning, note };
-
-enum class Kind : std::uint8_t {
-  leak,
-  double_free,
-  mismatched_free,
-  invalid_free,
-  use_after_free,
-  host_pointer,
-  device_pointer_on_host,
-  null_argument,
-  copy_direction,
-  copy_overlap,
-  out_of_bounds,
-  buffer_overrun,
-  unset_descriptor,
-  handle_race,
-  fork_use,
-  out_of_memory,
-  api_error,
-  late_free,
-  cached,
-  still_live,
-  growth,
-};
-
-struct KindInfo {
-  Kind kind;
-  std::string_view name;
-  Severity severity;
-};
-
-std::span<const KindInfo> all_kinds();
-std::string_view name_of(Kind kind);
-std::string_view name_of(Severity severity);
-Severity severity_of(Kind kind);
-
-// Letter case, and `_` for `-`, make no difference.
-std::optional<Kind> kind_named(std::string_view name);
+// What a stack is to a finding. Stored in ledgers: append, never reorder.
+enum class Role : std::uint8_t { here, freed, allocated, launched };
+inline constexpr std::size_t kRoleCount = 4;
 
 // What one site held when an allocation failed.
 struct Holding {
@@ -63,22 +27,27 @@ struct Holding {
   std::uint64_t bytes = 0;
 };
 
+// Its functions are cold, so that the compiler moves the making of findings away from the code that
+// usually runs.
 struct Finding {
-  Finding() = default;
-  // Cold, so that the compiler moves the wording of findings away from the code that usually runs.
-  [[gnu::cold]] Finding(Kind kind, std::string message, std::string fix);
+  [[gnu::cold]] explicit Finding(Kind kind);
+  [[gnu::cold]] Finding(Kind kind, std::string_view message, std::string_view fix);
 
-  Kind kind = Kind::leak;
-  Severity severity = Severity::error;
-  std::string message;
-  std::string fix;
+  [[gnu::cold]] Finding& with(Fact fact, std::uint64_t number);
+  [[gnu::cold]] Finding& with(Fact fact, std::string_view text);
+  [[gnu::cold]] Finding& with(Use use);
+  [[gnu::cold]] Finding& with_flag(Fact fact, bool holds = true);
+  [[gnu::cold]] Finding& with(Role role, StackId stack);
+
+  [[nodiscard]] StackId stack(Role role = Role::here) const;
+
+  Kind kind;
+  Severity severity;
   std::uint64_t count = 1;
   std::uint64_t bytes = 0;
-  StackId stack = 0;  // Left at zero by a check that means "the call being checked".
-  StackId allocated_at = 0;
-  StackId freed_at = 0;
-  StackId launched_at = 0;
-  SiteId site = 0;  // For a leak: where it was allocated. The report words it from the site.
+  SiteId site = 0;  // For a leak: where it was allocated, which has its other facts.
+  Facts facts;
+  std::map<Role, StackId> stacks;
   std::vector<Holding> holdings;
 };
 

@@ -1,6 +1,7 @@
 // What stack capture and tracking need from the ledger, so that neither depends on it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>

@@ -24,18 +24,14 @@ constexpr auto kVendors = std::to_array<Vendor>({
 
 }  // namespace
 
-std::string_view vendor_of_function(std::string_view name) {
-  for (const Vendor& vendor : kVendors) {
-    if (name.starts_with(vendor.stem)) return vendor.name;
-  }
-  return {};
-}
-
 std::string_view vendor_of_module(std::string_view path) {
   const std::string_view file = file_name_of(path);
   // NVIDIA's libraries are loaded under a versioned name; a user's "libcudnn_layers.so" is not.
-  const bool versioned = contains(file, ".so.");
-  return file.starts_with("lib") && versioned ? vendor_of_function(file.substr(3)) : "";
+  if (!file.starts_with("lib") || !contains(file, ".so.")) return {};
+  for (const Vendor& vendor : kVendors) {
+    if (file.substr(3).starts_with(vendor.stem)) return vendor.name;
+  }
+  return {};
 }
 
 bool is_nvidia_module(std::string_view path) {

@@ -11,9 +11,6 @@ inline constexpr std::string_view kSimulatorFile = "libcuguard_sim.so";
 // CUDA runtime and driver, which act for whoever called them.
 std::string_view vendor_of_module(std::string_view path);
 
-// "cuDNN" for "cudnnCreate".
-std::string_view vendor_of_function(std::string_view name);
-
 // A vendor library, the runtime or the driver.
 bool is_nvidia_module(std::string_view path);
 

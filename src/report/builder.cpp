@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "api/names.hpp"
 #include "report/folding.hpp"
+#include "report/wording/wording.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
@@ -16,6 +18,22 @@ std::uint64_t duration_of(const ledger::Ledger& ledger, bool is_running) {
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   return is_running ? std::max(now - std::min(now, ledger.header.started), ledger.header.last_time)
                     : ledger.header.last_time;
+}
+
+// Whether the site kept reaching new highs through much of a run of `calls` CUDA calls.
+bool grows_steadily(const ledger::Site& site, std::uint64_t calls) {
+  // A pool grows in few, large steps. In a short run, or of objects, that many are just set-up.
+  const std::uint64_t least_rises = calls >= 1000 && site.peak_bytes != 0 ? 8 : 16;
+  const std::uint64_t span = site.last_rise - site.first_rise;
+  return site.rises >= least_rises && span >= calls / 3 && site.longest_pause <= span / 4;
+}
+
+void add_up(cuguard::Finding& total, const cuguard::Finding& part) {
+  total.bytes += part.bytes;
+  for (const Fact fact : {Fact::blocks, Fact::handle_bytes}) {
+    total.with(fact, total.facts.number(fact) + part.facts.number(fact));
+  }
+  total.with_flag(Fact::is_growing, part.facts.has(Fact::is_growing));
 }
 
 bool is_driver_only(const ledger::Ledger& ledger, const Stack& stack) {
@@ -68,9 +86,11 @@ Builder::Key Builder::key_of(const Entry& entry) {
     // One line of a program may grow a framework's pool by several of the framework's paths.
     std::erase_if(frames, [](const Frame* frame) { return is_installed(*frame); });
   }
-  const auto& tally = entry.tally;
-  return {finding.kind, std::move(frames),
-          tally ? fmt::format("{}/{}/{}", tally->resource, finding.api, tally->label) : ""};
+  if (finding.api.empty()) return {finding.kind, std::move(frames), ""};
+  const Facts& facts = entry.found.facts;
+  return {
+      finding.kind, std::move(frames),
+      fmt::format("{}/{}/{}", facts.text(Fact::resource), finding.api, facts.text(Fact::label))};
 }
 
 void Builder::merge(Source& source, Entry entry) {
@@ -95,42 +115,48 @@ void Builder::merge(Source& source, Entry entry) {
     }
     return;
   }
-  first.count += finding.count;
+  known.found.count += entry.found.count;
   first.time = std::min(first.time, finding.time);
   first.ranks.merge(finding.ranks);
-  if (!entry.tally || !known.tally) return;
-  first.bytes += finding.bytes;
-  known.tally->blocks += entry.tally->blocks;
-  known.tally->handle_bytes += entry.tally->handle_bytes;
-  known.tally->is_growing |= entry.tally->is_growing;
+  if (finding.api.empty()) return;
+  add_up(known.found, entry.found);
   if (entry.largest_part > known.largest_part) {
     known.largest_part = entry.largest_part;
     first.stack = finding.stack;
   }
 }
 
+Builder::Entry Builder::entry_for(Source& source, const cuguard::Finding& found) {
+  Finding finding;
+  finding.kind = found.kind;
+  finding.severity = found.severity;
+  for (const auto& [role, stack] : found.stacks) {
+    (role == Role::here ? finding.stack : finding.other_stacks[role]) = source.stacks[stack];
+  }
+  for (const Holding& holding : found.holdings) {
+    const ledger::Site& site = source.ledger.sites[holding.site];
+    const Stack* stack = source.stacks[site.stack];
+    finding.holders.push_back({owner_of(*stack, site.holder, source.ledger.texts[site.api]).name,
+                               stack, holding.count, holding.bytes});
+  }
+  return {found, std::move(finding), found.bytes};
+}
+
 Builder::Entry Builder::about_site(Source& source, const ledger::Site& site, Kind kind,
                                    std::uint64_t count, std::uint64_t bytes) {
-  const auto& texts = source.ledger.texts;
-  Finding finding;
-  finding.kind = kind;
-  finding.severity = severity_of(kind);
-  finding.api = texts[site.api];
-  finding.count = count;
-  finding.bytes = bytes;
-  finding.stack = source.stacks[site.stack];
-  Tally tally{texts[site.resource], texts[site.label], texts[site.release], site.is_memory != 0};
-  tally.blocks = tally.is_memory ? count : 0;
-  tally.is_driver_only =
-      !finding.api.starts_with("cuda") && is_driver_only(source.ledger, *finding.stack);
-  return {std::move(finding), std::move(tally), bytes};
+  Entry entry = entry_for(source, source.ledger.about(site, kind, count, bytes));
+  Finding& finding = entry.finding;
+  finding.api = source.ledger.texts[site.api];
+  entry.found.with_flag(Fact::is_driver_only, is_driver_only(source.ledger, *finding.stack) &&
+                                                  api::api_of(finding.api).layer != Layer::runtime);
+  return entry;
 }
 
 void Builder::add_recorded(Source& source, FindingId first) {
   const ledger::Ledger& ledger = source.ledger;
   for (std::size_t i = std::max<FindingId>(first, 1) - 1; i < ledger.findings.size(); ++i) {
     const ledger::FindingRecord& record = ledger.findings[i];
-    if (record.is_expected != 0) continue;
+    if (record.is_expected) continue;
     if (record.kind == Kind::leak) {
       const ledger::Site& site = ledger.sites[record.site];
       if (settings_.with_leaks &&
@@ -139,25 +165,9 @@ void Builder::add_recorded(Source& source, FindingId first) {
       }
       continue;
     }
-    Finding finding;
-    finding.kind = record.kind;
-    finding.severity = record.severity;
-    finding.message = ledger.texts[record.message];
-    finding.fix = ledger.texts[record.fix];
-    finding.count = record.count;
-    finding.bytes = record.bytes;
-    finding.time = ledger.header.started + record.time;
-    finding.stack = source.stacks[record.stack];
-    finding.allocated_at = source.stacks[record.allocated_at];
-    finding.freed_at = source.stacks[record.freed_at];
-    finding.launched_at = source.stacks[record.launched_at];
-    for (const Holding& holding : record.holdings) {
-      const ledger::Site& site = ledger.sites[holding.site];
-      const Stack* stack = source.stacks[site.stack];
-      finding.holders.push_back({owner_of(*stack, site.holder, ledger.texts[site.api]).name, stack,
-                                 holding.count, holding.bytes});
-    }
-    merge(source, {std::move(finding), std::nullopt});
+    Entry entry = entry_for(source, record);
+    entry.finding.time = ledger.header.started + record.time;
+    merge(source, std::move(entry));
   }
 }
 
@@ -197,11 +207,14 @@ void Builder::add_site_findings(Source& source) {
     const Kind otherwise = owner.keeps_until_exit ? Kind::cached : Kind::still_live;
     Entry entry = about_site(source, site, is_leak ? Kind::leak : otherwise, site.owed_count,
                              site.owed_bytes);
-    entry.tally->is_growing = is_growing;
+    entry.found.with_flag(Fact::is_growing, is_growing);
     if (site.is_memory == 0 && inside_handles.contains(site.stack)) {
-      entry.tally->handle_bytes = inside_handles[site.stack];
+      entry.found.with(Fact::handle_bytes, inside_handles[site.stack]);
     }
-    if (owner.keeps_until_exit) entry.finding.owner = owner.name;
+    if (owner.keeps_until_exit) {
+      entry.finding.owner = owner.name;
+      entry.found.with(Fact::owner, owner.name);
+    }
     merge(source, std::move(entry));
   }
 }
@@ -265,15 +278,11 @@ void Builder::add_rerun(const ledger::Ledger& ledger) {
   add_recorded(source, 1);
   add_site_findings(source);
   if (ledger.header.ending == ledger::Ending::signaled && ledger.header.failed_at != 0) {
-    Finding crash;
-    crash.kind = Kind::out_of_memory;
-    crash.severity = Severity::warning;
-    crash.count = 1;
-    crash.stack = source.stacks[ledger.header.failed_at];
-    crash.message = "when this allocation was made to fail, the program was " +
-                    describe_ending({ledger.header, "", "", false, {}, {}, {}});
-    crash.fix = "check the call's result, and handle the failure";
-    entries_.try_emplace({crash.kind, crash.stack->shown, "crash"}, Entry{crash, std::nullopt});
+    cuguard::Finding crash(Kind::out_of_memory);
+    crash.with(Role::here, ledger.header.failed_at)
+        .with(Fact::ending, describe_ending({ledger.header, "", "", false, {}, {}, {}}));
+    const Entry entry = entry_for(source, crash);
+    entries_.try_emplace({crash.kind, entry.finding.stack->shown, "crash"}, entry);
   }
 }
 
@@ -284,8 +293,13 @@ void Builder::add_recent(const ledger::Ledger& ledger, FindingId first) {
 
 Report Builder::finish() && {
   for (auto& [key, entry] : entries_) {
-    if (entry.tally) put_in_words(entry.finding, *entry.tally);
-    report_.findings.push_back(std::move(entry.finding));
+    Finding& finding = report_.findings.emplace_back(std::move(entry.finding));
+    auto [message, fix] = wording::put_in_words(entry.found);
+    finding.message = std::move(message);
+    finding.fix = std::move(fix);
+    finding.count = entry.found.count;
+    finding.bytes = entry.found.bytes;
+    finding.facts = std::move(entry.found.facts);
   }
   std::stable_sort(report_.findings.begin(), report_.findings.end(), comes_before);
   for (auto& [key, site] : sites_) report_.sites.push_back(std::move(site));

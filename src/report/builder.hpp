@@ -1,10 +1,7 @@
 // Merges ledgers into one report.
 #pragma once
 
-#include <optional>
-
 #include "report/owners.hpp"
-#include "report/site_findings.hpp"
 #include "report/stacks.hpp"
 
 namespace cuguard::report {
@@ -32,8 +29,8 @@ class Builder {
 
  private:
   struct Entry {
+    cuguard::Finding found;  // Its count, bytes and facts are added up, and worded at the end.
     Finding finding;
-    std::optional<Tally> tally;
     std::uint64_t largest_part = 0;  // The bytes of the site whose stack the finding shows.
   };
   using Key = std::tuple<Kind, Frames, std::string>;
@@ -49,6 +46,7 @@ class Builder {
   void add_site_findings(Source& source);
   void add_site(Source& source, const ledger::Site& site, const Owner& owner, bool is_growing);
   void add_process(const ledger::Ledger& ledger);
+  static Entry entry_for(Source& source, const cuguard::Finding& found);
   static Entry about_site(Source& source, const ledger::Site& site, Kind kind, std::uint64_t count,
                           std::uint64_t bytes);
   // Entries with equal keys are one finding.

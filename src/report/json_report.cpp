@@ -9,6 +9,19 @@ namespace {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+constexpr auto kFacts = std::to_array<std::pair<Fact, const char*>>({
+    {Fact::call, "call"},
+    {Fact::error, "status"},
+    {Fact::kernel, "kernel"},
+    {Fact::parameter, "parameter"},
+    {Fact::operand, "operand"},
+    {Fact::address, "address"},
+    {Fact::offset, "offset"},
+    {Fact::size, "size"},
+    {Fact::block_address, "block_address"},
+    {Fact::block_size, "block_size"},
+});
+
 Json finding_to_json(const Finding& finding) {
   Json json{{"kind", name_of(finding.kind)},
             {"severity", name_of(finding.severity)},
@@ -16,6 +29,12 @@ Json finding_to_json(const Finding& finding) {
             {"fix", finding.fix},
             {"count", finding.count}};
   if (finding.bytes != 0) json["bytes"] = finding.bytes;
+  for (const auto& [fact, field] : kFacts) {
+    // A cache's note adds up many calls.
+    if (!finding.facts.has(fact) || finding.kind == Kind::cached) continue;
+    std::visit([&, name = field](const auto& value) { json[name] = value; },
+               finding.facts.all().at(fact));
+  }
   if (!finding.owner.empty()) json["owner"] = finding.owner;
   if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
   json["stack"] = Json::array();

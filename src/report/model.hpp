@@ -36,15 +36,14 @@ struct Finding {
   Severity severity = Severity::error;
   std::string message;
   std::string fix;
+  Facts facts;
   std::string api;    // For findings about a site.
   std::string owner;  // For `cached`.
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   std::uint64_t time = 0;  // Nanoseconds since 1970. Zero for what is found at the end.
   const Stack* stack = &kNoStack;
-  const Stack* allocated_at = &kNoStack;
-  const Stack* freed_at = &kNoStack;
-  const Stack* launched_at = &kNoStack;
+  std::map<Role, const Stack*> other_stacks;
   std::vector<const Stack*> failed_at;  // The forced failures after which it happened.
   std::vector<Holder> holders;          // For `out-of-memory`.
   std::set<int> ranks;

@@ -1,5 +1,6 @@
 #include "report/owners.hpp"
 
+#include "api/names.hpp"
 #include "model/vendor.hpp"
 #include "report/folding.hpp"
 #include "text/strings.hpp"
@@ -37,9 +38,9 @@ std::string_view rule_for(const Frame& frame) {
 
 }  // namespace
 
-Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view api) {
+Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view call) {
   if (holder == cuguard::Holder::library || holder == cuguard::Holder::handle) {
-    std::string_view vendor = vendor_of_function(api);
+    std::string_view vendor = api::api_of(call).vendor;
     for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i) {
       vendor = vendor_of_module(stack.all[i]->module);
     }

@@ -10,6 +10,6 @@ struct Owner {
   bool keeps_until_exit = false;
 };
 
-Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view api);
+Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view call);
 
 }  // namespace cuguard::report

@@ -2,34 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
+#include "report/wording/wording.hpp"
 #include "text/quantities.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {
 
-std::string_view title_of(Kind kind) {
-  switch (kind) {
-    case Kind::leak:
-    case Kind::cached:
-    case Kind::still_live:
-    case Kind::growth:
-      return "allocated at";
-    case Kind::double_free:
-      return "freed again at";
-    case Kind::mismatched_free:
-    case Kind::invalid_free:
-    case Kind::late_free:
-      return "freed at";
-    case Kind::buffer_overrun:
-      return "found at";
-    case Kind::use_after_free:
-    case Kind::device_pointer_on_host:
-      return "used at";
-    default:
-      return "called at";
-  }
-}
+// By Role.
+constexpr std::array<std::string_view, kRoleCount> kFields{"stack", "freed_at", "allocated_at",
+                                                           "launched_at"};
 
 std::string describe_findings(const Report& report) {
   const std::uint64_t errors = report.count(Severity::error);
@@ -90,12 +74,13 @@ std::string describe_ranks(const std::set<int>& ranks) {
 }
 
 std::vector<TitledStack> stacks_of(const Finding& finding) {
-  std::vector<TitledStack> stacks{
-      {title_of(finding.kind), "stack", finding.stack},
-      {finding.kind == Kind::double_free ? "first freed at" : "freed at", "freed_at",
-       finding.freed_at},
-      {"allocated at", "allocated_at", finding.allocated_at},
-      {"the last kernel has been launched at", "launched_at", finding.launched_at}};
+  std::vector<TitledStack> stacks;
+  const auto add = [&](Role role, const Stack* stack) {
+    stacks.push_back(
+        {wording::title_of(finding.kind, role), kFields.at(static_cast<std::size_t>(role)), stack});
+  };
+  add(Role::here, finding.stack);
+  for (const auto& [role, stack] : finding.other_stacks) add(role, stack);
   if (!finding.failed_at.empty()) {
     stacks.push_back(
         {"in a run where this allocation was made to fail", "failed_at", finding.failed_at[0]});

@@ -46,7 +46,7 @@ void record_fault(const siginfo_t& info, const ucontext_t& context) {
                                arch::is_write_fault(context));
   if (!finding) return;
   // The fault was on CUDA memory, so not inside malloc: allocating here is safe.
-  finding->stack = session->stacks.capture_fault(arch::faulting_instruction(context));
+  finding->with(Role::here, session->stacks.capture_fault(arch::faulting_instruction(context)));
   session->ledger.add_finding(*finding);
 }
 

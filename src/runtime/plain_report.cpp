@@ -5,6 +5,7 @@
 #include <boost/stacktrace/frame.hpp>
 
 #include "elf/modules.hpp"
+#include "report/wording/wording.hpp"
 #include "text/quantities.hpp"
 
 namespace cuguard::runtime {
@@ -19,7 +20,6 @@ std::string name_of_frame(const std::string& path, std::uint64_t offset) {
 }
 
 std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, StackId id) {
-  if (id == 0) return {};
   std::string text = fmt::format("  {}\n", title);
   for (const NativeFrame& frame : ledger.stacks[id].native) {
     const std::string& path = ledger.texts[ledger.modules[frame.module].path];
@@ -30,44 +30,38 @@ std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, St
   return text;
 }
 
-std::vector<ledger::FindingRecord> with_leaks(const ledger::Ledger& ledger,
-                                              const Options& options) {
-  std::vector<ledger::FindingRecord> findings = ledger.findings;
-  for (SiteId id = 1; options.leak_check && id < ledger.sites.size(); ++id) {
-    const ledger::Site& site = ledger.sites[id];
-    if (site.owed_count == 0 || site.holder != Holder::program) continue;
-    ledger::FindingRecord& leak = findings.emplace_back();
-    leak.site = id;
-    leak.stack = site.stack;
-    leak.count = site.owed_count;
-    leak.bytes = site.owed_bytes;
+std::vector<Finding> with_leaks(const ledger::Ledger& ledger, const Options& options) {
+  std::vector<Finding> findings;
+  for (const ledger::FindingRecord& finding : ledger.findings) {
+    if (!finding.is_expected) findings.push_back(finding);
+  }
+  for (const ledger::Site& site : ledger.sites) {
+    if (!options.leak_check || site.owed_count == 0 || site.holder != Holder::program) continue;
+    findings.push_back(ledger.about(site, Kind::leak, site.owed_count, site.owed_bytes));
   }
   return findings;
 }
 
 }  // namespace
 
-std::string plain_finding(const ledger::Ledger& ledger, const ledger::FindingRecord& finding) {
-  std::string message = ledger.texts[finding.message];
-  std::string fix = ledger.texts[finding.fix];
-  if (finding.site != 0) {
-    const ledger::Site& site = ledger.sites[finding.site];
-    message = fmt::format("{} x {} from {}{}", finding.count, ledger.texts[site.resource],
-                          ledger.texts[site.api],
-                          finding.bytes != 0 ? ", " + format_bytes(finding.bytes) : "");
-    fix = "release it with " + ledger.texts[site.release];
+std::string plain_finding(const ledger::Ledger& ledger, const Finding& recorded) {
+  const Finding finding = recorded.site == 0
+                              ? recorded
+                              : ledger.about(ledger.sites[recorded.site], recorded.kind,
+                                             recorded.count, recorded.bytes);
+  const auto [message, fix] = wording::put_in_words(finding);
+  std::string text =
+      fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind), message);
+  for (const auto& [role, stack] : finding.stacks) {
+    text += plain_stack(ledger, wording::title_of(finding.kind, role), stack);
   }
-  return fmt::format("{}: {}: {}\n{}{}{}  fix: {}\n", name_of(finding.severity),
-                     name_of(finding.kind), message, plain_stack(ledger, "at", finding.stack),
-                     plain_stack(ledger, "allocated at", finding.allocated_at),
-                     plain_stack(ledger, "freed at", finding.freed_at), fix);
+  return fmt::format("{}  fix: {}\n", text, fix);
 }
 
 PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& options) {
   PlainReport report;
   std::uint64_t errors = ledger.header.dropped_errors;
-  for (const ledger::FindingRecord& finding : with_leaks(ledger, options)) {
-    if (finding.is_expected != 0) continue;
+  for (const Finding& finding : with_leaks(ledger, options)) {
     report.text += plain_finding(ledger, finding) + "\n";
     errors += finding.severity == Severity::error ? 1 : 0;
     report.fails |= finding.severity == Severity::warning && options.fail_on_warning;

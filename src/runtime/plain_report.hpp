@@ -17,6 +17,6 @@ struct PlainReport {
 PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& options);
 
 // One finding or leak of that report.
-std::string plain_finding(const ledger::Ledger& ledger, const ledger::FindingRecord& finding);
+std::string plain_finding(const ledger::Ledger& ledger, const Finding& recorded);
 
 }  // namespace cuguard::runtime

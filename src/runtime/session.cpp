@@ -10,6 +10,7 @@
 #include "os/console.hpp"
 #include "os/loader.hpp"
 #include "os/process.hpp"
+#include "report/wording/wording.hpp"
 #include "runtime/crash.hpp"
 #include "runtime/reporter.hpp"
 #include "text/error.hpp"
@@ -136,7 +137,8 @@ bool Session::is_exempt() {
 void Session::report(const Finding& finding) {
   ledger.add_finding(finding);
   if (options.halt_on_error && finding.severity == Severity::error) {
-    say(fmt::format("halting at the first error: {}: {}", name_of(finding.kind), finding.message));
+    say(fmt::format("halting at the first error: {}: {}", name_of(finding.kind),
+                    wording::put_in_words(finding).message));
     raise(SIGTRAP);
   }
 }

@@ -18,7 +18,7 @@ void Faults::note_launch(const Kernel& kernel) {
 void Faults::add_suspect(Finding finding, std::uint64_t stream) {
   constexpr std::size_t kMostSuspects = 256;
   const auto suspects = suspects_.lock();
-  if (suspects->cleared.contains(finding.stack)) return;
+  if (suspects->cleared.contains(finding.stack())) return;
   if (suspects->waiting.size() == kMostSuspects) suspects->waiting.pop_front();
   suspects->waiting.push_back({std::move(finding), stream});
   has_suspects_ = true;
@@ -29,7 +29,7 @@ void Faults::clear_suspects(std::optional<std::uint64_t> stream) {
   const auto suspects = suspects_.lock();
   std::erase_if(suspects->waiting, [&](const Suspect& suspect) {
     if (stream && suspect.stream != *stream) return false;
-    suspects->cleared.insert(suspect.finding.stack);
+    suspects->cleared.insert(suspect.finding.stack());
     return true;
   });
   has_suspects_ = !suspects->waiting.empty();
@@ -50,11 +50,13 @@ Finding Faults::describe_last_launches(std::string_view api, std::string_view er
   for (unsigned age = 0; age < last_kernels_.size(); ++age) {
     const Kernel* kernel = last_kernels_[(newest_ - age) % last_kernels_.size()];
     if (kernel == nullptr) break;
-    if (age == 0) finding.launched_at = kernel->launched_at;
+    if (age == 0) finding.with(Role::launched, kernel->launched_at);
     names.push_back(kernel->name);
   }
   if (!names.empty()) {
-    finding.message += "; the last kernels launched, newest first: " + join(names, ", ");
+    finding.with(Fact::message,
+                 std::string(finding.facts.text(Fact::message)) +
+                     "; the last kernels launched, newest first: " + join(names, ", "));
   }
   return finding;
 }
@@ -65,7 +67,8 @@ std::optional<Finding> Faults::note_fault(std::string_view api, std::string_view
   const auto suspects = suspects_.lock();
   if (!is_bad_address || suspects->waiting.empty()) return describe_last_launches(api, error);
   Finding finding = suspects->waiting.back().finding;
-  finding.message += fmt::format("; the GPU then faulted ({})", error);
+  finding.with(Fact::message, std::string(finding.facts.text(Fact::message)) +
+                                  fmt::format("; the GPU then faulted ({})", error));
   return finding;
 }
 

@@ -44,8 +44,8 @@ std::string describe(const Item& item) {
 Finding finding_about(const Item& item, Kind kind, std::string message, std::string fix) {
   Finding finding(kind, std::move(message), std::move(fix));
   finding.bytes = item.size;
-  finding.allocated_at = item.key().stack;
-  finding.freed_at = item.is_live() ? 0 : item.freed.stack;
+  finding.with(Role::allocated, item.key().stack);
+  finding.with(Role::freed, item.is_live() ? 0 : item.freed.stack);
   return finding;
 }
 

@@ -38,7 +38,7 @@ Finding host_pointer(std::uint64_t address, std::string_view user, Memory& memor
                   "cudaMallocManaged or cudaHostAlloc");
   if (memory.device_reads_pageable()) {
     finding.severity = Severity::note;
-    finding.message = given + ", which this GPU can reach but many cannot";
+    finding.with(Fact::message, given + ", which this GPU can reach but many cannot");
   }
   return finding;
 }

@@ -87,10 +87,10 @@ std::vector<Finding> Sites::claim_leaks(std::uint64_t serial) {
   std::map<SiteId, Finding> leaks;
   for_each_since(serial, [&](Item& item) {
     if (!item.is_owed) return;
-    const auto [entry, is_first] = leaks.try_emplace(item.site->id);
+    const auto [entry, is_first] = leaks.try_emplace(item.site->id, Kind::leak);
     Finding& leak = entry->second;
     leak.site = item.site->id;
-    leak.stack = item.key().stack;
+    leak.with(Role::here, item.key().stack);
     leak.count += is_first ? 0 : 1;
     leak.bytes += item.size;
     settle(item);

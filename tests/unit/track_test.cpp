@@ -111,8 +111,10 @@ TEST(GpuFaults, BlameOnlyASuspectThatNoSyncHasCleared) {
   faults.note_reset();
   faults.add_suspect({Kind::host_pointer, "", ""}, 1);
   faults.note_idle_stream(1);
-  EXPECT_TRUE(
-      faults.note_fault("sync", "700", true).value().message.ends_with("newest first: scale"));
+  EXPECT_TRUE(faults.note_fault("sync", "700", true)
+                  .value()
+                  .facts.text(Fact::message)
+                  .ends_with("newest first: scale"));
 }
 
 TEST(RedZones, NeverCostAnotherPage) {

@@ -1,0 +1,11 @@
+// Looks a function up by the name that users write.
+#pragma once
+
+#include "model/function.hpp"
+
+namespace cuguard::api {
+
+// apis::host for a name that is not in the table.
+const Api& api_of(std::string_view name);
+
+}  // namespace cuguard::api

@@ -1,0 +1,108 @@
+// The numbers and names that a finding is made of.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace cuguard {
+
+// The values of both enums are stored in ledgers: append, never reorder.
+enum class Fact : std::uint16_t {
+  // The words of a finding from a version 1 ledger, which has no other facts.
+  message,
+  fix,
+
+  // What the program did.
+  call,
+  use,  // A Use.
+  address,
+  offset,     // Of the address in its block.
+  size,       // Of what was touched or asked for.
+  kernel,     // Its name.
+  parameter,  // The kernel's, from 1.
+  operand,    // A library call's, by name.
+  shape,      // Such as "2x3x8".
+  error,      // The name of the status that CUDA gave.
+
+  // The block or object.
+  resource,
+  label,
+  block_address,
+  block_size,
+  handle,
+  allocated_by,
+  freed_by,
+  release,  // The function that is right for it.
+
+  // Where an allocation found no room.
+  device,
+  device_free_bytes,
+  device_total_bytes,
+  device_held_bytes,
+
+  last_kernels,  // Before a GPU fault, newest first.
+  direction,     // The cudaMemcpyKind that is right for a copy.
+  releaser,      // The Releaser of a call that was given an unknown address.
+
+  // For what a report finds in a site's counters.
+  owner,
+  blocks,        // How many of the finding's count are memory.
+  handle_bytes,  // What leaked library handles hold inside.
+
+  ending,  // How a run ended in which an allocation was made to fail.
+
+  // These are only present or not.
+  is_lost,  // It went with its context.
+  is_registered,
+  is_shared,  // The CPU can reach it too.
+  is_memset,
+  is_called_host,
+  is_in_graph,
+  is_unbounded,  // The size is only the least that it can be.
+  is_gpu_fault,
+  is_without_gpu,
+  is_unmodelled,
+  is_growing,
+  is_driver_only,
+};
+
+// What an address or a handle was used as.
+enum class Use : std::uint8_t {
+  argument,
+  result,  // The place for an allocator's result.
+  destination,
+  source,
+  variable,        // A device variable, in a copy.
+  kernel_pointer,  // A kernel's parameter that is a pointer by its type.
+  kernel_word,     // Any other word of the parameters.
+  operand,         // A library call's tensor or workspace.
+  descriptor,
+  graph_copy,  // By a graph's copy or memset.
+  cpu_read,
+  cpu_write,
+  destruction,
+};
+
+class Facts {
+ public:
+  using Value = std::variant<std::uint64_t, std::string>;
+
+  void set(Fact fact, Value value) { values_.insert_or_assign(fact, std::move(value)); }
+
+  [[nodiscard]] bool has(Fact fact) const { return values_.contains(fact); }
+
+  // Zero and empty for a fact that is absent.
+  [[nodiscard]] std::uint64_t number(Fact fact) const;
+  [[nodiscard]] std::string_view text(Fact fact) const;
+  [[nodiscard]] Use use() const { return static_cast<Use>(number(Fact::use)); }
+
+  [[nodiscard]] const std::map<Fact, Value>& all() const { return values_; }
+
+ private:
+  std::map<Fact, Value> values_;
+};
+
+}  // namespace cuguard

@@ -1,0 +1,52 @@
+// What cuguard can find.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace cuguard {
+
+// The values of both enums are stored in ledgers: append, never reorder.
+enum class Severity : std::uint8_t { error, warning, note };
+
+enum class Kind : std::uint8_t {
+  leak,
+  double_free,
+  mismatched_free,
+  invalid_free,
+  use_after_free,
+  host_pointer,
+  device_pointer_on_host,
+  null_argument,
+  copy_direction,
+  copy_overlap,
+  out_of_bounds,
+  buffer_overrun,
+  unset_descriptor,
+  handle_race,
+  fork_use,
+  out_of_memory,
+  api_error,
+  late_free,
+  cached,
+  still_live,
+  growth,
+};
+
+struct KindInfo {
+  Kind kind;
+  std::string_view name;
+  Severity severity;
+};
+
+std::span<const KindInfo> all_kinds();
+std::string_view name_of(Kind kind);
+std::string_view name_of(Severity severity);
+Severity severity_of(Kind kind);
+
+// Letter case, and `_` for `-`, make no difference.
+std::optional<Kind> kind_named(std::string_view name);
+
+}  // namespace cuguard

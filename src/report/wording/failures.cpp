@@ -1,0 +1,75 @@
+// The words for calls that failed.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/wording/sentences.hpp"
+#include "text/quantities.hpp"
+
+namespace cuguard::wording {
+namespace {
+
+Wording failed_call(const Facts& facts) {
+  return {fmt::format("{} failed with {}", facts.text(Fact::call), facts.text(Fact::error)),
+          facts.has(Fact::is_without_gpu)
+              ? "run it on a machine with a GPU and its driver, or with --simulate"
+              : "correct the call, or check its result and handle the failure"};
+}
+
+Wording gpu_fault(const Facts& facts) {
+  return {
+      fmt::format(
+          "the GPU faulted: {} returned {}{}{}", facts.text(Fact::call), facts.text(Fact::error),
+          facts.has(Fact::last_kernels) ? "; the last kernels launched, newest first: " : "",
+          facts.text(Fact::last_kernels)),
+      "cuguard saw no bad pointer, so look for an index out of range or a failed assertion; "
+      "compute-sanitizer finds the line inside a kernel"};
+}
+
+std::string device_figures(const Facts& facts) {
+  const std::uint64_t available = facts.number(Fact::device_free_bytes);
+  const std::uint64_t total = facts.number(Fact::device_total_bytes);
+  const std::uint64_t held = facts.number(Fact::device_held_bytes);
+  const std::uint64_t used = total - available;
+  return fmt::format(
+      ": device {} had {} free of {}; this process held {}, and contexts, pools and other "
+      "processes {}",
+      facts.number(Fact::device), format_bytes(available), format_bytes(total), format_bytes(held),
+      format_bytes(used - std::min(used, held)));
+}
+
+}  // namespace
+
+Wording fork_use(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  return {fmt::format("{} was called in a child that was forked after CUDA had started",
+                      facts.text(Fact::call)),
+          "fork before the first CUDA call, or start the child with exec (in Python, the 'spawn' "
+          "start method)"};
+}
+
+Wording out_of_memory(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  if (facts.has(Fact::ending)) {
+    return {fmt::format("when this allocation was made to fail, the program was {}",
+                        facts.text(Fact::ending)),
+            "check the call's result, and handle the failure"};
+  }
+  if (!facts.has(Fact::size)) return failed_call(facts);
+  return {fmt::format("{} could not allocate {} of {}{}", facts.text(Fact::call),
+                      format_bytes(facts.number(Fact::size)), facts.text(Fact::resource),
+                      facts.has(Fact::device) ? device_figures(facts) : ""),
+          "ask for less or free memory first, and check the call's result"};
+}
+
+Wording api_error(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  if (facts.has(Fact::is_unmodelled)) {
+    return {fmt::format("the simulated device does not model {}", facts.text(Fact::call)),
+            "check this part of the program on a GPU"};
+  }
+  return facts.has(Fact::is_gpu_fault) ? gpu_fault(facts) : failed_call(facts);
+}
+
+}  // namespace cuguard::wording

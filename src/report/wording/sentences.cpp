@@ -1,0 +1,43 @@
+#include <fmt/core.h>
+
+#include "report/wording/sentences.hpp"
+#include "text/quantities.hpp"
+
+namespace cuguard::wording {
+
+std::string subject(const Facts& facts) {
+  const std::string_view name = facts.text(Fact::resource);
+  const std::string_view article = name.find_first_of("aeiou") == 0 ? "an " : "a ";
+  const std::uint64_t size = facts.number(Fact::block_size);
+  return fmt::format("{}{}{} ({}from {})", facts.has(Fact::handle) ? article : "", name,
+                     facts.has(Fact::label) ? fmt::format(" '{}'", facts.text(Fact::label)) : "",
+                     size != 0 ? format_bytes(size) + " " : "", facts.text(Fact::allocated_by));
+}
+
+std::string user(const Facts& facts) {
+  const std::string_view call = facts.text(Fact::call);
+  const Use use = facts.use();
+  switch (use) {
+    case Use::destination:
+      return fmt::format("{} writes to", call);
+    case Use::source:
+      return fmt::format("{} reads from", call);
+    case Use::kernel_pointer:
+    case Use::kernel_word:
+      return fmt::format("parameter {} of kernel {} {}", facts.number(Fact::parameter),
+                         facts.text(Fact::kernel),
+                         use == Use::kernel_pointer ? "points to" : "holds a pointer to");
+    case Use::operand:
+      return fmt::format("{}'s {} is", call, facts.text(Fact::operand));
+    case Use::graph_copy:
+      return "a copy or memset uses";
+    case Use::cpu_read:
+    case Use::cpu_write:
+      return fmt::format("the CPU {} offset {} of", use == Use::cpu_write ? "wrote to" : "read",
+                         facts.number(Fact::offset));
+    default:
+      return fmt::format("{} was given", call);
+  }
+}
+
+}  // namespace cuguard::wording

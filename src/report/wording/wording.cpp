@@ -1,0 +1,85 @@
+#include "report/wording/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "report/wording/sentences.hpp"
+
+namespace cuguard::wording {
+namespace {
+
+struct Row {
+  Kind kind;
+  std::string_view title;  // Of its own stack.
+  Wording (*word)(const Finding&);
+};
+
+// clang-format off
+constexpr auto kKinds = std::to_array<Row>({
+    {Kind::leak,                   "allocated at",   leak},
+    {Kind::double_free,            "freed again at", double_free},
+    {Kind::mismatched_free,        "freed at",       mismatched_free},
+    {Kind::invalid_free,           "freed at",       invalid_free},
+    {Kind::use_after_free,         "used at",        use_after_free},
+    {Kind::host_pointer,           "called at",      host_pointer},
+    {Kind::device_pointer_on_host, "used at",        device_pointer_on_host},
+    {Kind::null_argument,          "called at",      null_argument},
+    {Kind::copy_direction,         "called at",      copy_direction},
+    {Kind::copy_overlap,           "called at",      copy_overlap},
+    {Kind::out_of_bounds,          "called at",      out_of_bounds},
+    {Kind::buffer_overrun,         "found at",       buffer_overrun},
+    {Kind::unset_descriptor,       "called at",      unset_descriptor},
+    {Kind::handle_race,            "called at",      handle_race},
+    {Kind::fork_use,               "called at",      fork_use},
+    {Kind::out_of_memory,          "called at",      out_of_memory},
+    {Kind::api_error,              "called at",      api_error},
+    {Kind::late_free,              "freed at",       late_free},
+    {Kind::cached,                 "allocated at",   cached},
+    {Kind::still_live,             "allocated at",   still_live},
+    {Kind::growth,                 "allocated at",   growth},
+});
+// clang-format on
+
+static_assert([] {
+  for (std::size_t i = 0; i < kKinds.size(); ++i) {
+    if (kKinds[i].kind != static_cast<Kind>(i)) return false;
+  }
+  return true;
+}());
+
+const Row& row_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }
+
+}  // namespace
+
+Wording put_in_words(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  if (facts.has(Fact::message)) {
+    return {std::string(facts.text(Fact::message)), std::string(facts.text(Fact::fix))};
+  }
+  Wording wording = row_of(finding.kind).word(finding);
+  if (facts.has(Fact::is_in_graph)) {
+    wording = {"in the graph that is launched, " + wording.message,
+               "keep the memory until the graph's last launch, or update the graph"};
+  }
+  if (facts.has(Fact::is_gpu_fault) && finding.kind != Kind::api_error) {
+    wording.message += fmt::format("; the GPU then faulted ({})", facts.text(Fact::error));
+  }
+  return wording;
+}
+
+std::string_view title_of(Kind kind, Role role) {
+  switch (role) {
+    case Role::here:
+      break;
+    case Role::freed:
+      return kind == Kind::double_free ? "first freed at" : "freed at";
+    case Role::allocated:
+      return "allocated at";
+    case Role::launched:
+      return "the last kernel has been launched at";
+  }
+  return row_of(kind).title;
+}
+
+}  // namespace cuguard::wording

@@ -1,0 +1,21 @@
+// Puts findings in words. The checked process has this too, for when it must report by itself.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/finding.hpp"
+
+namespace cuguard::wording {
+
+struct Wording {
+  std::string message;
+  std::string fix;
+};
+
+Wording put_in_words(const Finding& finding);
+
+// What stands above one of a finding's stacks, such as "allocated at".
+std::string_view title_of(Kind kind, Role role);
+
+}  // namespace cuguard::wording
