@@ -5,16 +5,8 @@
 
 namespace cuguard::track {
 
-// What the call says that one side of a copy is.
-enum class Declared { host, device, either, absent };
-
-struct Side {
-  Declared declared = Declared::absent;  // Absent for an array, and for a memset's source.
-  std::uint64_t address = 0;
-  std::uint64_t offset = 0;  // Of the first byte copied.
-  std::uint64_t pitch = 0;
-  std::uint64_t slice_pitch = 0;
-};
+using cuguard::Declared;
+using cuguard::Side;
 
 struct Copy {
   std::string_view api;

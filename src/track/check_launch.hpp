@@ -12,11 +12,7 @@
 
 namespace cuguard::track {
 
-// The driver takes either a pointer to each argument, or all of them in one buffer.
-struct Arguments {
-  void* const* pointers = nullptr;
-  std::string_view packed;
-};
+using cuguard::Arguments;
 
 // A word of the arguments that could be an address.
 struct Word {

@@ -7,16 +7,7 @@
 
 namespace cuguard::track {
 
-struct Shape {
-  using Sizes = boost::container::small_vector<std::int64_t, 5>;
-
-  Sizes dimensions;
-  Sizes strides;                   // In elements. Empty if the tensor is packed.
-  std::uint64_t element_size = 0;  // Zero if unknown.
-
-  // From the first element to the last. Zero if unknown.
-  [[nodiscard]] std::uint64_t bytes() const;
-};
+using cuguard::Shape;
 
 struct Operand {
   std::string_view name;

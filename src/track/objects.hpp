@@ -4,15 +4,12 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
+#include "model/operands.hpp"
 #include "track/blocks.hpp"
 
 namespace cuguard::track {
 
-struct Handle {
-  const Resource* resource = nullptr;
-  std::uint64_t value = 0;
-  std::uint64_t context = 0;  // Also part of the identity of a numbered handle that has one.
-};
+using cuguard::Handle;
 
 struct Object : Item {
   bool is_described = false;

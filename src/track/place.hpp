@@ -3,19 +3,12 @@
 
 #include <optional>
 
+#include "model/operands.hpp"
 #include "track/item.hpp"
 
 namespace cuguard::track {
 
-enum class Where {
-  null,
-  live,      // In a tracked block, or its red zone.
-  freed,     // In a tracked block that was released, and has no new owner.
-  device,    // Untracked device memory: a symbol, or a graph's own memory.
-  shared,    // Untracked memory that both sides can reach.
-  pageable,  // Ordinary host memory.
-  nowhere,
-};
+using cuguard::Where;
 
 class Memory {
  public:

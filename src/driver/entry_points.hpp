@@ -1,0 +1,48 @@
+// The driver's functions that cuguard calls for itself.
+#pragma once
+
+#include <cuda.h>
+
+namespace cuguard::driver {
+
+// A driver function that may be missing, with an older driver or with none.
+template <class Type>
+class EntryPoint {
+ public:
+  constexpr EntryPoint() = default;
+  explicit EntryPoint(void* address) : function_(reinterpret_cast<Type*>(address)) {}
+
+  template <class... Arguments>
+  CUresult operator()(Arguments... arguments) const {
+    return function_ != nullptr ? function_(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
+  }
+
+ private:
+  Type* function_ = nullptr;
+};
+
+// cuda.h makes many of these names macros for their current versions, here and at their uses.
+// clang-format off
+#define CUGUARD_DRIVER_FUNCTIONS(X)                                                               \
+  X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxRecordEvent) \
+  X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceGetMemPool) X(cuDevicePrimaryCtxGetState) \
+  X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) X(cuEventCreate) X(cuEventDestroy)     \
+  X(cuEventQuery) X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuGetErrorName)                        \
+  X(cuGraphChildGraphNodeGetGraph) X(cuGraphGetNodes) X(cuGraphKernelNodeGetParams)               \
+  X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams) X(cuGraphNodeGetType)               \
+  X(cuKernelGetName) X(cuKernelGetParamInfo) X(cuMemAddressFree) X(cuMemAddressReserve)           \
+  X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemPoolGetAttribute) X(cuMemcpyDtoH)          \
+  X(cuMemsetD8Async) X(cuPointerGetAttribute) X(cuStreamGetCtx) X(cuStreamIsCapturing)          \
+  X(cuThreadExchangeStreamCaptureMode) X(cuMemGetAddressRange)
+// clang-format on
+
+struct EntryPoints {
+#define CUGUARD_MEMBER(name) EntryPoint<decltype(::name)> name;
+  CUGUARD_DRIVER_FUNCTIONS(CUGUARD_MEMBER)
+#undef CUGUARD_MEMBER
+};
+
+// All are missing until the program has loaded the driver.
+const EntryPoints& entry_points();
+
+}  // namespace cuguard::driver

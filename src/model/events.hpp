@@ -1,0 +1,314 @@
+// What hooks turn calls into.
+//
+// An event is either submitted with its call, so that checks see it before and after CUDA does and
+// may answer in CUDA's place; or it is told, as something that is so. A check that subscribes to a
+// base, such as Enqueue, gets every event that is derived from it.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "model/function.hpp"
+#include "model/operands.hpp"
+
+namespace cuguard::events {
+
+// Any call.
+
+// Submitted for a call that there is nothing more to say about.
+struct Plain {};
+
+// Told last, if the call did not succeed.
+struct Failure {
+  Status status;
+  std::function<std::string()> name;
+  bool is_unmodelled = false;  // By the simulated device.
+};
+
+// Blocks of memory.
+
+// Told: where an allocator is to put its result.
+struct Result {
+  std::uint64_t place;
+};
+
+// Submitted: asks for new memory.
+struct Demand {
+  const Resource* resource;
+  std::uint64_t size;
+};
+
+// Submitted: asks for a block.
+struct Allocate : Demand {
+  bool may_pad = false;
+  std::optional<StreamId> stream = {};  // For stream-ordered memory.
+  std::uint64_t pool = 0;               // Zero for the device's current one.
+  std::uint16_t padding = 0;            // Set by checks: the hook asks for this much more.
+  std::uint64_t address = 0;            // Set by the hook, on success.
+};
+
+// Told: memory that was there already has become a block.
+struct Adopt {
+  const Resource* resource;
+  std::uint64_t address;
+  std::uint64_t size;
+};
+
+// Told: so has another process's block.
+struct Import {
+  const Resource* resource;
+  std::uint64_t address;
+};
+
+// Told: a graph now allocates these addresses anew at each launch.
+struct Disown {
+  std::uint64_t address;
+  std::uint64_t size;
+};
+
+// Submitted for the driver's call.
+struct Release {
+  std::uint64_t address;
+  Releaser releaser;
+  std::optional<StreamId> stream = {};
+};
+
+// Submitted for the runtime's call, which may never reach the driver.
+struct RuntimeRelease {
+  std::uint64_t address;
+  Releaser releaser;
+};
+
+// Submitted: releases all the mappings in a range.
+struct Unmap {
+  std::uint64_t address;
+  std::uint64_t size;
+};
+
+// Submitted: asks what the driver knows about an address.
+struct Query {
+  std::uint64_t address;
+  std::uint64_t asked = address;  // Set by checks: the hook asks about this one.
+  std::optional<std::uint64_t> true_size =
+      {};  // Set by checks, if the driver's is not the block's.
+};
+
+// Submitted: gives a block to another process.
+struct Export : Query {};
+
+// Told: the driver has said how much memory is free.
+struct FreeMemory {
+  std::size_t& bytes;
+};
+
+// Told: the program's own pool hands a piece of a block out, and takes one back.
+struct PoolAllocate {
+  std::uint64_t address;
+  std::uint64_t size;
+};
+struct PoolRelease {
+  std::uint64_t address;
+};
+
+// Told: the program is about to call free, delete or realloc; or munmap.
+struct HostRelease {
+  std::uint64_t address;
+};
+struct HostUnmap {
+  std::uint64_t address;
+  std::uint64_t size;
+};
+
+// Objects.
+
+// Told: the call has made one.
+struct Create {
+  Handle handle;
+  std::uint64_t size = 0;
+};
+
+// Told: the call is about to use one.
+struct Need {
+  Handle handle;
+};
+
+// Told: the handle stands for something that the program does not own, or no longer does.
+struct Borrow {
+  Handle handle;
+};
+struct Surrender {
+  Handle handle;
+};
+
+// A way to destroy an object later.
+struct Disposal {
+  Status (*destroy)(std::uint64_t) = nullptr;
+  const std::atomic<bool>* is_loaded = nullptr;  // Whether its library still is.
+};
+
+// Submitted for the call of the driver or a library.
+struct Destroy {
+  Handle handle;
+  Disposal disposal = {};      // For plain data.
+  bool was_capturing = false;  // Set by checks.
+};
+
+// Submitted for the runtime's call, which may never reach the driver.
+struct RuntimeDestroy {
+  Handle handle;
+  bool was_destroyed = false;  // Set by checks.
+};
+
+// Told: a texture or surface is about to be made of this memory.
+struct View {
+  std::uint64_t address;
+};
+
+// Work on streams.
+
+// Submitted, as one of those below.
+struct Enqueue {
+  StreamId stream;
+};
+
+struct Copy : Enqueue {
+  std::span<const Transfer> transfers;
+};
+
+// Work that runs kernels.
+struct Run : Enqueue {};
+
+struct Launch : Run {
+  std::uint64_t kernel;
+  Arguments arguments;
+};
+
+struct LaunchGraph : Run {
+  std::uint64_t executable;
+};
+
+// Told: the runtime has rejected a copy to or from a device variable.
+struct RejectedVariableCopy {
+  std::uint64_t offset;
+  std::uint64_t size;
+  std::function<std::optional<std::uint64_t>()> variable_size;
+};
+
+// Told: the host has waited for a stream, or for a context, which is zero for the current one.
+struct StreamIdle {
+  StreamId stream;
+};
+struct ContextIdle {
+  ContextId context;
+};
+
+// Graphs.
+
+// Submitted. `target` is a graph of the program's that the capture adds to, or zero.
+struct BeginCapture {
+  StreamId stream;
+  std::uint64_t target = 0;
+};
+struct EndCapture {
+  StreamId stream;
+  std::uint64_t target = 0;  // Set by checks.
+};
+
+// Told: an executable graph was made or updated from a graph.
+struct Instantiate {
+  std::uint64_t executable;
+  std::uint64_t graph;
+};
+
+// Told: one of its nodes has new parameters, which are followed only if they are a kernel's.
+struct ChangeNode {
+  std::uint64_t executable;
+  std::uint64_t node;
+  std::uint64_t kernel = 0;
+  Arguments arguments = {};
+};
+
+// Library calls.
+
+// Asks the library, which knows of every way to set a descriptor. No dimensions if it is unset.
+using ShapeReader = std::function<Shape(const Handle& descriptor)>;
+
+// Submitted: a call inside a handle that only one thread may use at a time.
+struct Enter {
+  Handle handle;
+  bool is_counted = false;  // Set by checks.
+};
+
+struct Compute : Enter {
+  std::span<const Operand> operands;
+  std::span<const Handle> descriptors;  // Those that must have been set.
+  ShapeReader shape_of;
+};
+
+// Runs a plan of cuDNN's backend API.
+struct Execute : Enter {
+  std::uint64_t plan;
+  std::uint64_t pack;
+  std::function<std::uint64_t()> workspace_size;
+};
+
+// Told: the call has filled a descriptor in.
+struct Describe {
+  Handle descriptor;
+};
+
+// Told: the library has rejected a call that reads these.
+struct RejectedDescriptors {
+  std::span<const Handle> descriptors;
+  ShapeReader shape_of;
+};
+
+// Told: a backend descriptor has been given one.
+struct Attribute {
+  enum class Name {
+    tensor_id,
+    dimensions,
+    strides,
+    element_size,
+    is_by_value,
+    irregularity,  // Ragged, vectorized or reordered: the shape does not give the size.
+    pack_ids,
+    pack_pointers,
+    workspace,
+    parts,  // The descriptors that it is built from.
+  };
+
+  std::uint64_t descriptor;
+  Name name;
+  std::span<const std::uint64_t> values;
+};
+
+// The life of the process and its contexts. All of these are told.
+
+struct DriverStarted {};
+
+// Kernel handles are about to become void.
+struct UnloadCode {};
+
+// The first is not told for a context that ends with its last release, which cannot be foreseen.
+struct ContextEnding {
+  ContextId context;
+};
+struct ContextEnded {
+  ContextId context;
+};
+
+// From the handler of SIGSEGV.
+struct CpuFault {
+  std::uint64_t address;
+  std::uintptr_t instruction;
+  bool is_write;
+};
+
+// The process is exiting, and CUDA still works.
+struct Exit {};
+
+}  // namespace cuguard::events

@@ -1,0 +1,84 @@
+// What calls are given: handles, addresses, the sides of a copy, tensors and kernel arguments.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <string_view>
+
+#include "model/resource.hpp"
+
+namespace cuguard {
+
+// The driver's handles. A context is zero if there is none.
+using ContextId = std::uint64_t;
+using StreamId = std::uint64_t;
+
+// What the stream zero means, by how the program was built.
+inline constexpr StreamId kLegacyStream = 1;
+inline constexpr StreamId kPerThreadStream = 2;
+
+struct Handle {
+  const Resource* resource = nullptr;
+  std::uint64_t value = 0;
+  ContextId context = 0;  // Also part of the identity of a numbered handle that has one.
+};
+
+// What an address points at.
+enum class Where {
+  null,
+  live,      // In a tracked block, or its red zone.
+  freed,     // In a tracked block that was released, and has no new owner.
+  device,    // Untracked device memory: a symbol, or a graph's own memory.
+  shared,    // Untracked memory that both sides can reach.
+  pageable,  // Ordinary host memory.
+  nowhere,
+};
+
+// What the call says that one side of a copy is.
+enum class Declared { host, device, either, absent };
+
+struct Side {
+  Declared declared = Declared::absent;  // Absent for an array, and for a memset's source.
+  std::uint64_t address = 0;
+  std::uint64_t offset = 0;  // Of the first byte copied.
+  std::uint64_t pitch = 0;
+  std::uint64_t slice_pitch = 0;
+};
+
+// One copy or memset.
+struct Transfer {
+  Side destination;
+  Side source;
+  std::uint64_t width = 0;  // In bytes.
+  std::uint64_t height = 1;
+  std::uint64_t depth = 1;
+  bool is_memset = false;
+};
+
+struct Shape {
+  using Sizes = boost::container::small_vector<std::int64_t, 5>;
+
+  Sizes dimensions;
+  Sizes strides;                   // In elements. Empty if the tensor is packed.
+  std::uint64_t element_size = 0;  // Zero if unknown.
+
+  // From the first element to the last. Zero if unknown.
+  [[nodiscard]] std::uint64_t bytes() const;
+};
+
+// A tensor or a workspace that a library call is given.
+struct Operand {
+  std::string_view name;
+  std::uint64_t address = 0;
+  Handle descriptor = {};   // With no resource for a workspace.
+  std::uint64_t bytes = 0;  // Of a workspace.
+  bool is_optional = false;
+};
+
+// The driver takes either a pointer to each argument, or all of them in one buffer.
+struct Arguments {
+  void* const* pointers = nullptr;
+  std::string_view packed;
+};
+
+}  // namespace cuguard
