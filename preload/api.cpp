@@ -128,7 +128,7 @@ void name(const void* address, const char* label) {
 [[gnu::noinline]] void pool_free(const void* address) {
   if (address == nullptr) return;
   Session& session = Session::get();
-  const track::Event event{"cuguard_pool_free", session.stacks.capture(CUGUARD_RETURN_SLOT)};
+  const track::CallSite event{"cuguard_pool_free", session.stacks.capture(CUGUARD_RETURN_SLOT)};
   track::Release release =
       session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
   if (!release.finding || annotations.ignoring != 0) return;

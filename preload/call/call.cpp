@@ -86,7 +86,14 @@ StackId Call::stack() {
 }
 
 SiteKey Call::site(const Resource& resource, int device) {
-  return {&resource, api(), stack(), device, holder(), {}, annotations.outliving_test != 0};
+  return {&resource,
+          api(),
+          stack(),
+          device,
+          holder(),
+          {},
+          annotations.outliving_test != 0,
+          static_cast<cuguard::Layer>(outermost_.layer())};
 }
 
 // Both look from the library that has the real function, which the caller may only have opened.

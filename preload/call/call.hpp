@@ -79,7 +79,7 @@ class Call {
 
   [[nodiscard]] std::string_view api() const { return outermost_.function().name; }
   StackId stack();
-  track::Event event() { return {api(), stack()}; }
+  track::CallSite event() { return {api(), stack()}; }
   SiteKey site(const Resource& resource, int device);
 
   [[nodiscard]] runtime::Session& session() const { return runtime::Session::get(); }

@@ -40,7 +40,7 @@ bool Quarantines::can_hold_memory_of(const track::Item& block) {
 
 void Quarantines::add(const track::Held& held) {
   Session::get().tracker->blocks.set_held(held.block, true);
-  const std::vector<track::Held> evicted =
+  const auto evicted =
       by_context_->try_emplace(held.block.context, budget()).first->second.add(held);
   for (const track::Held& old : evicted) release(old, true);
 }

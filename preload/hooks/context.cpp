@@ -34,7 +34,7 @@ void note_context_ended(Call& call, std::uint64_t context) {
   per_session<Quarantines>().give_up(context, false);
   per_session<RedZones>().forget_context(context);
   per_session<Kernels>().forget_handles();
-  const track::Event event = call.event();
+  const track::CallSite event = call.event();
   call.session().tracker->lose_context(context, event);
   call.session().faults.note_reset();
   note_objects_ended();

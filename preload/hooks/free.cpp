@@ -85,7 +85,7 @@ Status release(Call& call, std::uint64_t address, Releaser releaser, bool is_asy
   if (address == 0) return call.forward();
   runtime::Session& session = call.session();
   if (!session.options.passive) per_session<RedZones>().stop_writing(address);
-  const track::Event event = call.event();
+  const track::CallSite event = call.event();
   const track::Release release = session.tracker->release(address, releaser, event);
   call.mark_released();
   if (release.finding) return free_wrongly(call, release);

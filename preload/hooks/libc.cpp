@@ -74,7 +74,7 @@ void report(runtime::Session& session, Finding finding, stack::ReturnSlot slot) 
 Finding released_while_registered(const track::Item& block, std::string_view api) {
   Finding finding = track::mismatched_free(block, api);
   finding.with(Fact::fix, fmt::format("call {} before {}",
-                                      block.resource().release_for(block.key().api), api));
+                                      block.resource().release_for(block.key().layer), api));
   return finding;
 }
 

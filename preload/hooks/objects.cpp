@@ -103,7 +103,7 @@ Status destroy_through_runtime(Call& call, const Resource& resource, std::uint64
                             ? call.function().api->refusal
                             : call.forward();
   if (call.has_released() || !(is_destroyed || counts_as_release(call, status))) return status;
-  const track::Event event = call.event();
+  const track::CallSite event = call.event();
   const track::Release release =
       is_destroyed ? call.session().tracker->objects.release(handle, event)
                    : call.session().tracker->objects.release_in_any_context(handle, event);
@@ -169,7 +169,7 @@ Status destroy_object(Call& call, const Resource& resource, std::uint64_t value)
 
   runtime::Session& session = call.session();
   const track::Handle handle = handle_of(resource, value);
-  const track::Event event{call.api(), call.is_vendors() ? 0 : call.stack()};
+  const track::CallSite event{call.api(), call.is_vendors() ? 0 : call.stack()};
   const track::Release release = session.tracker->objects.release(handle, event);
   call.mark_released();
   if (!release.item) return call.forward();

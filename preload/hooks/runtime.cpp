@@ -24,7 +24,7 @@ Status free_block(Call& call, Address address) {
       !counts_as_release(call, status)) {
     return status;
   }
-  const track::Event event = call.event();
+  const track::CallSite event = call.event();
   const track::Release release = call.session().tracker->release(address, kReleaser, event);
   if (release.finding && release.item) call.report(*release.finding);
   if (release.is_proper() && is_shutdown(status)) report_late_free(call, *release.item);

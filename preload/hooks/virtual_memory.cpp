@@ -35,7 +35,7 @@ Status map(Call& call, Address address, std::size_t size, Unused /*offset*/, Add
 }
 
 Status unmap(Call& call, Address address, std::size_t size) {
-  const track::Event event = call.event();
+  const track::CallSite event = call.event();
   std::vector<track::Item> unmapped;
   std::optional<Finding> finding;
   {

@@ -127,7 +127,7 @@ SiteId Writer::store_site(Records& records, const SiteKey& key, Priority priorit
   Site site{};
   site.resource = appender.add_text(resource.name, priority);
   site.api = appender.add_text(key.api, priority);
-  site.release = appender.add_text(resource.release_for(key.api), priority);
+  site.release = appender.add_text(resource.release_for(key.layer), priority);
   site.label = appender.add_text(key.label, priority);
   site.stack = key.stack;
   site.device = key.device;

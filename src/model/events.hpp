@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "model/function.hpp"
 #include "model/operands.hpp"
@@ -50,6 +51,11 @@ struct Allocate : Demand {
   std::uint64_t address = 0;            // Set by the hook, on success.
 };
 
+// Told: the program wants one of its next demands to fail, or with zero, none.
+struct FailAllocation {
+  std::uint64_t nth_from_now;
+};
+
 // Told: memory that was there already has become a block.
 struct Adopt {
   const Resource* resource;
@@ -86,14 +92,16 @@ struct RuntimeRelease {
 struct Unmap {
   std::uint64_t address;
   std::uint64_t size;
+  std::vector<std::uint64_t> mappings = {};  // Set by checks.
 };
 
 // Submitted: asks what the driver knows about an address.
 struct Query {
   std::uint64_t address;
-  std::uint64_t asked = address;  // Set by checks: the hook asks about this one.
-  std::optional<std::uint64_t> true_size =
-      {};  // Set by checks, if the driver's is not the block's.
+  // Set by checks.
+  std::uint64_t asked = address;  // What the hook asks about in its place.
+  std::uint64_t size = 0;         // Of the live block there, if any.
+  std::uint64_t padding = 0;      // By how much the driver takes it for larger.
 };
 
 // Submitted: gives a block to another process.

@@ -49,7 +49,8 @@ struct SiteKey {
   int device = 0;
   Holder holder = Holder::program;
   std::string_view label = {};
-  bool outlives_test = false;  // Judged at exit only.
+  bool outlives_test = false;    // Judged at exit only.
+  Layer layer = Layer::runtime;  // Of `api`.
 
   bool operator==(const SiteKey&) const = default;
 };

@@ -10,10 +10,6 @@ std::string_view name_of(Space space) {
   return kNames.at(static_cast<std::size_t>(space));
 }
 
-std::string_view Resource::release_for(std::string_view api) const {
-  return driver_release.empty() || api.starts_with("cuda") ? release : driver_release;
-}
-
 std::string_view spoken_name(std::string_view symbol) {
   if (symbol.starts_with("__")) symbol.remove_prefix(2);
   if (symbol.ends_with("_ptds") || symbol.ends_with("_ptsz")) symbol.remove_suffix(5);

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/function.hpp"
+
 namespace cuguard {
 
 // Where a resource's bytes are counted. Stored in ledgers: append, never reorder.
@@ -58,8 +60,10 @@ struct Resource {
   bool is_numbered = false;    // Its handles are small integers, which other types use too.
   bool is_plain_data = false;  // Destroying it frees host memory and does nothing else.
 
-  // The release function in the vocabulary of `api`, the call that created the resource.
-  [[nodiscard]] std::string_view release_for(std::string_view api) const;
+  // The release function in the vocabulary of the call that created the resource.
+  [[nodiscard]] std::string_view release_for(Layer layer) const {
+    return driver_release.empty() || layer == Layer::runtime ? release : driver_release;
+  }
 };
 
 // Who answers for a resource. Stored in ledgers: append, never reorder.

@@ -6,7 +6,7 @@
 #include "ledger/writer.hpp"
 #include "options/options.hpp"
 #include "stack/depot.hpp"
-#include "track/faults.hpp"
+#include "track/process_faults.hpp"
 #include "track/tracker.hpp"
 
 namespace cuguard::runtime {
@@ -40,7 +40,7 @@ class Session {
   ledger::Writer ledger;
   stack::Depot stacks;
   Locked<track::Tracker, Rank::tracker> tracker;
-  track::Faults faults;
+  track::ProcessFaults faults;
 
  private:
   Session(stack::FastUnwinder fast, std::optional<stack::Python> python);

@@ -92,15 +92,15 @@ std::vector<Item*> Blocks::overlapping(std::uint64_t begin, std::uint64_t end) {
                          end);
 }
 
-void Blocks::bury(Item& item, State state, const Event& event) {
+void Blocks::bury(Item& item, State state, const CallSite& call) {
   sites_.close(item);
   item.state = state;
-  item.freed = event;
+  item.freed = call;
   ++releases_;
   // The quarantine is far smaller than this list, so there is always one that is not held.
   while (buried_.size() >= kRemembered) {
     Item& oldest = *buried_.oldest();
-    if (oldest.state == State::held) {
+    if (oldest.state == State::held || oldest.state == State::releasing) {
       buried_.remove(oldest);
       buried_.push(oldest);
     } else {
@@ -110,13 +110,17 @@ void Blocks::bury(Item& item, State state, const Event& event) {
   buried_.push(item);
 }
 
-Release Blocks::release(std::uint64_t address, Releaser releaser, const Event& event) {
+Release Blocks::release(std::uint64_t address, Releaser releaser, const CallSite& call,
+                        bool is_under_way) {
   Item* block = find(address);
-  if (block == nullptr) return {std::nullopt, unknown_address(address, releaser, event.api), false};
+  if (block == nullptr) {
+    return {std::nullopt, unknown_address(address, releaser, call.api), false, Outcome::unknown};
+  }
 
   Release release{*block, std::nullopt, block->is_live() || block->state == State::held};
   if (block->address != address) {
-    release.finding = interior_address(*block, address, event.api);
+    release.outcome = Outcome::interior;
+    release.finding = interior_address(*block, address, call.api);
     return release;
   }
   if (block->references > 1 && block->resource().releaser == releaser && block->is_live()) {
@@ -126,20 +130,30 @@ Release Blocks::release(std::uint64_t address, Releaser releaser, const Event& e
   // Even a wrong or late attempt shows that the program did not forget the block.
   sites_.settle(*block);
   if (!block->is_live()) {
-    release.finding = double_free(*block, event.api);
+    block->is_freed_twice = true;
+    release.outcome = Outcome::repeated;
+    release.finding = double_free(*block, call.api);
   } else if (block->resource().releaser != releaser) {
-    release.finding = mismatched_free(*block, event.api);
+    release.outcome = Outcome::mismatched;
+    release.finding = mismatched_free(*block, call.api);
   } else {
-    bury(*block, State::freed, event);
+    release.outcome = Outcome::released;
+    bury(*block, is_under_way && is_slow_to_release(*block) ? State::releasing : State::freed,
+         call);
   }
   return release;
 }
 
-void Blocks::restore(const Item& item) {
+bool Blocks::restore(const Item& item) {
+  if (Item* block = original_of(item); block != nullptr && block->is_freed_twice) {
+    block->state = State::freed;
+    return false;
+  }
   Item& restored = add({item.address, item.size, item.context, item.padding}, item.key(), false);
   restored.zone = item.zone;
   restored.is_exported = item.is_exported;
   if (!item.is_owed) sites_.settle(restored);
+  return true;
 }
 
 Item* Blocks::original_of(const Item& copy) {
@@ -151,23 +165,32 @@ void Blocks::set_held(const Item& item, bool held) {
   if (Item* block = original_of(item)) block->state = held ? State::held : State::freed;
 }
 
+void Blocks::set_state(const Item& item, State state) {
+  if (Item* block = original_of(item)) block->state = state;
+}
+
+Zone Blocks::zone_of(const Item& item) {
+  const Item* block = original_of(item);
+  return (block != nullptr ? *block : item).zone;
+}
+
 void Blocks::set_zone(const Item& item, Zone zone) {
   if (Item* block = original_of(item)) block->zone = zone;
 }
 
-void Blocks::lose(Item& item, const Event& event) {
+void Blocks::lose(Item& item, const CallSite& call) {
   if (item.key().holder != Holder::program) sites_.settle(item);
-  bury(item, State::lost, event);
+  bury(item, State::lost, call);
 }
 
-void Blocks::lose_context(std::uint64_t context, const Event& event) {
+void Blocks::lose_context(std::uint64_t context, const CallSite& call) {
   std::vector<Item*> doomed;
   for (Item* item : overlapping(0, UINT64_MAX)) {
     if (item->context != context || !item->resource().dies_with_context) continue;
     if (item->is_live()) doomed.push_back(item);
     if (item->state == State::held) item->state = State::freed;
   }
-  for (Item* item : doomed) lose(*item, event);
+  for (Item* item : doomed) lose(*item, call);
 }
 
 }  // namespace cuguard::track

@@ -17,6 +17,15 @@ struct Extent {
   std::uint16_t padding = 0;
 };
 
+enum class Outcome {
+  nothing,  // Nothing that is tracked has ended, and nothing is wrong.
+  released,
+  unknown,
+  interior,
+  repeated,
+  mismatched,
+};
+
 // What became of a call that releases something.
 struct Release {
   std::optional<Item> item;  // What the address or handle stood for, as it was before the call.
@@ -24,9 +33,13 @@ struct Release {
   // Whether the finding stands whatever CUDA answers. If not, the address may have an owner that
   // we never saw, and the finding stands only if the call fails.
   bool is_certain = true;
+  Outcome outcome = Outcome::nothing;
 
   [[nodiscard]] bool is_proper() const { return item && !finding; }
 };
+
+// Its free waits for the device, during which another thread may well free it again.
+inline bool is_slow_to_release(const Item& block) { return block.resource().dies_with_context; }
 
 class Blocks {
  public:
@@ -46,18 +59,22 @@ class Blocks {
   [[nodiscard]] std::vector<Item*> overlapping(std::uint64_t begin, std::uint64_t end);
 
   // Call this before the real function: another thread may get the address at once.
-  Release release(std::uint64_t address, Releaser releaser, const Event& event);
+  // With `is_under_way`, a block that is slow to release stays `releasing` until set_state.
+  Release release(std::uint64_t address, Releaser releaser, const CallSite& call,
+                  bool is_under_way = false);
 
-  // Takes back a proper release that CUDA refused.
-  void restore(const Item& item);
+  // Takes back a proper release that CUDA refused. Returns false if another one had overtaken it.
+  bool restore(const Item& item);
 
   // These take a copy of an item, and do nothing if its address has had a new owner since.
   void set_held(const Item& item, bool held);
+  void set_state(const Item& item, State state);
+  [[nodiscard]] Zone zone_of(const Item& item);
   void set_zone(const Item& item, Zone zone);
 
   // The block is gone without the program having released it.
-  void lose(Item& item, const Event& event);
-  void lose_context(std::uint64_t context, const Event& event);
+  void lose(Item& item, const CallSite& call);
+  void lose_context(std::uint64_t context, const CallSite& call);
 
   // Rises whenever a block stops being live.
   [[nodiscard]] std::uint64_t releases() const { return releases_; }
@@ -67,7 +84,7 @@ class Blocks {
   Item* original_of(const Item& copy);
   void unlink(Item& item);
   void erase(Item& item);
-  void bury(Item& item, State state, const Event& event);
+  void bury(Item& item, State state, const CallSite& call);
 
   Sites& sites_;
   Pool<Item> pool_;

@@ -1,21 +1,23 @@
 #include "track/faults.hpp"
 
-#include <fmt/core.h>
-
-#include "text/strings.hpp"
-
 namespace cuguard::track {
 
-void Faults::note_launch(const Kernel& kernel) {
-  constexpr auto kRelaxed = std::memory_order_relaxed;
-  const unsigned newest = newest_.load(kRelaxed);
-  if (last_kernels_[newest].load(kRelaxed) == &kernel) return;
-  const unsigned next = (newest + 1) % last_kernels_.size();
+void Faults::note_other_kernel(const Kernel& kernel) {
+  const unsigned next = (newest_.load(std::memory_order_relaxed) + 1) % last_kernels_.size();
   last_kernels_[next].store(&kernel, std::memory_order_release);
-  newest_.store(next, kRelaxed);
+  newest_.store(next, std::memory_order_relaxed);
 }
 
-void Faults::add_suspect(Finding finding, std::uint64_t stream) {
+std::vector<const Kernel*> Faults::last_kernels() const {
+  std::vector<const Kernel*> kernels;
+  for (unsigned age = 0; age < last_kernels_.size(); ++age) {
+    const Kernel* kernel = last_kernels_[(newest_ - age) % last_kernels_.size()];
+    if (kernel != nullptr) kernels.push_back(kernel);
+  }
+  return kernels;
+}
+
+void Faults::add_suspect(Finding finding, StreamId stream) {
   constexpr std::size_t kMostSuspects = 256;
   const auto suspects = suspects_.lock();
   if (suspects->cleared.contains(finding.stack())) return;
@@ -24,7 +26,13 @@ void Faults::add_suspect(Finding finding, std::uint64_t stream) {
   has_suspects_ = true;
 }
 
-void Faults::clear_suspects(std::optional<std::uint64_t> stream) {
+std::optional<Finding> Faults::last_suspect() {
+  const auto suspects = suspects_.lock();
+  if (suspects->waiting.empty()) return std::nullopt;
+  return suspects->waiting.back().finding;
+}
+
+void Faults::clear_suspects(std::optional<StreamId> stream) {
   if (!has_suspects_) return;
   const auto suspects = suspects_.lock();
   std::erase_if(suspects->waiting, [&](const Suspect& suspect) {
@@ -35,47 +43,15 @@ void Faults::clear_suspects(std::optional<std::uint64_t> stream) {
   has_suspects_ = !suspects->waiting.empty();
 }
 
-void Faults::note_idle_device() {
+void Faults::note_idle() {
   if (has_cause_) has_cause_ = false;
   clear_suspects(std::nullopt);
 }
 
-void Faults::note_idle_stream(std::uint64_t stream) { clear_suspects(stream); }
-
-Finding Faults::describe_last_launches(std::string_view api, std::string_view error) const {
-  Finding finding(Kind::api_error, fmt::format("the GPU faulted: {} returned {}", api, error),
-                  "cuguard saw no bad pointer, so look for an index out of range or a failed "
-                  "assertion; compute-sanitizer finds the line inside a kernel");
-  std::vector<std::string> names;
-  for (unsigned age = 0; age < last_kernels_.size(); ++age) {
-    const Kernel* kernel = last_kernels_[(newest_ - age) % last_kernels_.size()];
-    if (kernel == nullptr) break;
-    if (age == 0) finding.with(Role::launched, kernel->launched_at);
-    names.push_back(kernel->name);
-  }
-  if (!names.empty()) {
-    finding.with(Fact::message,
-                 std::string(finding.facts.text(Fact::message)) +
-                     "; the last kernels launched, newest first: " + join(names, ", "));
-  }
-  return finding;
-}
-
-std::optional<Finding> Faults::note_fault(std::string_view api, std::string_view error,
-                                          bool is_bad_address) {
-  if (is_dead_.exchange(true) || has_cause_) return std::nullopt;
-  const auto suspects = suspects_.lock();
-  if (!is_bad_address || suspects->waiting.empty()) return describe_last_launches(api, error);
-  Finding finding = suspects->waiting.back().finding;
-  finding.with(Fact::message, std::string(finding.facts.text(Fact::message)) +
-                                  fmt::format("; the GPU then faulted ({})", error));
-  return finding;
-}
-
-void Faults::note_reset() {
-  suspects_->waiting.clear();
-  has_cause_ = false;
-  is_dead_ = false;
+void Faults::reset() {
+  *suspects_.lock() = {};
+  for (auto& kernel : last_kernels_) kernel = nullptr;
+  has_suspects_ = has_cause_ = is_dead_ = false;
 }
 
 }  // namespace cuguard::track

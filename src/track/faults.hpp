@@ -1,4 +1,5 @@
-// Explains a GPU fault, which CUDA reports later than it happened and then at every call.
+// What may explain a fault in one context. CUDA tells of a fault later than it happened, and then
+// at every call.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "model/operands.hpp"
 #include "os/locked.hpp"
 #include "track/kernel.hpp"
 
@@ -15,43 +17,53 @@ namespace cuguard::track {
 // Thread-safe. With no suspect waiting, launches and syncs take no lock.
 class Faults {
  public:
-  void note_launch(const Kernel& kernel);
+  void note_launch(const Kernel& kernel) {
+    if (last_kernels_[newest_.load(std::memory_order_relaxed)].load(std::memory_order_relaxed) !=
+        &kernel) {
+      note_other_kernel(kernel);
+    }
+  }
+
+  // Newest first.
+  [[nodiscard]] std::vector<const Kernel*> last_kernels() const;
 
   // `finding` becomes the error if the GPU gives an illegal address before `stream` is next idle.
-  void add_suspect(Finding finding, std::uint64_t stream);
+  void add_suspect(Finding finding, StreamId stream);
+  [[nodiscard]] bool has_suspects() const { return has_suspects_; }
+  std::optional<Finding> last_suspect();
 
   // An error was reported that may well make the GPU fault.
   void note_cause() { has_cause_ = true; }
+  [[nodiscard]] bool has_cause() const { return has_cause_; }
 
-  void note_idle_device();
-  void note_idle_stream(std::uint64_t stream);
+  void note_idle();
+  void note_idle(StreamId stream) { clear_suspects(stream); }
 
-  // The context is dead. Gives a finding the first time, unless a reported error explains it.
-  std::optional<Finding> note_fault(std::string_view api, std::string_view error,
-                                    bool is_bad_address);
-
-  void note_reset();
+  // Returns whether that is news.
+  bool note_dead() { return !is_dead_.exchange(true); }
   [[nodiscard]] bool is_dead() const { return is_dead_; }
+
+  void reset();
 
  private:
   struct Suspect {
     Finding finding;
-    std::uint64_t stream;
+    StreamId stream;
   };
   struct Suspects {
     std::deque<Suspect> waiting;
     std::set<StackId> cleared;  // Launches whose doubtful pointer has proved harmless before.
   };
 
-  void clear_suspects(std::optional<std::uint64_t> stream);
-  Finding describe_last_launches(std::string_view api, std::string_view error) const;
+  void note_other_kernel(const Kernel& kernel);
+  void clear_suspects(std::optional<StreamId> stream);
 
-  Locked<Suspects> suspects_;
+  std::array<std::atomic<const Kernel*>, 4> last_kernels_{};
+  std::atomic<unsigned> newest_ = 0;
   std::atomic<bool> has_suspects_ = false;
   std::atomic<bool> has_cause_ = false;
   std::atomic<bool> is_dead_ = false;
-  std::array<std::atomic<const Kernel*>, 4> last_kernels_{};
-  std::atomic<unsigned> newest_ = 0;
+  Locked<Suspects> suspects_;
 };
 
 }  // namespace cuguard::track

@@ -70,7 +70,7 @@ Finding double_free(const Item& item, std::string_view api) {
 Finding mismatched_free(const Item& item, std::string_view api) {
   return finding_about(
       item, Kind::mismatched_free, fmt::format("{} was given {}", api, describe(item)),
-      fmt::format("release it with {}", item.resource().release_for(item.key().api)));
+      fmt::format("release it with {}", item.resource().release_for(item.key().layer)));
 }
 
 }  // namespace cuguard::track

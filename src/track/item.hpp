@@ -14,6 +14,7 @@ inline constexpr std::size_t kRemembered = 65536;
 
 enum class State : std::uint8_t {
   live,
+  releasing,  // The call that frees it, or that ends its quarantine, has not returned yet.
   freed,
   held,  // Freed, and in quarantine: nobody else can have its address.
   lost,  // Went with its context. It is a leak unless the program tries to release it later.
@@ -28,7 +29,7 @@ enum class Zone : std::uint8_t {
 };
 
 // A call, as a finding names it.
-struct Event {
+struct CallSite {
   std::string_view api;
   StackId stack = 0;
 };
@@ -43,8 +44,9 @@ struct Item {
   std::uint16_t padding = 0;
   State state = State::live;
   Zone zone = Zone::unwritten;
-  bool is_owed = false;          // It would be a leak if the process ended now.
-  bool is_exported = false;      // Another process may have it open.
+  bool is_owed = false;      // It would be a leak if the process ended now.
+  bool is_exported = false;  // Another process may have it open.
+  bool is_freed_twice = false;
   std::uint32_t references = 1;  // Each takes a release of its own.
   StackId outgrown_at = 0;       // The first library call that needed it to be larger.
   std::uint64_t context = 0;
@@ -52,7 +54,7 @@ struct Item {
   std::uint64_t serial = 0;
   Item* older = nullptr;
   Item* newer = nullptr;
-  Event freed;
+  CallSite freed;
 
   [[nodiscard]] std::uint64_t end() const { return address + size; }
   [[nodiscard]] std::uint64_t padded_end() const { return end() + padding; }

@@ -58,10 +58,10 @@ Object* Objects::find(const Handle& handle) {
   return object != nullptr && &object->resource() == handle.resource ? object : nullptr;
 }
 
-void Objects::bury(Object& object, State state, const Event& event) {
+void Objects::bury(Object& object, State state, const CallSite& call) {
   sites_.close(object);
   object.state = state;
-  object.freed = event;
+  object.freed = call;
   if (buried_.size() >= kRemembered) {
     const Item& oldest = *buried_.oldest();
     borrow({&oldest.resource(), oldest.address, oldest.context});
@@ -69,7 +69,7 @@ void Objects::bury(Object& object, State state, const Event& event) {
   buried_.push(object);
 }
 
-Release Objects::release(const Handle& handle, const Event& event) {
+Release Objects::release(const Handle& handle, const CallSite& call) {
   Object* found = find_of_any_type(handle);
   if (found == nullptr) return {};
   Object& object = *found;
@@ -78,41 +78,43 @@ Release Objects::release(const Handle& handle, const Event& event) {
   if (!object.is_live() && !is_right_type) return {};
 
   Release release{object, std::nullopt};
+  release.outcome = object.is_live() ? Outcome::released : Outcome::repeated;
   if (object.is_live() && --object.references != 0) return release;
   sites_.settle(object);
   if (object.is_live()) {
-    if (!is_right_type) release.finding = mismatched_free(object, event.api);
-    bury(object, State::freed, event);
+    if (!is_right_type) release.outcome = Outcome::mismatched;
+    if (!is_right_type) release.finding = mismatched_free(object, call.api);
+    bury(object, State::freed, call);
   } else if (object.state == State::lost && object.resource().is_library_handle) {
     release.finding = finding_about(object, Kind::use_after_free,
                                     fmt::format("{} was given {} whose context {} had destroyed",
-                                                event.api, describe(object), object.freed.api),
-                                    fmt::format("call {} before {}", event.api, object.freed.api));
+                                                call.api, describe(object), object.freed.api),
+                                    fmt::format("call {} before {}", call.api, object.freed.api));
   } else {
-    release.finding = double_free(object, event.api);
+    release.finding = double_free(object, call.api);
   }
   return release;
 }
 
-Release Objects::release_in_any_context(const Handle& handle, const Event& event) {
-  if (!handle.resource->is_numbered) return release(handle, event);
+Release Objects::release_in_any_context(const Handle& handle, const CallSite& call) {
+  if (!handle.resource->is_numbered) return release(handle, call);
   const Object* match = nullptr;
   for (const auto& [key, object] : objects_) {
     const bool is_same = object->address == handle.value && &object->resource() == handle.resource;
     if (is_same && object->is_live()) match = object;
   }
-  return match != nullptr ? release({handle.resource, handle.value, match->context}, event)
+  return match != nullptr ? release({handle.resource, handle.value, match->context}, call)
                           : Release{};
 }
 
-void Objects::lose_context(std::uint64_t context, const Event& event) {
+void Objects::lose_context(std::uint64_t context, const CallSite& call) {
   std::vector<Object*> doomed;
   for (const auto& [key, object] : objects_) {
     if (object->is_live() && object->context == context && object->resource().dies_with_context) {
       doomed.push_back(object);
     }
   }
-  for (Object* object : doomed) bury(*object, State::lost, event);
+  for (Object* object : doomed) bury(*object, State::lost, call);
 }
 
 }  // namespace cuguard::track

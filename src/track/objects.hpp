@@ -31,16 +31,16 @@ class Objects {
   [[nodiscard]] Object* find(const Handle& handle);
 
   // Call this before the real function. A handle that was never seen gives no finding.
-  Release release(const Handle& handle, const Event& event);
+  Release release(const Handle& handle, const CallSite& call);
 
   // For a release that never reached the driver, whose context is therefore unknown.
-  Release release_in_any_context(const Handle& handle, const Event& event);
+  Release release_in_any_context(const Handle& handle, const CallSite& call);
 
-  void lose_context(std::uint64_t context, const Event& event);
+  void lose_context(std::uint64_t context, const CallSite& call);
 
  private:
   [[nodiscard]] Object* find_of_any_type(const Handle& handle);
-  void bury(Object& object, State state, const Event& event);
+  void bury(Object& object, State state, const CallSite& call);
 
   Sites& sites_;
   Pool<Object> pool_;

@@ -1,8 +1,10 @@
 // Answers "could this be CUDA memory?" for every free() in the process, with one load and no lock.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 namespace cuguard::track {
@@ -14,6 +16,17 @@ class PageFilter {
   [[nodiscard]] bool may_contain(std::uint64_t address) const {
     const std::uint64_t page = address >> kPageShift;
     return (word_of(page).load(std::memory_order_relaxed) >> (page % 64) & 1) != 0;
+  }
+
+  [[nodiscard]] bool may_overlap(std::uint64_t address, std::uint64_t size) const {
+    constexpr std::uint64_t kEnd = std::uint64_t{kWords} * 64;
+    const std::uint64_t last = (address + std::min(size - 1, ~address)) >> kPageShift;
+    for (std::uint64_t page = address >> kPageShift; page <= last && page < kEnd;
+         page |= 63, ++page) {
+      const std::uint64_t rest = word_of(page).load(std::memory_order_relaxed) >> (page % 64);
+      if (rest != 0) return page + std::countr_zero(rest) <= last;
+    }
+    return false;
   }
 
   void add(std::uint64_t address, std::uint64_t size) {

@@ -26,10 +26,10 @@ Held Quarantine::take_oldest() {
   return oldest;
 }
 
-std::vector<Held> Quarantine::add(const Held& held) {
+Quarantine::Evicted Quarantine::add(const Held& held) {
   held_.push_back(held);
   charge(held, 1);
-  std::vector<Held> evicted;
+  Evicted evicted;
   while (held_.size() > kMostBlocks || charged_bytes() > budget_ || reserved_ > kMostReserved) {
     evicted.push_back(take_oldest());
   }

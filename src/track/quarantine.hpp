@@ -1,6 +1,7 @@
 // Freed blocks that are held back, so that their addresses are not handed out again.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <deque>
 #include <map>
 #include <vector>
@@ -21,6 +22,8 @@ class Quarantine {
   static constexpr std::size_t kMostBlocks = 1024;
   static constexpr std::uint64_t kMostReserved = std::uint64_t{256} << 30;
 
+  using Evicted = boost::container::small_vector<Held, 1>;
+
   explicit Quarantine(std::uint64_t budget) : budget_(budget) {}
 
   // Larger blocks would push everything else out.
@@ -29,7 +32,7 @@ class Quarantine {
   }
 
   // Returns what has to be given up to make room.
-  std::vector<Held> add(const Held& held);
+  Evicted add(const Held& held);
   std::vector<Held> take_all();
 
   // The device pages that held blocks lie in, by address.

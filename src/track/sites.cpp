@@ -28,7 +28,7 @@ Site& Sites::find_or_add(const SiteKey& key) {
     return sites_.emplace(kept, Site{kept, id, {}, 0}).first->second;
   }
   // The recorder is full: count it with others of its type.
-  return find_or_add({key.resource, key.api, 0, key.device, key.holder});
+  return find_or_add({key.resource, key.api, 0, key.device, key.holder, {}, false, key.layer});
 }
 
 void Sites::enter(Item& item, const SiteKey& key, bool is_new) {

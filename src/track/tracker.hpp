@@ -17,9 +17,10 @@ struct Tracker {
   }
 
   // Blocks::release, after which what a pool had carved from the block is gone too.
-  Release release(std::uint64_t address, Releaser releaser, const Event& event);
+  Release release(std::uint64_t address, Releaser releaser, const CallSite& call,
+                  bool is_under_way = false);
 
-  void lose_context(std::uint64_t context, const Event& event);
+  void lose_context(std::uint64_t context, const CallSite& call);
 
   Sites sites;
   Blocks blocks{sites};
@@ -27,7 +28,7 @@ struct Tracker {
   Objects objects{sites};
 
  private:
-  void lose_pooled(const Item& arena, const Event& event);
+  void lose_pooled(const Item& arena, const CallSite& call);
 };
 
 }  // namespace cuguard::track

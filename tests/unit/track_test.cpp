@@ -6,7 +6,7 @@
 #include "track/check_copy.hpp"
 #include "track/check_launch.hpp"
 #include "track/check_operand.hpp"
-#include "track/faults.hpp"
+#include "track/process_faults.hpp"
 #include "track/quarantine.hpp"
 #include "track/red_zone.hpp"
 
@@ -101,7 +101,7 @@ TEST(Kernels, KnowPointersOnlyWhenTheSignatureFitsTheLayout) {
 }
 
 TEST(GpuFaults, BlameOnlyASuspectThatNoSyncHasCleared) {
-  Faults faults;
+  ProcessFaults faults;
   const Kernel kernel("scale", {});
   faults.note_launch(kernel);
   faults.add_suspect({Kind::host_pointer, "", ""}, 1);
@@ -166,7 +166,7 @@ TEST(Blocks, GiveWayToANewOneOnlyWhereItLies) {
 TEST(Threads, ShareATrackerAndALedger) {
   ledger::Writer writer(ledger::Storage(std::size_t{64} << 20), 0);
   Locked<Tracker, Rank::tracker> tracker(writer);
-  Faults faults;
+  ProcessFaults faults;
   const Kernel kernel("k", {});
   std::vector<std::thread> threads(64);
   for (std::uint64_t id = 0; id < threads.size(); ++id) {
