@@ -1,4 +1,4 @@
-// The project's own containers agree with the standard ones on random operations.
+// The index agrees with a standard map on random operations.
 
 #include <gtest/gtest.h>
 
@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t kKeys = 2000;
 constexpr int kSteps = 40'000;
 
-// The containers fill up and drain by turns, so that they split, grow and shrink.
+// It fills up and drains by turns, so that its runs split and shrink.
 bool wants_more(int step, std::mt19937& random) {
   return (step / 10'000 % 2 == 0) != (random() % 50 == 0);
 }

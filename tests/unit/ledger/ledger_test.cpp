@@ -43,11 +43,27 @@ TEST(Ledger, CountsTheErrorsThatFindNoRoom) {
   FakeMemory memory(1 << 17);
   for (int i = 0; i < 5000; ++i) {
     memory.writer.start_new_findings();
-    memory.writer.add_finding({Kind::double_free, "m", "f"});
+    memory.writer.add_finding(Finding(Kind::double_free));
   }
   const ledger::Ledger ledger = memory.read();
   EXPECT_GT(ledger.header.dropped_errors, 0U);
   EXPECT_EQ(ledger.findings.size() + ledger.header.dropped_errors, 5000U);
+}
+
+TEST(Ledger, KeepsTheFactsOfAFinding) {
+  FakeMemory memory;
+  const StackId stack = memory.writer.add_stack({}, {}, 1);
+  Finding finding(Kind::out_of_bounds);
+  finding.with(Fact::address, UINT64_MAX)
+      .with(Fact::offset, 0)
+      .with(Fact::kernel, "fill<{}>")
+      .with(Role::freed, stack);
+  finding.holdings = {{0, 2, 64}};
+  memory.writer.add_finding(finding);
+  const ledger::FindingRecord read = memory.read().findings.at(0);
+  EXPECT_EQ(read.facts.all(), finding.facts.all());
+  EXPECT_EQ(read.stacks, finding.stacks);
+  EXPECT_EQ(read.holdings.at(0).bytes, 64U);
 }
 
 TEST(Ledger, IsRefusedAtEveryShorterLength) {

@@ -1,0 +1,49 @@
+#include "checks/call.hpp"
+
+namespace cuguard::checks {
+namespace {
+
+bool may_make_gpu_fault(Kind kind) {
+  return kind == Kind::host_pointer || kind == Kind::use_after_free || kind == Kind::out_of_bounds;
+}
+
+}  // namespace
+
+SiteKey Call::site(const Resource& resource, int device) {
+  Holder holder = annotations.ignoring != 0 ? Holder::ignored : Holder::program;
+  if (is_vendors_) {
+    const bool is_for_a_handle = outermost().effect == Effect::creates && !outermost_.is_vendors_;
+    holder = is_for_a_handle ? Holder::handle : Holder::library;
+  }
+  return {&resource,
+          outermost().name,
+          stack(),
+          device,
+          holder,
+          {},
+          annotations.outliving_test != 0,
+          outermost().layer};
+}
+
+Finding& Call::sign(Finding& finding) {
+  return finding.with(Fact::call, outermost().name).with(Role::here, stack());
+}
+
+void Call::report(Finding finding) {
+  if (!is_judged()) return;
+  if (finding.severity == Severity::error) {
+    outermost_.has_error_ = true;
+    if (may_make_gpu_fault(finding.kind)) state_->current_context().faults.note_cause();
+  }
+  mark_explained();
+  state_->host.report(sign(finding));
+}
+
+bool Call::wait_for_device() {
+  if (has_waited_) return true;
+  has_waited_ = state_->driver.synchronize();
+  if (has_waited_) state_->current_context().faults.note_idle();
+  return has_waited_;
+}
+
+}  // namespace cuguard::checks

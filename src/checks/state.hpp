@@ -1,0 +1,77 @@
+// What the checks share.
+#pragma once
+
+#include <unistd.h>
+
+#include "checks/host.hpp"
+#include "checks/kernels.hpp"
+#include "track/contexts.hpp"
+#include "track/page_filter.hpp"
+#include "track/place.hpp"
+#include "track/tracker.hpp"
+
+namespace cuguard::checks {
+
+struct Settings {
+  bool is_passive = false;
+  std::uint64_t quarantine_bytes = 0;
+  std::uint64_t failing_allocation = 0;  // Counted from 1.
+  std::uint64_t failing_site = 0;  // The fingerprint of the stack whose first allocation fails.
+};
+
+// What outlives a Checker. A forked child has a new Checker, and keeps this.
+struct Inheritance {
+  [[nodiscard]] bool is_forked_after_cuda() const {
+    return process_with_cuda != 0 && process_with_cuda != getpid();
+  }
+
+  std::atomic<int> process_with_cuda = 0;
+  track::PageFilter pages;  // Every one that has held a tracked block.
+};
+
+class State final : public track::Memory {
+ public:
+  State(const Settings& settings, driver::Driver& driver, Host& host, SiteRecorder& sites,
+        Inheritance& inheritance);
+
+  std::optional<track::Item> find(std::uint64_t address) override;
+  Where probe(std::uint64_t address) override { return driver.probe(address); }
+  bool device_reads_pageable() override { return driver.has(driver::Feature::pageable_access); }
+
+  track::Context& current_context() { return contexts.of(driver.current_context()); }
+
+  // The current one if the driver cannot say, and in a capture, which asking might spoil.
+  track::Context& context_of(StreamId stream);
+
+  bool is_capturing(StreamId stream) {
+    return contexts.has_captures() && driver.is_capturing(stream);
+  }
+
+  // The current context's device memory that would be free without the quarantine.
+  std::uint64_t reclaimable_bytes();
+
+  const Settings settings;
+  driver::Driver& driver;
+  Host& host;
+  Inheritance& inheritance;
+  track::Contexts contexts;
+  Kernels kernels;
+  Locked<track::Tracker, Rank::tracker> tracker;
+};
+
+// Lets cuguard use the GPU for itself in a context, unless a capture is under way, which a sync or
+// a copy would spoil. None can begin while this lives.
+class OwnWork {
+ public:
+  OwnWork(State& state, ContextId context)
+      : no_capture_(state.contexts.exclude_captures()),
+        scope_(state.driver, no_capture_ ? context : 0) {}
+
+  explicit operator bool() const { return scope_.is_entered(); }
+
+ private:
+  std::shared_lock<SharedMutex<Rank::captures>> no_capture_;
+  driver::ContextScope scope_;
+};
+
+}  // namespace cuguard::checks
