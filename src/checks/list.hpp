@@ -12,8 +12,35 @@
 
 #include <tuple>
 
+#include "checks/allocations.hpp"
+#include "checks/captures.hpp"
+#include "checks/context_ends.hpp"
+#include "checks/failed_calls.hpp"
+#include "checks/forced_failures.hpp"
+#include "checks/frees.hpp"
+#include "checks/host_frees.hpp"
+#include "checks/mappings.hpp"
+#include "checks/quarantine.hpp"
+#include "checks/queries.hpp"
+#include "checks/red_zones.hpp"
+#include "checks/result_pointers.hpp"
+#include "checks/usage.hpp"
+
 namespace cuguard::checks {
 
-using Checks = std::tuple<>;
+using Checks = std::tuple<  //
+    ResultPointers,         //
+    ForcedFailures,         //
+    Captures,               //
+    Allocations,            // These two leave Call::subject for those below.
+    Frees,                  //
+    Mappings,               //
+    HostFrees,              //
+    RedZones,               // Reads a zone before the quarantine answers a free.
+    Quarantine,             //
+    Queries,                //
+    Usage,                  //
+    ContextEnds,            // After those that empty a context's state, and before Objects.
+    FailedCalls>;           //
 
 }  // namespace cuguard::checks

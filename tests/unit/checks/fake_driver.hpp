@@ -1,0 +1,167 @@
+// A driver with two devices, whose state tests read and set.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "driver/driver.hpp"
+#include "model/status.hpp"
+#include "text/bytes.hpp"
+
+namespace cuguard::test {
+
+inline constexpr std::uint64_t kDeviceMemory = 0x7000'0000'0000;
+inline constexpr std::uint64_t kHostMemory = 0x5000'0000'0000;
+
+// The contexts are 1 and 2, on the devices 0 and 1.
+class FakeDriver final : public driver::Driver {
+ public:
+  struct Block {
+    std::uint64_t size = 0;
+    std::map<std::uint64_t, char> bytes = {};  // By address.
+    bool is_reservation = false;
+  };
+
+  FakeDriver() { contexts = {1}; }
+
+  // The program's side. Like a real driver, it gives the lowest address that is free.
+
+  Status allocate(std::uint64_t size, std::uint64_t& address) {
+    const std::lock_guard lock(mutex_);
+    if (size > capacity - used()) return status::out_of_memory;
+    const std::uint64_t alignment = size > kPage ? kPage : 512;
+    address = kDeviceMemory;
+    for (const auto& [start, block] : blocks) {
+      if (address + size <= start) break;
+      address = round_up(start + block.size, alignment);
+    }
+    blocks[address].size = size;
+    return status::success;
+  }
+
+  Status free(std::uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    if (!blocks.contains(address) || blocks.at(address).is_reservation) {
+      return status::invalid_value;
+    }
+    blocks.erase(address);
+    return status::success;
+  }
+
+  // As a kernel would.
+  void write(std::uint64_t address, std::size_t size) { fill(address, 1, size, 0); }
+
+  // cuguard's side.
+
+  ContextId current_context() override { return contexts.empty() ? 1 : contexts.back(); }
+  int current_device() override { return static_cast<int>(current_context()) - 1; }
+  ContextId context_of(StreamId stream) override {
+    return stream_contexts.contains(stream) ? stream_contexts.at(stream) : current_context();
+  }
+  ContextId primary_context(int device) override { return device + 1; }
+  bool push_context(ContextId context) override { return contexts.emplace_back(context) != 0; }
+  void pop_context() override { contexts.pop_back(); }
+  bool has(driver::Feature feature) override { return features.contains(feature); }
+
+  bool synchronize() override {
+    interrupt(while_syncing);
+    const std::lock_guard lock(mutex_);
+    ++syncs;
+    return !has_faulted();
+  }
+  bool becomes_idle() override { return !has_faulted(); }
+  bool has_faulted() override { return faulted.contains(current_context()); }
+  bool is_capturing(StreamId stream) override { return capturing.contains(stream); }
+
+  Where probe(std::uint64_t address) override {
+    const std::lock_guard lock(mutex_);
+    if (address < kDeviceMemory) return Where::pageable;
+    const Block* block = find(address);
+    return block != nullptr && !block->is_reservation ? Where::device : Where::nowhere;
+  }
+  std::uint64_t end_of_allocation(std::uint64_t address) override {
+    return address + blocks.at(address).size;
+  }
+  std::optional<driver::MemoryInfo> memory_info() override {
+    const std::lock_guard lock(mutex_);
+    return driver::MemoryInfo{capacity - used(), capacity};
+  }
+  std::optional<driver::PoolUsage> pool_usage(int /*device*/, std::uint64_t pool) override {
+    return driver::PoolUsage{pool, 0, 0};
+  }
+
+  bool fill(std::uint64_t address, char value, std::size_t size, StreamId /*stream*/) override {
+    const std::lock_guard lock(mutex_);
+    for (std::uint64_t at = address; at < address + size; ++at) {
+      if (Block* block = find(at)) block->bytes[at] = value;
+    }
+    return true;
+  }
+  std::string read(std::uint64_t address, std::size_t size) override {
+    const std::lock_guard lock(mutex_);
+    std::string bytes;
+    for (Block* block = find(address); block != nullptr && bytes.size() < size;) {
+      bytes += block->bytes[address++];
+    }
+    return bytes;
+  }
+
+  void release(std::uint64_t address, Releaser /*releaser*/) override {
+    interrupt(while_releasing);
+    free(address);
+  }
+  bool reserve(std::uint64_t address, std::uint64_t size) override {
+    return blocks.emplace(address, Block{size, {}, true}).second;
+  }
+  void unreserve(std::uint64_t address, std::uint64_t /*size*/) override { blocks.erase(address); }
+  void despite_captures(const std::function<void()>& work) override { work(); }
+
+  std::optional<driver::KernelLayout> layout_of(std::uint64_t kernel) override {
+    return kernels.contains(kernel) ? std::optional(kernels.at(kernel)) : std::nullopt;
+  }
+  std::vector<driver::Node> nodes_of(std::uint64_t /*graph*/) override { return nodes; }
+  std::string name_of(Status status) override { return "E" + std::to_string(status); }
+
+  static inline thread_local std::vector<ContextId> contexts;
+
+  std::uint64_t capacity = std::uint64_t{1} << 30;
+  std::map<std::uint64_t, Block> blocks;
+  std::map<StreamId, ContextId> stream_contexts;
+  std::set<StreamId> capturing;
+  std::set<ContextId> faulted;
+  std::set<driver::Feature> features;
+  std::map<std::uint64_t, driver::KernelLayout> kernels;
+  std::vector<driver::Node> nodes;
+  int syncs = 0;
+
+  // Each runs once, on another thread, while the call waits.
+  std::function<void()> while_syncing;
+  std::function<void()> while_releasing;
+
+  static void interrupt(std::function<void()>& work) {
+    if (work) std::thread(std::exchange(work, nullptr)).join();
+  }
+
+ private:
+  static constexpr std::uint64_t kPage = std::uint64_t{2} << 20;
+
+  Block* find(std::uint64_t address) {
+    const auto after = blocks.upper_bound(address);
+    if (after == blocks.begin()) return nullptr;
+    auto& [start, block] = *std::prev(after);
+    return address - start < block.size ? &block : nullptr;
+  }
+
+  [[nodiscard]] std::uint64_t used() const {
+    std::uint64_t bytes = 0;
+    for (const auto& [address, block] : blocks) bytes += block.is_reservation ? 0 : block.size;
+    return bytes;
+  }
+
+  std::mutex mutex_;
+};
+
+}  // namespace cuguard::test
