@@ -15,16 +15,24 @@
 #include "checks/allocations.hpp"
 #include "checks/captures.hpp"
 #include "checks/context_ends.hpp"
+#include "checks/copies/copies.hpp"
+#include "checks/cpu_faults.hpp"
 #include "checks/failed_calls.hpp"
 #include "checks/forced_failures.hpp"
+#include "checks/fork_use.hpp"
 #include "checks/frees.hpp"
+#include "checks/gpu_faults.hpp"
 #include "checks/host_frees.hpp"
+#include "checks/launches/graphs.hpp"
+#include "checks/launches/launches.hpp"
 #include "checks/mappings.hpp"
+#include "checks/pools.hpp"
 #include "checks/quarantine.hpp"
 #include "checks/queries.hpp"
 #include "checks/red_zones.hpp"
 #include "checks/result_pointers.hpp"
 #include "checks/usage.hpp"
+#include "checks/views.hpp"
 
 namespace cuguard::checks {
 
@@ -36,11 +44,19 @@ using Checks = std::tuple<  //
     Frees,                  //
     Mappings,               //
     HostFrees,              //
+    Pools,                  //
+    Copies,                 //
+    Launches,               //
+    Graphs,                 //
     RedZones,               // Reads a zone before the quarantine answers a free.
     Quarantine,             //
     Queries,                //
     Usage,                  //
     ContextEnds,            // After those that empty a context's state, and before Objects.
+    Views,                  //
+    GpuFaults,              // This and ForkUse explain failures, so that FailedCalls is quiet.
+    CpuFaults,              //
+    ForkUse,                //
     FailedCalls>;           //
 
 }  // namespace cuguard::checks
