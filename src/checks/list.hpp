@@ -22,10 +22,14 @@
 #include "checks/fork_use.hpp"
 #include "checks/frees.hpp"
 #include "checks/gpu_faults.hpp"
+#include "checks/handle_races.hpp"
 #include "checks/host_frees.hpp"
 #include "checks/launches/graphs.hpp"
 #include "checks/launches/launches.hpp"
 #include "checks/mappings.hpp"
+#include "checks/objects.hpp"
+#include "checks/operands/operands.hpp"
+#include "checks/operands/variant_packs.hpp"
 #include "checks/pools.hpp"
 #include "checks/quarantine.hpp"
 #include "checks/queries.hpp"
@@ -53,7 +57,11 @@ using Checks = std::tuple<  //
     Queries,                //
     Usage,                  //
     ContextEnds,            // After those that empty a context's state, and before Objects.
+    Objects,                //
     Views,                  //
+    Operands,               //
+    VariantPacks,           //
+    HandleRaces,            //
     GpuFaults,              // This and ForkUse explain failures, so that FailedCalls is quiet.
     CpuFaults,              //
     ForkUse,                //
