@@ -24,7 +24,6 @@ set(CUGUARD_SANITIZERS "" CACHE STRING "For -fsanitize=, to build the unit tests
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Settings)
 include(Dependencies)
-include(ApiLists)
 include(ApiTable)
 
 add_subdirectory(src)

@@ -92,14 +92,18 @@ class Worker:
         return SystemExit(f"{self.process.args!r} failed:\n{self.errors.read()}")
 
 
-def find_checkers(build: Path) -> list[Checker]:
+def modes_of(build: Path, label: str) -> list[Checker]:
     cuguard = str(build / "bin" / "cuguard")
-    checkers = [
-        NATIVE,
-        Checker("native again", []),
-        Checker("cuguard", [cuguard, "--"]),
-        Checker("`--passive`", [cuguard, "--passive", "--"]),
+    return [
+        Checker(f"cuguard{label}", [cuguard, "--"]),
+        Checker(f"`--passive`{label}", [cuguard, "--passive", "--"]),
     ]
+
+
+def find_checkers(build: Path, baseline: Path | None) -> list[Checker]:
+    checkers = [NATIVE, Checker("native again", []), *modes_of(build, "")]
+    if baseline:
+        checkers += modes_of(baseline, ", baseline")
     if shutil.which("compute-sanitizer"):
         sanitizer = ["compute-sanitizer", "--leak-check", "full", "--print-limit", "1"]
         no_patching = {"NV_COMPUTE_SANITIZER_BINARY_PATCHING": "0"}
@@ -218,9 +222,10 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=12, help="timings of each work in a round")
     parser.add_argument("--sanitizer-rounds", type=int, default=3, help="it is slow")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=PROGRAMS)
+    parser.add_argument("--baseline", type=Path, help="another build, to be measured beside it")
     args = parser.parse_args()
 
-    checkers = find_checkers(args.build)
+    checkers = find_checkers(args.build, args.baseline)
     figures: Figures = defaultdict(list)
     for program, command in find_commands(args.build).items():
         for number in range(args.rounds if program in args.only else 0):

@@ -1,16 +1,15 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp call/*.cpp device/*.cpp hooks/*.cpp intercept/*.cpp)
-set(tables driver runtime cudnn ${CUGUARD_LIBRARY_APIS})
-list(TRANSFORM tables REPLACE ".+" "tables/\\0.cpp")
+cuguard_list_rows(hook_names "[a-z]+" "CUGUARD_HOOK_NAME(\\4)")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp intercept/*.cpp)
 
 # entry.S exports dlsym, which it could not from an archive.
-add_library(cuguard_preload SHARED ${sources} ${tables} ../src/arch/entry.S)
+add_library(cuguard_preload SHARED ${sources} ../src/arch/entry.S)
 cuguard_set_output(cuguard_preload cuguard ${CUGUARD_LIB_DIR})
 cuguard_set_warnings(cuguard_preload)
 target_include_directories(cuguard_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(cuguard_preload PRIVATE CUGUARD_ZYDIS_SONAME="${CUGUARD_ZYDIS_SONAME}")
 target_compile_options(cuguard_preload PRIVATE $<$<COMPILE_LANGUAGE:CXX>:
   -fvisibility=hidden -ftls-model=initial-exec -fno-plt -Wno-deprecated-declarations>)
-target_link_libraries(cuguard_preload PRIVATE cuguard_runtime cuguard_cuda_headers)
+target_link_libraries(cuguard_preload PRIVATE cuguard_runtime cuguard_api cuguard_cuda_headers)
 
 # The C++ library is linked in and hidden: the program may need a newer one than this machine's.
 target_link_options(cuguard_preload PRIVATE -static-libstdc++

@@ -3,36 +3,36 @@
 #include <cuguard/cuguard.h>
 #include <fmt/core.h>
 
-#include "call/call.hpp"
-#include "device/process_memory.hpp"
 #include "ledger/reader.hpp"
 #include "os/console.hpp"
 #include "runtime/plain_report.hpp"
 #include "runtime/reporter.hpp"
+#include "runtime/session.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::preload {
 namespace {
 
+using checks::annotations;
 using runtime::Session;
 
 // Asking must not start a session: a process that makes no CUDA call has nothing to report.
 track::Sites::Usage usage() {
   Session* session = Session::if_started();
-  return session != nullptr ? session->tracker->sites.usage() : track::Sites::Usage{};
+  return session != nullptr ? session->tracker()->sites.usage() : track::Sites::Usage{};
 }
 
 cuguard_checkpoint_t checkpoint() {
   Session* session = Session::if_started();
   if (session == nullptr) return {0, 0, 1};
-  const std::uint64_t serial = session->tracker->sites.last_serial();
+  const std::uint64_t serial = session->tracker()->sites.last_serial();
   return {serial, usage().allocations, session->ledger.start_new_findings()};
 }
 
 cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
   cuguard_growth_t growth{0, 0, usage().allocations - start.allocations};
   if (Session* session = Session::if_started()) {
-    session->tracker->sites.for_each_since(start.serial, [&](const track::Item& item) {
+    session->tracker()->sites.for_each_since(start.serial, [&](const track::Item& item) {
       ++growth.resources;
       growth.bytes += item.size;
     });
@@ -43,7 +43,7 @@ cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
 void claim_leaks_since(cuguard_checkpoint_t start) {
   Session* session = Session::if_started();
   if (session == nullptr || !session->options.leak_check) return;
-  const std::vector<Finding> leaks = session->tracker->sites.claim_leaks(start.serial);
+  const std::vector<Finding> leaks = session->tracker()->sites.claim_leaks(start.serial);
   for (const Finding& leak : leaks) session->ledger.add_finding(leak);
 }
 
@@ -98,7 +98,7 @@ std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
 std::uint64_t exchange_window_peak(std::uint64_t bytes) {
   Session* session = Session::if_started();
   if (session == nullptr) return 0;
-  const auto tracker = session->tracker.lock();
+  const auto tracker = session->tracker();
   track::Sites::Usage& now = tracker->sites.usage();
   return std::exchange(now.window_peak_bytes, std::max(bytes, now.live_bytes));
 }
@@ -106,34 +106,21 @@ std::uint64_t exchange_window_peak(std::uint64_t bytes) {
 void name(const void* address, const char* label) {
   Session* session = Session::if_started();
   if (session == nullptr || label == nullptr) return;
-  const auto tracker = session->tracker.lock();
-  track::Item* block = tracker->find(Address(address));
+  const auto tracker = session->tracker();
+  track::Item* block = tracker->find(reinterpret_cast<std::uintptr_t>(address));
   if (block != nullptr && block->is_live()) tracker->sites.rename(*block, label);
 }
 
 [[gnu::noinline]] void pool_alloc(const void* address, std::size_t size) {
   if (address == nullptr || size == 0) return;
-  Session& session = Session::get();
-  const SiteKey site{&resources::pool_memory,
-                     "cuguard_pool_alloc",
-                     session.stacks.capture(CUGUARD_RETURN_SLOT),
-                     0,
-                     annotations.ignoring != 0 ? Holder::ignored : Holder::program,
-                     {},
-                     annotations.outliving_test != 0};
-  cuda_pages.add(Address(address), size);
-  session.tracker->pooled.add({Address(address), size}, site);
+  Session::get().tell("cuguard_pool_alloc", CUGUARD_RETURN_SLOT,
+                      events::PoolAllocate{reinterpret_cast<std::uintptr_t>(address), size});
 }
 
 [[gnu::noinline]] void pool_free(const void* address) {
   if (address == nullptr) return;
-  Session& session = Session::get();
-  const track::CallSite event{"cuguard_pool_free", session.stacks.capture(CUGUARD_RETURN_SLOT)};
-  track::Release release =
-      session.tracker->pooled.release(Address(address), Releaser::pool_free, event);
-  if (!release.finding || annotations.ignoring != 0) return;
-  release.finding->with(cuguard::Role::here, event.stack);
-  session.report(*release.finding);
+  Session::get().tell("cuguard_pool_free", CUGUARD_RETURN_SLOT,
+                      events::PoolRelease{reinterpret_cast<std::uintptr_t>(address)});
 }
 
 }  // namespace
@@ -154,7 +141,8 @@ extern "C" [[gnu::visibility("default")]] constinit const cuguard_api_t cuguard_
         [](int change) {
           annotations.outliving_test = std::max(annotations.outliving_test + change, 0);
         },
-    .fail_allocation = [](std::uint64_t n) { Session::get().fail_allocation(n); },
+    .fail_allocation =
+        [](std::uint64_t n) { Session::get().tell("", nullptr, events::FailAllocation{n}); },
     .pool_alloc = pool_alloc,
     .pool_free = pool_free,
     .set_exemption = Session::set_exemption,

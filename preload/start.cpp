@@ -4,12 +4,13 @@
 
 #include <cerrno>
 
-#include "hooks/libc.hpp"
+#include "intercept/next.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
 #include "model/vendor.hpp"
 #include "os/loader.hpp"
 #include "runtime/life.hpp"
+#include "runtime/session.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -29,7 +30,7 @@ bool hooks_come_first() {
 [[gnu::constructor]] void start() {
   const int saved_errno = errno;
   runtime::begin_process(hooks_come_first());
-  redirect_static_runtimes();
+  redirect_static_runtimes(runtime::Session::note_driver_only_view);
   errno = saved_errno;
 }
 
@@ -45,8 +46,8 @@ void before_constructors() {
   if (is_inside) return;
   is_inside = true;
   const int saved_errno = errno;
-  find_next_libc_functions();
-  redirect_static_runtimes();
+  next::find_all();
+  redirect_static_runtimes(runtime::Session::note_driver_only_view);
   errno = saved_errno;
   is_inside = false;
 }

@@ -15,7 +15,7 @@ cuguard_add_layer(stack USES cuguard_elf)
 cuguard_add_layer(ledger USES cuguard_model cuguard_os)
 cuguard_add_layer(api USES cuguard_model cuguard_arch)
 cuguard_add_layer(report/wording USES cuguard_model)
-cuguard_add_layer(runtime USES cuguard_wording cuguard_track cuguard_stack cuguard_ledger cuguard_options)
+cuguard_add_layer(runtime USES cuguard_wording cuguard_checks cuguard_stack cuguard_ledger cuguard_options)
 
 # In bin/cuguard.
 cuguard_add_layer(symbolize USES cuguard_elf nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf})

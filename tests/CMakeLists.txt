@@ -31,8 +31,8 @@ set_target_properties(scenarios_shared PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_compile_options(scenarios_per_thread PRIVATE --default-stream=per-thread)
 target_link_options(scenarios_per_thread PRIVATE -no-pie)
 
-list(LENGTH CUGUARD_LIBRARY_APIS library_count)
-if(library_count EQUAL 5)
+if(CUGUARD_LIBRARY_cublas AND CUGUARD_LIBRARY_cufft AND CUGUARD_LIBRARY_curand AND CUGUARD_LIBRARY_cusparse
+    AND CUGUARD_LIBRARY_cusolver)
   cuguard_add_cuda_program(scenarios_libraries SOURCES scenarios/main.cu scenarios/libraries.cu
     LIBRARIES ${CUGUARD_LIBRARY_cublas} ${CUGUARD_LIBRARY_cublasLt} ${CUGUARD_LIBRARY_cufft}
       ${CUGUARD_LIBRARY_curand} ${CUGUARD_LIBRARY_cusparse} ${CUGUARD_LIBRARY_cusolver})
@@ -61,6 +61,13 @@ target_compile_options(plain_c PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror
 add_executable(own_allocator programs/own_allocator.c)
 target_link_libraries(own_allocator PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(own_allocator PRIVATE -fno-builtin -Wall -Wextra -Werror)
+
+foreach(build 12_8 unknown)
+  add_library(old_runtime_${build} SHARED programs/old_runtime.c)
+  add_executable(old_program_${build} programs/old_program.c)
+  target_link_libraries(old_program_${build} PRIVATE old_runtime_${build})
+endforeach()
+target_compile_definitions(old_runtime_12_8 PRIVATE RELEASE=12080)
 
 add_executable(checked_suite programs/checked_suite.cpp)
 target_link_libraries(checked_suite PRIVATE GTest::gtest_main ${CUGUARD_LIBRARY_cudart} cuguard::gtest cuguard_cuda_headers)

@@ -1,97 +1,69 @@
-// The life of contexts, and waiting for them.
+// Starting the driver and looking it up; the life of contexts, and waiting for them.
 
-#include "call/outcome.hpp"
-#include "device/driver.hpp"
-#include "device/kernels.hpp"
-#include "device/quarantines.hpp"
-#include "device/red_zones.hpp"
-#include "hooks/hooks.hpp"
-#include "hooks/objects.hpp"
+#include <cuda.h>
+
+#include "hooks/hook.hpp"
+#include "intercept/lookups.hpp"
 
 namespace cuguard::preload {
 namespace {
 
-Status initialize(Call& call) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) note_cuda_started();
-  return status;
+Status start_driver(Call& call) {
+  return call.then_tell([] { return events::DriverStarted{}; });
 }
 
-// Zero unless it is active.
-std::uint64_t primary_context(CUdevice device) {
-  unsigned flags = 0;
-  int is_active = 0;
-  CUcontext context = nullptr;
-  if (driver().cuDevicePrimaryCtxGetState(device, &flags, &is_active) != CUDA_SUCCESS ||
-      is_active == 0 || driver().cuDevicePrimaryCtxRetain(&context, device) != CUDA_SUCCESS) {
-    return 0;
+Status look_up(Call& call, const char* name, void** address, Unused /*version*/, cuuint64_t flags) {
+  const Status status = call.forward();
+  if (status == CUDA_SUCCESS && name != nullptr && address != nullptr && *address != nullptr) {
+    *address = intercept_address(call.real(), name, *address, flags,
+                                 (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0);
   }
-  driver().cuDevicePrimaryCtxRelease(device);
-  return Address(context);
-}
-
-void note_context_ended(Call& call, std::uint64_t context) {
-  per_session<Quarantines>().give_up(context, false);
-  per_session<RedZones>().forget_context(context);
-  per_session<Kernels>().forget_handles();
-  const track::CallSite event = call.event();
-  call.session().tracker->lose_context(context, event);
-  call.session().faults.note_reset();
-  note_objects_ended();
-}
-
-Status destroy_context(Call& call, Address context) {
-  if (context == 0) return call.forward();
-  RedZones::check_context(context, call.stack());
-  per_session<Quarantines>().give_up(context, true);
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) note_context_ended(call, context);
   return status;
+}
+
+ContextId primary_context(CUdevice device) {
+  return Call::checker().state().driver.primary_context(device);
+}
+
+Status destroy_context(Call& call, ContextId context) {
+  if (context == 0) return call.submit();
+  call.tell(events::ContextEnding{context});
+  return call.then_tell([=] { return events::ContextEnded{context}; });
 }
 
 Status reset_primary(Call& call, CUdevice device) {
-  return destroy_context(call, static_cast<unsigned long long>(primary_context(device)));
+  return destroy_context(call, primary_context(device));
 }
 
 // The last release destroys the context.
 Status release_primary(Call& call, CUdevice device) {
-  const std::uint64_t context = primary_context(device);
-  const Status status = call.forward();
+  const ContextId context = primary_context(device);
+  const Status status = call.submit();
   if (status == CUDA_SUCCESS && context != 0 && primary_context(device) == 0) {
-    note_context_ended(call, context);
+    call.tell(events::ContextEnded{context});
   }
   return status;
 }
 
-Status synchronize_context(Call& call) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) call.session().faults.note_idle_device();
-  return status;
+Status wait_for_context(Call& call, ContextId context) {
+  return call.then_tell([=] { return events::ContextIdle{context}; });
 }
 
-Status synchronize_stream(Call& call, CUstream stream) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) {
-    call.session().faults.note_idle_stream(
-        Address(resolve_stream(stream, call.has_per_thread_stream())));
-  }
-  return status;
-}
+Status wait_for_current_context(Call& call) { return wait_for_context(call, 0); }
 
-constexpr auto kHooks = std::to_array<Hook>({
-    CUGUARD_HOOK(cuInit, initialize),
-    CUGUARD_HOOK(cuCtxDestroy_v2, destroy_context),
-    CUGUARD_HOOK(cuDevicePrimaryCtxReset_v2, reset_primary),
-    CUGUARD_HOOK(cuDevicePrimaryCtxRelease_v2, release_primary),
-    {"cuDevicePrimaryCtxReset", adapt<CUresult(CUdevice), reset_primary>},
-    {"cuDevicePrimaryCtxRelease", adapt<CUresult(CUdevice), release_primary>},
-    CUGUARD_HOOK(cuCtxSynchronize, synchronize_context),
-    {"cuCtxSynchronize_v2", synchronize_context},
-    CUGUARD_HOOK(cuStreamSynchronize, synchronize_stream),
-});
+Status wait_for_stream(Call& call) {
+  return call.then_tell([&] { return events::StreamIdle{call.stream()}; });
+}
 
 }  // namespace
 
-std::span<const Hook> context_hooks() { return kHooks; }
+CUGUARD_HOOK(start_driver, preload::start_driver)
+CUGUARD_HOOK(look_up, preload::look_up)
+CUGUARD_HOOK(destroy_context, preload::destroy_context)
+CUGUARD_HOOK(reset_primary, preload::reset_primary)
+CUGUARD_HOOK(release_primary, preload::release_primary)
+CUGUARD_HOOK(wait_for_context, preload::wait_for_context)
+CUGUARD_HOOK(wait_for_current_context, preload::wait_for_current_context)
+CUGUARD_HOOK(wait_for_stream, preload::wait_for_stream)
 
 }  // namespace cuguard::preload

@@ -1,147 +1,97 @@
 // Stream capture, and graphs.
 
-#include <set>
-
-#include "device/captures.hpp"
-#include "device/graphs.hpp"
-#include "device/red_zones.hpp"
-#include "hooks/hooks.hpp"
-#include "hooks/launch.hpp"
-#include "hooks/objects.hpp"
-#include "tables/cuda_objects.hpp"
+#include "driver/cuda_driver.hpp"
+#include "hooks/hook.hpp"
 
 namespace cuguard::preload {
 namespace {
 
-// Graphs that a capture adds to. Its end returns the graph, which is then not a new one.
-using CaptureTargets = Locked<std::multiset<CUgraph>>;
+using resources::k_CUgraph;
 
-Status begin_capture(Call& call) {
-  Captures& captures = per_session<Captures>();
-  captures.begin();
-  const Status status = call.forward();
-  if (status != CUDA_SUCCESS) captures.end();
-  return status;
+Status begin_capture(Call& call) { return call.submit(events::BeginCapture{call.stream()}); }
+
+Status begin_capture_to_graph(Call& call, Unused /*stream*/, Address graph) {
+  return call.submit(events::BeginCapture{call.stream(), graph});
 }
 
-Status begin_capture_to_graph(Call& call, Unused /*stream*/, CUgraph graph) {
-  const Status status = begin_capture(call);
-  if (status == CUDA_SUCCESS) per_session<CaptureTargets>()->insert(graph);
-  return status;
-}
-
-Status end_capture(Call& call, CUstream stream, CUgraph* graph) {
-  Captures& captures = per_session<Captures>();
-  stream = resolve_stream(stream, call.has_per_thread_stream());
-  const bool was_capturing = captures.is_capturing(stream);
-  const Status status = call.forward();
-  if (was_capturing && !captures.is_capturing(stream)) captures.end();
-  if (status == CUDA_SUCCESS && graph != nullptr && *graph != nullptr &&
-      per_session<CaptureTargets>()->extract(*graph).empty()) {
-    add_object(call, k_CUgraph, Address(*graph));
+// A capture that added to a graph returns that one, which is then not new.
+Status end_capture(Call& call, Unused /*stream*/, const Address* graph) {
+  events::EndCapture end{call.stream()};
+  if (call.submit(end) == CUDA_SUCCESS && graph != nullptr && *graph != 0 && *graph != end.target) {
+    call.tell(events::Create{{&k_CUgraph, *graph}});
   }
-  return status;
-}
-
-Status destroy_graph(Call& call, CUgraph graph) {
-  per_session<CaptureTargets>()->erase(graph);
-  return destroy_object(call, k_CUgraph, Address(graph));
-}
-
-void forget_graph_memory(Call& call, CUdeviceptr address, std::size_t size) {
-  call.session().tracker->blocks.forget(address, address + size);
+  return call.status();
 }
 
 Status add_allocation_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
-                           Unused /*count*/, const CUDA_MEM_ALLOC_NODE_PARAMS* parameters) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) forget_graph_memory(call, parameters->dptr, parameters->bytesize);
-  return status;
+                           Unused /*count*/, const CUDA_MEM_ALLOC_NODE_PARAMS* node) {
+  return call.then_tell([=] { return events::Disown{node->dptr, node->bytesize}; });
 }
 
 Status add_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
-                Unused /*edges*/, Unused /*count*/, const CUgraphNodeParams* node) {
-  const Status status = call.forward();
-  if (status != CUDA_SUCCESS) return status;
+                Unused /*count*/, const CUgraphNodeParams* node) {
+  if (call.submit() != CUDA_SUCCESS) return call.status();
   if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
-    forget_graph_memory(call, node->alloc.dptr, node->alloc.bytesize);
+    call.tell(events::Disown{node->alloc.dptr, node->alloc.bytesize});
   }
-  const auto tracker = call.session().tracker.lock();
   for (unsigned i = 0; node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL && i < node->conditional.size;
        ++i) {
-    tracker->objects.borrow({&k_CUgraph, Address(node->conditional.phGraph_out[i])});
+    call.tell(events::Borrow{{&k_CUgraph, address_of(node->conditional.phGraph_out[i])}});
   }
 #if CUDA_VERSION >= 12090
   if (node->type == CU_GRAPH_NODE_TYPE_GRAPH &&
       node->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE) {
-    const track::Handle child{&k_CUgraph, Address(node->graph.graph)};
-    tracker->objects.release(child, {});
-    tracker->objects.borrow(child);
+    call.tell(events::Surrender{{&k_CUgraph, address_of(node->graph.graph)}});
   }
 #endif
-  return status;
+  return CUDA_SUCCESS;
 }
 
-Status instantiate(Call& call, const CUgraphExec* executable, CUgraph graph) {
-  const Status status = call.forward();
-  if (status != CUDA_SUCCESS) return status;
-  add_object(call, k_CUgraphExec, Address(*executable));
-  if (call.is_judged()) per_session<Graphs>().scan(*executable, graph);
-  return status;
+Status add_node_with_edges(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
+                           Unused /*edges*/, Unused /*count*/, const CUgraphNodeParams* node) {
+  return add_node(call, {}, {}, {}, {}, node);
 }
 
-Status update(Call& call, CUgraphExec executable, CUgraph graph) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS && call.is_judged()) per_session<Graphs>().scan(executable, graph);
-  return status;
+Status instantiate(Call& call, const Address* executable, Address graph) {
+  if (call.submit() != CUDA_SUCCESS) return call.status();
+  call.tell(events::Create{{&resources::k_CUgraphExec, *executable}});
+  call.tell(events::Instantiate{*executable, graph});
+  return CUDA_SUCCESS;
 }
 
-Status change_kernel_node(Call& call, CUgraphExec executable, CUgraphNode node,
-                          const CUDA_KERNEL_NODE_PARAMS* parameters) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) per_session<Graphs>().replace_node(executable, node, parameters);
-  return status;
+Status update_graph(Call& call, Address executable, Address graph) {
+  return call.then_tell([=] { return events::Instantiate{executable, graph}; });
 }
 
-Status change_node(Call& call, CUgraphExec executable, CUgraphNode node) {
-  return change_kernel_node(call, executable, node, nullptr);
+// The first version of these parameters is the start of the second, and always has its `func`.
+Status change_kernel_node(Call& call, Address executable, Address node,
+                          const CUDA_KERNEL_NODE_PARAMS* launch) {
+  return call.then_tell([=] {
+    return events::ChangeNode{executable, node, driver::kernel_of(*launch),
+                              driver::arguments_of(launch->kernelParams, launch->extra)};
+  });
 }
 
-Status launch(Call& call, CUgraphExec executable, CUstream stream) {
-  stream = resolve_stream(stream, call.has_per_thread_stream());
-  if (call.is_judged()) act_on(call, per_session<Graphs>().check(executable), stream);
-  per_session<RedZones>().before_launch(stream);
-  return call.forward();
+Status change_node(Call& call, Address executable, Address node) {
+  return call.then_tell([=] { return events::ChangeNode{executable, node}; });
 }
 
-Status destroy_executable(Call& call, CUgraphExec executable) {
-  per_session<Graphs>().forget(executable);
-  return destroy_object(call, k_CUgraphExec, Address(executable));
+Status launch_graph(Call& call, Address executable) {
+  return call.submit(events::LaunchGraph{{{call.stream()}}, executable});
 }
-
-constexpr auto kHooks = std::to_array<Hook>({
-    CUGUARD_HOOK(cuStreamBeginCapture_v2, begin_capture),
-    CUGUARD_HOOK(cuStreamBeginCaptureToGraph, begin_capture_to_graph),
-    CUGUARD_HOOK(cuStreamEndCapture, end_capture),
-    CUGUARD_HOOK(cuGraphDestroy, destroy_graph),
-    CUGUARD_HOOK(cuGraphAddMemAllocNode, add_allocation_node),
-    CUGUARD_HOOK(cuGraphAddNode_v2, add_node),
-    CUGUARD_HOOK(cuGraphInstantiateWithFlags, instantiate),
-    CUGUARD_HOOK(cuGraphInstantiateWithParams, instantiate),
-    {"cuGraphInstantiate_v2", adapt<decltype(cuGraphInstantiateWithFlags), instantiate>},
-    CUGUARD_HOOK(cuGraphExecUpdate_v2, update),
-    CUGUARD_HOOK(cuGraphExecKernelNodeSetParams_v2, change_kernel_node),
-    CUGUARD_HOOK(cuGraphExecMemcpyNodeSetParams, change_node),
-    CUGUARD_HOOK(cuGraphExecMemsetNodeSetParams, change_node),
-    CUGUARD_HOOK(cuGraphExecChildGraphNodeSetParams, change_node),
-    CUGUARD_HOOK(cuGraphExecNodeSetParams, change_node),
-    CUGUARD_HOOK(cuGraphNodeSetEnabled, change_node),
-    CUGUARD_HOOK(cuGraphLaunch, launch),
-    CUGUARD_HOOK(cuGraphExecDestroy, destroy_executable),
-});
 
 }  // namespace
 
-std::span<const Hook> graph_hooks() { return kHooks; }
+CUGUARD_HOOK(begin_capture, preload::begin_capture)
+CUGUARD_HOOK(begin_capture_to_graph, preload::begin_capture_to_graph)
+CUGUARD_HOOK(end_capture, preload::end_capture)
+CUGUARD_HOOK(add_allocation_node, preload::add_allocation_node)
+CUGUARD_HOOK(add_node, preload::add_node)
+CUGUARD_HOOK(add_node_with_edges, preload::add_node_with_edges)
+CUGUARD_HOOK(instantiate, preload::instantiate)
+CUGUARD_HOOK(update_graph, preload::update_graph)
+CUGUARD_HOOK(change_kernel_node, preload::change_kernel_node)
+CUGUARD_HOOK(change_node, preload::change_node)
+CUGUARD_HOOK(launch_graph, preload::launch_graph)
 
 }  // namespace cuguard::preload

@@ -1,115 +1,82 @@
-// Keeps red zones and the quarantine out of what the driver says about memory.
+// What the driver says about memory.
 
-#include "call/call.hpp"
-#include "device/driver.hpp"
-#include "device/process_memory.hpp"
-#include "device/quarantines.hpp"
-#include "hooks/hooks.hpp"
+#include <cuda.h>
+
+#include "hooks/hook.hpp"
 #include "text/bytes.hpp"
 
 namespace cuguard::preload {
 namespace {
 
-// The driver is asked about this instead of an address that only cuguard keeps valid, and so
-// gives exactly the answer that it has for memory that it does not know.
-constexpr std::uint64_t kNoMemory = 0x1000;
-
-// Swaps the address in `slot` if need be. Returns the live block that it is in, if any.
-std::optional<track::Item> hide_own_memory(Call& call, std::size_t slot) {
-  const auto address = call.argument<std::uint64_t>(slot);
-  if (call.session().options.passive || !cuda_pages.may_contain(address)) return std::nullopt;
-  const auto tracker = call.session().tracker.lock();
-  const auto blocks = tracker->blocks.overlapping(address, address + 1);
-  if (blocks.empty()) return std::nullopt;
-  const track::Item& block = *blocks[0];
-  if (block.is_live() && address < block.end()) return block;
-  if (block.is_live() || block.state == track::State::held) call.set_argument(slot, kNoMemory);
-  return std::nullopt;
+// Asks about the address in `slot`, or about the one that the checks give in its place.
+template <class Query = events::Query>
+Query ask(Call& call, std::size_t slot) {
+  Query query{events::Query{call.argument<Address>(slot)}};
+  call.submit(query, [&] {
+    call.set_argument(slot, query.asked);
+    return call.forward();
+  });
+  return query;
 }
 
-void correct_attribute(CUpointer_attribute attribute, void* data, std::uint64_t address,
-                       const std::optional<track::Item>& block) {
-  if (data == nullptr) return;
-  auto& value = *static_cast<std::uint64_t*>(data);
-  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && block && block->padding != 0) {
-    value = block->size;
-  }
+void correct(const events::Query& query, CUpointer_attribute attribute, std::uint64_t* value) {
+  if (value == nullptr) return;
+  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE && query.padding != 0) *value = query.size;
   const bool is_address = attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER ||
                           attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-  if (is_address && value == kNoMemory) value = address;
+  if (is_address && *value == query.asked) *value = query.address;
 }
 
-Status get_attribute(Call& call, void* data, CUpointer_attribute attribute, CUdeviceptr address) {
-  const auto block = hide_own_memory(call, 2);
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS) correct_attribute(attribute, data, address, block);
-  return status;
+Status query_attribute(Call& call, std::uint64_t* value, CUpointer_attribute attribute) {
+  const events::Query query = ask(call, 2);
+  if (call.has_succeeded()) correct(query, attribute, value);
+  return call.status();
 }
 
-Status get_attributes(Call& call, unsigned count, const CUpointer_attribute* attributes,
-                      void** data, CUdeviceptr address) {
-  const auto block = hide_own_memory(call, 3);
-  const Status status = call.forward();
-  for (unsigned i = 0; status == CUDA_SUCCESS && i < count; ++i) {
-    correct_attribute(attributes[i], data[i], address, block);
+Status query_attributes(Call& call, unsigned count, const CUpointer_attribute* attributes,
+                        std::uint64_t** values) {
+  const events::Query query = ask(call, 3);
+  for (unsigned i = 0; call.has_succeeded() && i < count; ++i) {
+    correct(query, attributes[i], values[i]);
   }
-  return status;
+  return call.status();
 }
 
-Status get_address_range(Call& call, Unused /*base*/, std::size_t* size) {
-  const auto block = hide_own_memory(call, 2);
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS && size != nullptr && block && block->padding != 0) {
-    *size = block->size;
-  }
-  return status;
+Status query_range(Call& call, Unused /*base*/, std::uint64_t* size) {
+  return query_attribute(call, size, CU_POINTER_ATTRIBUTE_RANGE_SIZE);
 }
 
-// For the functions whose second parameter is an address to be looked up.
-Status query(Call& call) {
-  hide_own_memory(call, 1);
-  return call.forward();
+Status query_host_memory(Call& call) {
+  ask(call, 1);
+  return call.status();
 }
 
 Status export_memory(Call& call, CUipcMemHandle* handle) {
-  const auto block = hide_own_memory(call, 1);
-  const Status status = call.forward();
-  if (status != CUDA_SUCCESS || !block) return status;
-  // Another process may keep using it, so its free is forwarded at once.
-  if (const auto tracker = call.session().tracker.lock();
-      auto* original = tracker->blocks.find(block->address)) {
-    original->is_exported = true;
-  }
+  const auto query = ask<events::Export>(call, 1);
   // The handle tells the importer the block's size. It is opaque, so it is corrected only if the
   // padded size is found where drivers have been seen to keep it.
   constexpr std::size_t kSizeOffset = 16;
-  if (read_at<std::uint64_t>({handle->reserved, sizeof *handle}, kSizeOffset) ==
-      block->size + block->padding) {
-    std::memcpy(&handle->reserved[kSizeOffset], &block->size, sizeof block->size);
+  if (call.has_succeeded() && read_at<std::uint64_t>({handle->reserved, sizeof *handle},
+                                                     kSizeOffset) == query.size + query.padding) {
+    std::memcpy(&handle->reserved[kSizeOffset], &query.size, sizeof query.size);
   }
-  return status;
+  return call.status();
 }
 
-Status get_memory_info(Call& call, std::size_t* available) {
-  const Status status = call.forward();
-  if (status == CUDA_SUCCESS && available != nullptr) {
-    *available += per_session<Quarantines>().reclaimable_bytes(current_context());
+Status query_free_memory(Call& call, std::size_t* available) {
+  if (call.submit() == CUDA_SUCCESS && available != nullptr) {
+    call.tell(events::FreeMemory{*available});
   }
-  return status;
+  return call.status();
 }
-
-constexpr auto kHooks = std::to_array<Hook>({
-    CUGUARD_HOOK(cuPointerGetAttribute, get_attribute),
-    CUGUARD_HOOK(cuPointerGetAttributes, get_attributes),
-    CUGUARD_HOOK(cuMemGetAddressRange_v2, get_address_range),
-    CUGUARD_HOOK(cuMemHostGetDevicePointer_v2, query),
-    CUGUARD_HOOK(cuMemHostGetFlags, query),
-    CUGUARD_HOOK(cuIpcGetMemHandle, export_memory),
-    CUGUARD_HOOK(cuMemGetInfo_v2, get_memory_info),
-});
 
 }  // namespace
 
-std::span<const Hook> pointer_query_hooks() { return kHooks; }
+CUGUARD_HOOK(query_attribute, preload::query_attribute)
+CUGUARD_HOOK(query_attributes, preload::query_attributes)
+CUGUARD_HOOK(query_range, preload::query_range)
+CUGUARD_HOOK(query_host_memory, preload::query_host_memory)
+CUGUARD_HOOK(export_memory, preload::export_memory)
+CUGUARD_HOOK(query_free_memory, preload::query_free_memory)
 
 }  // namespace cuguard::preload

@@ -6,14 +6,12 @@
 
 #include "arch/redirect.hpp"
 #include "elf/elf_file.hpp"
-#include "intercept/registry.hpp"
 #include "intercept/routing.hpp"
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
 #include "os/console.hpp"
 #include "os/loader.hpp"
 #include "os/mapped_file.hpp"
-#include "runtime/session.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -60,8 +58,8 @@ std::string redirect(const ElfView& elf, const elf::Module& module) {
   for (const auto& [name, code] : copy->entries) {
     void* simulated = find_simulated(name.c_str());
     if (Function* function = find_function(name)) {
-      Binding& binding =
-          copy->bindings.emplace_back(Binding{function, simulated, is_per_thread_symbol(name)});
+      Binding& binding = copy->bindings.emplace_back(
+          Binding{function, simulated, function->exported.per_thread_stream});
       if (!redirector.intercept(code, &binding, binding.real)) {
         problem = name + " could not be redirected";
       }
@@ -77,7 +75,7 @@ std::string redirect(const ElfView& elf, const elf::Module& module) {
   return problem;
 }
 
-void examine(const elf::Module& module) {
+void examine(const elf::Module& module, UnseenHandler on_unseen) {
   if (is_nvidia_module(module.path)) return;
   const MappedFile file(module.is_program ? "/proc/self/exe" : module.path);
   const ElfView elf(file.bytes());
@@ -97,22 +95,22 @@ void examine(const elf::Module& module) {
                     "symbols, or build it with -cudart shared",
                     module.path, problem));
   }
-  runtime::Session::note_driver_only_view(module.path, problem);
+  on_unseen(module.path, problem);
 }
 
 }  // namespace
 
-void redirect_static_runtimes() {
+void redirect_static_runtimes(UnseenHandler on_unseen) {
   // The process is about to restart with the simulated device loaded.
   if (environment().options.simulate && !is_simulating()) return;
   for (const elf::Module* module : elf::loaded_modules()) {
-    if (!module->is_examined.exchange(true)) examine(*module);
+    if (!module->is_examined.exchange(true)) examine(*module, on_unseen);
   }
   // One thread can close a library and another open it again, in the same place, unnoticed.
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
     if (copy->module->is_loaded && !copy->witness.empty() &&
         !arch::Redirector::is_redirected(copy->witness)) {
-      examine(*copy->module);
+      examine(*copy->module, on_unseen);
     }
   }
 }

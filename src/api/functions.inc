@@ -8,7 +8,7 @@
 //               the others, the earliest release seen with these parameters
 //   effect      see Effect in src/model/function.hpp
 //   hook        the one in preload/hooks that turns its calls into events, or none
-//   parameters  see src/api/parameters.hpp
+//   parameters  see src/api/signature.hpp
 //
 // Edit only the effect and the hook. scripts/update-api-table writes the rest from the headers, and
 // leaves a new row undecided, which does not compile. Rows are sorted by symbol, newest first.

@@ -10,10 +10,10 @@
 
 namespace cuguard::arch {
 
-// A structure of floats would go to the floating-point registers. The few that CUDA passes by
-// value are its complex numbers, which have a member `x`, as dim3 has.
+// An array of two doubles travels as a complex number does.
 template <class T>
-concept IsFloating = std::is_floating_point_v<T> || std::is_floating_point_v<decltype(T::x)>;
+concept IsFloating =
+    std::is_floating_point_v<T> || std::is_floating_point_v<typename T::value_type>;
 
 template <class Type>
 struct Layout;

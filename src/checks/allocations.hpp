@@ -10,10 +10,10 @@ class Allocations {
   static void after(Call& call, const events::Allocate& made) {
     if (!call.has_succeeded() || made.address == 0) return;
     State& state = call.state();
-    if (!made.stream) {
+    if (made.stream == 0) {
       add(call, *made.resource,
           {made.address, made.size, state.driver.current_context(), made.padding});
-    } else if (state.is_capturing(*made.stream)) {
+    } else if (state.is_capturing(made.stream)) {
       on(call, events::Disown{made.address, made.size});
     } else {
       // A pool that the program made may be on the host.

@@ -13,7 +13,7 @@ class Frees {
     State& state = call.state();
     call.mark_released();
     // In a capture this only adds a node, which frees the graph's own memory.
-    if (request.stream && state.is_capturing(*request.stream)) return;
+    if (request.stream != 0 && state.is_capturing(request.stream)) return;
 
     const track::CallSite site = call.call_site();
     // Before the driver frees it: another thread may get this address at once.

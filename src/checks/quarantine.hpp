@@ -12,7 +12,7 @@ class Quarantine {
   void before(Call& call, const events::Release& release) {
     if (!call.subject || !is_guarded(call, *call.subject)) return;
     const track::Item& block = *call.subject;
-    if (release.stream) {
+    if (release.stream != 0) {
       // The write of its zone may still be queued on another stream, so the address must stay ours.
       if (block.zone != track::Zone::written || block.resource().space != Space::device) return;
       hold(call.state(), {block});
@@ -27,7 +27,7 @@ class Quarantine {
 
   // Of a large block, which the driver has freed, only the addresses are held.
   void after(Call& call, const events::Release& release) {
-    if (!call.subject || call.is_answered() || !call.has_succeeded() || release.stream) return;
+    if (!call.subject || call.is_answered() || !call.has_succeeded() || release.stream != 0) return;
     State& state = call.state();
     const track::Item& block = *call.subject;
     const bool has_whole_pages =

@@ -61,7 +61,7 @@ class RedZones {
     if (block.zone == track::Zone::unwritten && !stop_writing(block)) {
       block.zone = state.tracker->blocks.zone_of(block);
     }
-    if (release.stream || block.zone != track::Zone::written) return;
+    if (release.stream != 0 || block.zone != track::Zone::written) return;
     const OwnWork work(state, block.context);
     if (!work || !call.wait_for_device()) return;
     if (std::optional<Finding> overrun = check(state, block)) call.report(*std::move(overrun));

@@ -12,7 +12,7 @@ namespace cuguard::checks {
 class Usage {
  public:
   void after(Call& call, const events::Allocate& made) {
-    sample(call, made.stream ? Pool(made.pool) : std::nullopt);
+    sample(call, made.stream != 0 ? Pool(made.pool) : std::nullopt);
   }
   void on(Call& call, const events::Adopt& /*made*/) { sample(call, std::nullopt); }
 

@@ -45,10 +45,10 @@ struct Demand {
 // Submitted: asks for a block.
 struct Allocate : Demand {
   bool may_pad = false;
-  std::optional<StreamId> stream = {};  // For stream-ordered memory.
-  std::uint64_t pool = 0;               // Zero for the device's current one.
-  std::uint16_t padding = 0;            // Set by checks: the hook asks for this much more.
-  std::uint64_t address = 0;            // Set by the hook, on success.
+  StreamId stream = 0;        // Zero unless it is stream-ordered.
+  std::uint64_t pool = 0;     // Zero for the device's current one.
+  std::uint16_t padding = 0;  // Set by checks: the hook asks for this much more.
+  std::uint64_t address = 0;  // Set by the hook, on success.
 };
 
 // Told: the program wants one of its next demands to fail, or with zero, none.
@@ -79,7 +79,7 @@ struct Disown {
 struct Release {
   std::uint64_t address;
   Releaser releaser;
-  std::optional<StreamId> stream = {};
+  StreamId stream = 0;  // Zero unless it is stream-ordered.
 };
 
 // Submitted for the runtime's call, which may never reach the driver.

@@ -4,10 +4,6 @@ namespace cuguard {
 
 Finding::Finding(Kind kind) : kind(kind), severity(severity_of(kind)) {}
 
-Finding::Finding(Kind kind, std::string_view message, std::string_view fix) : Finding(kind) {
-  with(Fact::message, message).with(Fact::fix, fix);
-}
-
 Finding& Finding::with(Fact fact, std::uint64_t number) {
   facts.set(fact, number);
   return *this;

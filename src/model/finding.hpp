@@ -31,7 +31,6 @@ struct Holding {
 // usually runs.
 struct Finding {
   [[gnu::cold]] explicit Finding(Kind kind);
-  [[gnu::cold]] Finding(Kind kind, std::string_view message, std::string_view fix);
 
   [[gnu::cold]] Finding& with(Fact fact, std::uint64_t number);
   [[gnu::cold]] Finding& with(Fact fact, std::string_view text);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "model/function.hpp"
@@ -106,8 +105,5 @@ inline constexpr Resource pool_memory = memory("pool memory", "its pool's free f
 // clang-format on
 
 }  // namespace resources
-
-// "cudaMemcpy" for "cudaMemcpy_ptds", "cuMemAlloc" for "cuMemAlloc_v2": the name that users write.
-std::string_view spoken_name(std::string_view symbol);
 
 }  // namespace cuguard

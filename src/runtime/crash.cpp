@@ -1,7 +1,6 @@
 #include "runtime/crash.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include "arch/fault.hpp"
 #include "os/loader.hpp"
@@ -20,34 +19,14 @@ int real_sigaction(int signal, const struct sigaction* action, struct sigaction*
   return reinterpret_cast<Function>(real.load())(signal, action, previous);
 }
 
-std::optional<Finding> explain_fault(Session& session, std::uint64_t address, bool is_write) {
-  const auto tracker = session.tracker.lock();
-  const track::Item* block = tracker->blocks.find(address);
-  if (block == nullptr) return std::nullopt;
-  const std::string access = fmt::format("the CPU {} offset {} of", is_write ? "wrote to" : "read",
-                                         address - block->address);
-  const Space space = block->resource().space;
-  const bool on_device = block->resource().reach == Reach::device || space == Space::virtual_memory;
-  if (!on_device) {
-    // Host memory that is live may be protected on purpose.
-    if (block->is_live() || space == Space::registered) return std::nullopt;
-    return track::use_after_free(*block, access);
-  }
-  return track::finding_about(
-      *block, Kind::device_pointer_on_host, fmt::format("{} {}", access, track::describe(*block)),
-      "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged");
-}
-
 void record_fault(const siginfo_t& info, const ucontext_t& context) {
   Session* session = Session::if_started();
   const bool was_sent = info.si_code <= 0;
-  if (session == nullptr || was_sent || locks_held != 0 || fault_is_explained) return;
-  auto finding = explain_fault(*session, reinterpret_cast<std::uintptr_t>(info.si_addr),
-                               arch::is_write_fault(context));
-  if (!finding) return;
-  // The fault was on CUDA memory, so not inside malloc: allocating here is safe.
-  finding->with(Role::here, session->stacks.capture_fault(arch::faulting_instruction(context)));
-  session->ledger.add_finding(*finding);
+  if (session == nullptr || was_sent || locks_held != 0) return;
+  session->tell(
+      "", nullptr,
+      events::CpuFault{reinterpret_cast<std::uintptr_t>(info.si_addr),
+                       arch::faulting_instruction(context), arch::is_write_fault(context)});
 }
 
 void on_fault(int signal, siginfo_t* info, void* context) {

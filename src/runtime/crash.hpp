@@ -12,7 +12,4 @@ void install_crash_handler();
 int change_signal_action(int signal, const struct sigaction* action, struct sigaction* previous);
 bool is_watching_signal(int signal);
 
-// Set while a call that has been reported runs: a crash inside it is the same bug.
-inline constinit thread_local bool fault_is_explained = false;
-
 }  // namespace cuguard::runtime

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "driver/cuda_driver.hpp"
 #include "options/environment.hpp"
 #include "os/console.hpp"
 #include "os/loader.hpp"
@@ -89,9 +90,9 @@ Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python)
     : options(environment().options),
       ledger(open_storage(), ledger_flags(options)),
       stacks(ledger, fast, python),
-      tracker(ledger),
-      allocations_until_failure_(options.fail_allocation),
-      site_to_fail_(options.fail_site) {}
+      checker({options.passive, options.quarantine_mib << 20, options.fail_allocation,
+               options.fail_site},
+              driver::cuda_driver(), *this, ledger, inheritance) {}
 
 Session& Session::start() {
   const int saved_errno = errno;
@@ -136,22 +137,29 @@ bool Session::is_exempt() {
 
 void Session::report(const Finding& finding) {
   ledger.add_finding(finding);
-  if (options.halt_on_error && finding.severity == Severity::error) {
+  // A fault of the CPU stops a debugger by itself.
+  const bool is_fault =
+      finding.facts.use() == Use::cpu_read || finding.facts.use() == Use::cpu_write;
+  if (options.halt_on_error && finding.severity == Severity::error && !is_fault) {
     say(fmt::format("halting at the first error: {}: {}", name_of(finding.kind),
                     wording::put_in_words(finding).message));
     raise(SIGTRAP);
   }
 }
 
-bool Session::must_fail_allocation(StackId stack) {
-  std::uint64_t left = allocations_until_failure_.load(std::memory_order_relaxed);
-  while (left != 0 && !allocations_until_failure_.compare_exchange_weak(left, left - 1)) {
-  }
-  const bool at_site = site_to_fail_ != 0 && stacks.fingerprint(stack) == site_to_fail_ &&
-                       site_to_fail_.exchange(0) != 0;
-  if (left != 1 && !at_site) return false;
-  if (at_site || options.fail_allocation != 0) ledger.set_failed_at(stack);
-  return true;
+void Session::sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) {
+  ledger.sample_device(device, info.total, info.total - std::min(info.available, info.total),
+                       tracked);
+}
+
+void Session::sample_pool(int device, const driver::PoolUsage& usage, bool is_default) {
+  ledger.sample_pool({usage.pool, device, is_default ? 1U : 0U, usage.reserved, usage.used});
+}
+
+void Session::watch_exit() {
+  std::atexit([] {
+    if (Session* session = if_started()) session->tell("", nullptr, events::Exit{});
+  });
 }
 
 }  // namespace cuguard::runtime

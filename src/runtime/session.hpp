@@ -1,17 +1,20 @@
-// The checker's state for one process. It starts at the first CUDA call and is never destroyed.
+// One process's Checker, and the ledger that it writes to. It starts at the first CUDA call and is
+// never destroyed.
 #pragma once
 
 #include <atomic>
 
+#include "checks/checker.hpp"
 #include "ledger/writer.hpp"
 #include "options/options.hpp"
 #include "stack/depot.hpp"
-#include "track/process_faults.hpp"
-#include "track/tracker.hpp"
 
 namespace cuguard::runtime {
 
-class Session {
+// For the hook on free, which cannot afford to find the session first.
+inline constinit checks::Inheritance inheritance;
+
+class Session final : private checks::Host {
  public:
   static Session& get() {
     Session* session = if_started();
@@ -30,25 +33,38 @@ class Session {
   static void set_exemption(int (*is_exempt)());
   static bool is_exempt();
 
-  void report(const Finding& finding);
+  // An event that is no CUDA call's. Returns whether what caused it may go ahead.
+  template <class Event>
+  bool tell(std::string_view name, arch::ReturnSlot origin, const Event& event) {
+    const Callee callee(name, apis::host);
+    checks::Call call(callee, origin);
+    checker.tell(call, event);
+    return !call.is_answered();
+  }
 
-  // Whether the program's next allocation, made at `stack`, is one that has to fail.
-  bool must_fail_allocation(StackId stack);
-  void fail_allocation(std::uint64_t nth_from_now) { allocations_until_failure_ = nth_from_now; }
+  auto tracker() { return checker.state().tracker.lock(); }
 
   const Options& options;
   ledger::Writer ledger;
   stack::Depot stacks;
-  Locked<track::Tracker, Rank::tracker> tracker;
-  track::ProcessFaults faults;
+  checks::Checker checker;
 
  private:
   Session(stack::FastUnwinder fast, std::optional<stack::Python> python);
   static Session& start();
 
+  StackId capture(arch::ReturnSlot first) override { return stacks.capture(first); }
+  StackId capture_fault(std::uintptr_t instruction) override {
+    return stacks.capture_fault(instruction);
+  }
+  std::uint64_t fingerprint(StackId stack) override { return stacks.fingerprint(stack); }
+  void report(const Finding& finding) override;
+  void note_forced_failure(StackId stack) override { ledger.set_failed_at(stack); }
+  void sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) override;
+  void sample_pool(int device, const driver::PoolUsage& usage, bool is_default) override;
+  void watch_exit() override;
+
   static inline constinit std::atomic<Session*> current_ = nullptr;
-  std::atomic<std::uint64_t> allocations_until_failure_;
-  std::atomic<std::uint64_t> site_to_fail_;
 };
 
 }  // namespace cuguard::runtime

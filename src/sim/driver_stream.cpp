@@ -1,7 +1,6 @@
 // The simulated driver: streams, events and capture. Work is done as soon as it is queued.
 
 #include <chrono>
-#include <utility>
 
 #include "sim/state.hpp"
 
@@ -58,8 +57,13 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned /*flags*/, int /*
   return create_stream(stream);
 }
 
-CUresult cuStreamDestroy(CUstream stream) {
-  return with_context([&](State& state) { return state.destroy<Stream>(stream); });
+CUresult cuStreamDestroy(CUstream handle) {
+  return with_stream(handle, [&](State& state, Stream& stream) {
+    const bool began_capture =
+        stream.capture != nullptr && stream.capture->capturing.front() == &stream;
+    if (began_capture) state.end_capture(stream);
+    return state.destroy<Stream>(handle);
+  });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) { return wait_for(stream); }
@@ -133,12 +137,8 @@ CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode /*mode*/) {
 
 CUresult cuStreamEndCapture(CUstream handle, CUgraph* result) {
   return with_stream(handle, [&](State& state, Stream& stream) {
-    Graph* graph = stream.capture;
+    Graph* graph = state.end_capture(stream);
     if (graph == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
-    for (const Stream* member : std::exchange(graph->capturing, {})) {
-      if (auto* alive = state.get<Stream>(member)) alive->capture = nullptr;
-    }
-    --state.captures;
     return answer(result, reinterpret_cast<CUgraph>(graph));
   });
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "text/strings.hpp"
 
@@ -151,7 +152,21 @@ CUresult State::enqueue(CUstream handle, Node node) {
   return CUDA_SUCCESS;
 }
 
+Graph* State::end_capture(const Stream& stream) {
+  Graph* graph = stream.capture;
+  if (graph == nullptr) return nullptr;
+  for (const Stream* member : std::exchange(graph->capturing, {})) {
+    if (auto* alive = get<Stream>(member)) alive->capture = nullptr;
+  }
+  --captures;
+  return graph;
+}
+
 void State::reset(CUcontext context) {
+  for (const auto& [handle, object] : objects_) {
+    const auto* stream = dynamic_cast<const Stream*>(object.get());
+    if (stream != nullptr && stream->context == context) end_capture(*stream);
+  }
   for (auto entry = allocations.begin(); entry != allocations.end();) {
     const Allocation& allocation = (entry++)->second;
     if (allocation.context == context) free(allocation);

@@ -136,6 +136,9 @@ class State {
   // Runs the node, or adds it to the stream's capture.
   CUresult enqueue(CUstream handle, Node node);
 
+  // Ends the capture that the stream is in, and returns its graph.
+  Graph* end_capture(const Stream& stream);
+
   // Ends everything that belongs to the context.
   void reset(CUcontext context);
 

@@ -1,36 +1,8 @@
 #include "track/blocks.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "text/quantities.hpp"
-
 namespace cuguard::track {
-namespace {
-
-Finding unknown_address(std::uint64_t address, Releaser releaser, std::string_view api) {
-  const std::string given = fmt::format("{} was given {}", api, format_address(address));
-  if (releaser == Releaser::unregister) {
-    return {Kind::invalid_free, given + ", which is not registered",
-            "pass the address that was given to cudaHostRegister"};
-  }
-  if (releaser == Releaser::pool_free) {
-    return {Kind::invalid_free, given + ", which no pool handed out",
-            "pass the pointer that the pool returned"};
-  }
-  return {Kind::invalid_free, given + ", which CUDA did not allocate",
-          "release heap memory with free or delete, and never release a stack or static address"};
-}
-
-Finding interior_address(const Item& block, std::uint64_t address, std::string_view api) {
-  return finding_about(block, Kind::invalid_free,
-                       fmt::format("{} was given a pointer {} inside {}", api,
-                                   format_bytes(address - block.address), describe(block)),
-                       "pass the pointer that the allocation returned, without an offset");
-}
-
-}  // namespace
 
 void Blocks::unlink(Item& item) {
   if (item.is_live()) {
@@ -114,13 +86,12 @@ Release Blocks::release(std::uint64_t address, Releaser releaser, const CallSite
                         bool is_under_way) {
   Item* block = find(address);
   if (block == nullptr) {
-    return {std::nullopt, unknown_address(address, releaser, call.api), false, Outcome::unknown};
+    return {std::nullopt, Outcome::unknown};
   }
 
-  Release release{*block, std::nullopt, block->is_live() || block->state == State::held};
+  Release release{*block};
   if (block->address != address) {
     release.outcome = Outcome::interior;
-    release.finding = interior_address(*block, address, call.api);
     return release;
   }
   if (block->references > 1 && block->resource().releaser == releaser && block->is_live()) {
@@ -132,10 +103,8 @@ Release Blocks::release(std::uint64_t address, Releaser releaser, const CallSite
   if (!block->is_live()) {
     block->is_freed_twice = true;
     release.outcome = Outcome::repeated;
-    release.finding = double_free(*block, call.api);
   } else if (block->resource().releaser != releaser) {
     release.outcome = Outcome::mismatched;
-    release.finding = mismatched_free(*block, call.api);
   } else {
     release.outcome = Outcome::released;
     bury(*block, is_under_way && is_slow_to_release(*block) ? State::releasing : State::freed,
@@ -159,10 +128,6 @@ bool Blocks::restore(const Item& item) {
 Item* Blocks::original_of(const Item& copy) {
   Item* item = blocks_.last_up_to(copy.address);
   return item != nullptr && item->serial == copy.serial ? item : nullptr;
-}
-
-void Blocks::set_held(const Item& item, bool held) {
-  if (Item* block = original_of(item)) block->state = held ? State::held : State::freed;
 }
 
 void Blocks::set_state(const Item& item, State state) {

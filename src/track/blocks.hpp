@@ -1,4 +1,4 @@
-// Live and recently freed blocks of memory, by address, and the rules for freeing them.
+// Live and recently freed blocks of memory, by address.
 #pragma once
 
 #include <optional>
@@ -29,13 +29,7 @@ enum class Outcome {
 // What became of a call that releases something.
 struct Release {
   std::optional<Item> item;  // What the address or handle stood for, as it was before the call.
-  std::optional<Finding> finding;
-  // Whether the finding stands whatever CUDA answers. If not, the address may have an owner that
-  // we never saw, and the finding stands only if the call fails.
-  bool is_certain = true;
   Outcome outcome = Outcome::nothing;
-
-  [[nodiscard]] bool is_proper() const { return item && !finding; }
 };
 
 // Its free waits for the device, during which another thread may well free it again.
@@ -67,7 +61,6 @@ class Blocks {
   bool restore(const Item& item);
 
   // These take a copy of an item, and do nothing if its address has had a new owner since.
-  void set_held(const Item& item, bool held);
   void set_state(const Item& item, State state);
   [[nodiscard]] Zone zone_of(const Item& item);
   void set_zone(const Item& item, Zone zone);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "model/recorder.hpp"
@@ -87,16 +86,5 @@ struct Site {
 };
 
 inline const SiteKey& Item::key() const { return site->key; }
-
-// "device memory (4.0 KiB from cudaMalloc)", "a stream (from cudaStreamCreate)".
-[[gnu::cold]] std::string describe(const Item& item);
-
-// A finding that points at where `item` was made and, if it was, released.
-[[gnu::cold]] Finding finding_about(const Item& item, Kind kind, std::string message,
-                                    std::string fix);
-
-[[gnu::cold]] Finding use_after_free(const Item& item, std::string_view user);
-[[gnu::cold]] Finding double_free(const Item& item, std::string_view api);
-[[gnu::cold]] Finding mismatched_free(const Item& item, std::string_view api);
 
 }  // namespace cuguard::track

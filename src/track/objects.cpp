@@ -1,7 +1,5 @@
 #include "track/objects.hpp"
 
-#include <fmt/core.h>
-
 #include "text/hash.hpp"
 
 namespace cuguard::track {
@@ -77,22 +75,11 @@ Release Objects::release(const Handle& handle, const CallSite& call) {
   // The address of a destroyed object of another type may be that of one we never saw created.
   if (!object.is_live() && !is_right_type) return {};
 
-  Release release{object, std::nullopt};
-  release.outcome = object.is_live() ? Outcome::released : Outcome::repeated;
+  Release release{object, object.is_live() ? Outcome::released : Outcome::repeated};
   if (object.is_live() && --object.references != 0) return release;
   sites_.settle(object);
-  if (object.is_live()) {
-    if (!is_right_type) release.outcome = Outcome::mismatched;
-    if (!is_right_type) release.finding = mismatched_free(object, call.api);
-    bury(object, State::freed, call);
-  } else if (object.state == State::lost && object.resource().is_library_handle) {
-    release.finding = finding_about(object, Kind::use_after_free,
-                                    fmt::format("{} was given {} whose context {} had destroyed",
-                                                call.api, describe(object), object.freed.api),
-                                    fmt::format("call {} before {}", call.api, object.freed.api));
-  } else {
-    release.finding = double_free(object, call.api);
-  }
+  if (!is_right_type) release.outcome = Outcome::mismatched;
+  if (object.is_live()) bury(object, State::freed, call);
   return release;
 }
 

@@ -9,8 +9,6 @@
 
 namespace cuguard::track {
 
-using cuguard::Handle;
-
 struct Object : Item {
   bool is_described = false;
   bool is_blamed = false;   // Its being undescribed has been reported.
@@ -30,7 +28,7 @@ class Objects {
   // Null unless the handle is, or last was, an object of that type.
   [[nodiscard]] Object* find(const Handle& handle);
 
-  // Call this before the real function. A handle that was never seen gives no finding.
+  // Call this before the real function. A handle that was never seen is nothing wrong.
   Release release(const Handle& handle, const CallSite& call);
 
   // For a release that never reached the driver, whose context is therefore unknown.

@@ -1,9 +1,5 @@
 #include "track/place.hpp"
 
-#include <fmt/core.h>
-
-#include "text/quantities.hpp"
-
 namespace cuguard::track {
 namespace {
 
@@ -28,19 +24,6 @@ Place locate(std::uint64_t address, Memory& memory) {
 std::optional<Item> block_ending_at(std::uint64_t address, Memory& memory) {
   const std::optional<Item> block = memory.find(address - 1);
   return block && block->is_live() && block->end() == address ? block : std::nullopt;
-}
-
-Finding host_pointer(std::uint64_t address, std::string_view user, Memory& memory) {
-  const std::string given =
-      fmt::format("{} pageable host memory ({})", user, format_address(address));
-  Finding finding(Kind::host_pointer, given + ", which the GPU cannot reach",
-                  "pass device memory (cudaMalloc, then cudaMemcpy), or memory from "
-                  "cudaMallocManaged or cudaHostAlloc");
-  if (memory.device_reads_pageable()) {
-    finding.severity = Severity::note;
-    finding.with(Fact::message, given + ", which this GPU can reach but many cannot");
-  }
-  return finding;
 }
 
 }  // namespace cuguard::track

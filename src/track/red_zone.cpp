@@ -1,9 +1,6 @@
 #include "track/red_zone.hpp"
 
-#include <fmt/core.h>
-
 #include "text/bytes.hpp"
-#include "text/quantities.hpp"
 
 namespace cuguard::track {
 namespace {
@@ -29,20 +26,6 @@ std::uint16_t zone_size(std::uint64_t size, bool page_aligned) {
 std::uint64_t zone_waste(std::uint64_t size, std::uint16_t zone) {
   if (size < kDevicePage / 64 || size >= kDevicePage) return 0;
   return share_of_page(size + zone) - share_of_page(size);
-}
-
-std::optional<Finding> check_zone(const Item& block, std::string_view zone) {
-  const std::size_t last = zone.find_last_not_of(kZonePattern);
-  if (last == std::string_view::npos) return std::nullopt;
-  const bool may_go_on = last + 1 == zone.size();
-  const bool is_shared = block.resource().reach == Reach::shared;
-  return finding_about(
-      block, Kind::buffer_overrun,
-      fmt::format("{} wrote {}{} past the end of {}",
-                  is_shared ? "a kernel or the CPU" : "a kernel",
-                  may_go_on ? "at least " : "up to ", format_bytes(last + 1), describe(block)),
-      "check the index against the element count in each kernel that writes this block, and that "
-      "its size was given in bytes");
 }
 
 }  // namespace cuguard::track

@@ -1,9 +1,7 @@
-// The checked pattern behind a block: how large it is, and what damage to it means.
+// The checked pattern behind a block, and how large it is.
 #pragma once
 
-#include <optional>
-
-#include "track/item.hpp"
+#include <cstdint>
 
 namespace cuguard::track {
 
@@ -20,8 +18,5 @@ std::uint16_t zone_size(std::uint64_t size, bool page_aligned);
 // The share of a device page that a block loses to its zone, beyond the zone itself: four blocks
 // of 512 KiB share a page, but only three with zones. Zero for small blocks, which pack well.
 std::uint64_t zone_waste(std::uint64_t size, std::uint16_t zone);
-
-// `zone` is what the block's red zone holds now.
-std::optional<Finding> check_zone(const Item& block, std::string_view zone);
 
 }  // namespace cuguard::track

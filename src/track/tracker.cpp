@@ -14,7 +14,7 @@ void Tracker::lose_pooled(const Item& arena, const CallSite& call) {
 Release Tracker::release(std::uint64_t address, Releaser releaser, const CallSite& call,
                          bool is_under_way) {
   Release result = blocks.release(address, releaser, call, is_under_way);
-  if (result.is_proper() && !pooled.empty()) lose_pooled(*result.item, call);
+  if (result.outcome == Outcome::released && !pooled.empty()) lose_pooled(*result.item, call);
   return result;
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <thread>
 
 #include "scenario.hpp"
 
@@ -25,6 +26,11 @@ __global__ void write_range(int /*tag*/, T* __restrict__ begin, const T* end, st
 }
 
 __global__ void write_far(char* out, size_t offset) { out[offset] = 1; }
+
+__global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
 
 __device__ char scratch[64];
 __managed__ char shared_scratch[64];
@@ -120,6 +126,68 @@ SCENARIO(stale_pointer_after_its_address_would_be_reused) {
   char* fresh = allocate(512);
   for (int i = 0; i < 3; ++i) write(old + 8, 8);  // => use-after-free count=3
   cudaFree(fresh);
+}
+
+SCENARIO(quarantine_returns_after_a_capture_ends_with_its_stream) {
+  cudaStream_t stream = nullptr;
+  cudaStreamCreate(&stream);
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed) == cudaSuccess);
+  CHECK(cudaStreamDestroy(stream) == cudaSuccess);
+  char* old = allocate(512);
+  cudaFree(old);
+  char* fresh = allocate(512);
+  write(old, 8);  // => use-after-free
+  cudaFree(fresh);
+}
+
+SCENARIO(red_zones_return_after_a_capture_ends_with_a_reset) {
+  cudaStream_t stream = nullptr;
+  cudaStreamCreate(&stream);  // => leak
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed) == cudaSuccess);
+  CHECK(cudaDeviceReset() == cudaSuccess);
+  char* block = allocate(100);
+  write(block, 101);
+  cudaFree(block);  // => buffer-overrun
+}
+
+SIMULATED_SCENARIO(sync_on_one_gpu_leaves_the_suspects_of_another) {
+  std::array<char, 8> local{};
+  write_span<<<1, 8>>>({8, local.data()});  // => host-pointer
+  simulate_write(local.data(), 8);
+  cudaSetDevice(1);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess);
+  cudaSetDevice(0);
+  cudaDeviceSynchronize();
+}
+
+SIMULATED_SCENARIO(fault_on_one_gpu_mutes_no_failure_on_another) {
+  std::array<char, 8> local{};
+  write(local.data(), 8);  // => host-pointer
+  cudaDeviceSynchronize();
+  cudaSetDevice(1);
+  cudaSetDevice(99);  // => api-error
+}
+
+SCENARIO(fault_that_two_contexts_hear_of_is_one_finding) {
+  std::array<char, 8> local{};
+  cudaFree(nullptr);
+  CUcontext other = nullptr;
+  CHECK(cuCtxCreate(&other, nullptr, 0, 0) == CUDA_SUCCESS);
+  cuCtxPopCurrent(&other);
+  write_span<<<1, 8>>>({8, local.data()});  // => host-pointer
+  simulate_write(local.data(), 8);
+  CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+  cuCtxPushCurrent(other);
+  cuCtxSynchronize();
+}
+
+GPU_SCENARIO(second_free_while_the_first_waits_for_a_kernel) {
+  char* block = allocate(8);
+  spin<<<1, 1>>>(1'000'000'000);
+  const auto release = [=] { cudaFree(block); };  // => double-free
+  std::thread other(release);
+  release();
+  other.join();
 }
 
 SCENARIO(kernel_fills_its_blocks_exactly) {

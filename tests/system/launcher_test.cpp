@@ -96,6 +96,20 @@ TEST_F(Launcher, NamesInlinedFramesWithTheirSource) {
   EXPECT_FALSE(has(report.err, "\x1b"));
 }
 
+TEST_F(Launcher, GivesTheFactsOfAFindingInJson) {
+  check({kBuild + "/tests/scenarios_static", "stale_pointer_after_its_address_would_be_reused"});
+  const auto fact = [&](const std::string& name) {
+    return json_at(read("report.json"), "/findings/0/" + name);
+  };
+  EXPECT_EQ(fact("call"), "cudaLaunchKernel");
+  EXPECT_EQ(fact("kernel"), "write_bytes");
+  EXPECT_EQ(fact("parameter"), "1");
+  EXPECT_EQ(fact("offset"), "8");
+  EXPECT_EQ(fact("block_size"), "512");
+  EXPECT_EQ(std::stoull(fact("address")), std::stoull(fact("block_address")) + 8);
+  EXPECT_EQ(fact("size"), "null");
+}
+
 TEST_F(Launcher, SaysHowToGetLines) {
   run({"strip", "--strip-debug", "-o", "bare", kActor});
   const Report report = check({"./bare", "leak", "8"});

@@ -160,6 +160,20 @@ TEST_F(Processes, TheLibraryTakesNoMemoryFromTheProgram) {
   }
 }
 
+TEST_F(Processes, AnOlderRuntimeIsReadByItsOwnParameters) {
+  const Report report =
+      with_report({kLauncher, "--json", "report.json", kBuild + "/tests/old_program_12_8"});
+  EXPECT_EQ(report.out, "0 0 0\n400 400 400\n");
+  EXPECT_EQ(report.kinds(), Words(3, "use-after-free")) << report.err;
+}
+
+TEST_F(Processes, ARuntimeOfAnUnknownReleaseGetsAllItsArguments) {
+  const Report report =
+      with_report({kLauncher, "--json", "report.json", kBuild + "/tests/old_program_unknown"});
+  EXPECT_EQ(report.out, "0 0 0\n0 0 0\n");
+  EXPECT_EQ(report.kinds(), Words{}) << report.err;
+}
+
 TEST_F(Processes, MpiRanksAreMerged) {
   const Result job =
       run({"mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4", "--mca",

@@ -35,16 +35,16 @@ class FakeMemory : public track::Memory {
     return block != nullptr ? std::optional(*block) : std::nullopt;
   }
 
-  track::Where probe(std::uint64_t address) override {
+  Where probe(std::uint64_t address) override {
     if (const auto answer = answers.find(address); answer != answers.end()) return answer->second;
-    return address < kDevice ? track::Where::pageable : track::Where::nowhere;
+    return address < kDevice ? Where::pageable : Where::nowhere;
   }
 
   bool device_reads_pageable() override { return has_hmm; }
 
   ledger::Writer writer;
   track::Tracker tracker{writer};
-  std::map<std::uint64_t, track::Where> answers;
+  std::map<std::uint64_t, Where> answers;
   bool has_hmm = false;
 };
 

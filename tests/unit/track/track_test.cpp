@@ -43,7 +43,7 @@ TEST(Blocks, ForgetTheOldestFreedButNeverAHeldOne) {
   for (std::uint64_t i = 0; i < kRemembered + 10; ++i) {
     const Item block = memory.add(kDevice + i * 512, 8);
     memory.free(block.address);
-    if (i == 0) memory.tracker.blocks.set_held(block, true);
+    if (i == 0) memory.tracker.blocks.set_state(block, State::held);
   }
   EXPECT_TRUE(memory.find(kDevice));
   EXPECT_FALSE(memory.find(kDevice + 512));

@@ -1,0 +1,138 @@
+// The steps that every intercepted call goes through.
+
+#include "hooks/call.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "intercept/routing.hpp"
+#include "intercept/siblings.hpp"
+#include "os/console.hpp"
+
+namespace cuguard::preload {
+namespace {
+
+[[noreturn, gnu::cold]] void stop_for_lack_of(const char* symbol) {
+  stop(
+      fmt::format("the program calls {}, which no loaded library defines; link with cuguard's "
+                  "CMake target or pkg-config file, not with -lcuguard",
+                  symbol));
+}
+
+std::string name_of_status(const Call& call, Status status) {
+  std::string name;
+  if (call.layer() == Layer::driver) {
+    name = Call::checker().state().driver.name_of(status);
+  } else if (const char* namer = call.callee().api->status_namer) {
+    const auto name_of = reinterpret_cast<const char* (*)(Status)>(call.sibling(namer));
+    if (const char* text = name_of != nullptr ? name_of(status) : nullptr) name = text;
+  }
+  return name.empty() ? fmt::format("status {}", status) : name;
+}
+
+[[gnu::cold, gnu::noinline]] void tell_failure(Call& call, Status status) {
+  const bool is_unmodelled = status == call.callee().api->not_supported &&
+                             call.real() == find_simulated(call.function().symbol);
+  call.tell(events::Failure{status, [&] { return name_of_status(call, status); }, is_unmodelled});
+}
+
+void tell_needed_objects(Call& call) {
+  // These hooks judge their object themselves.
+  const Effect effect = call.callee().effect;
+  if (effect == Effect::destroys || effect == Effect::initializes) return;
+  for (const api::HandleParameter& parameter : call.handle_parameters()) {
+    if (!parameter.is_output && !call.is_answered()) {
+      call.tell(events::Need{call.handle(parameter)});
+    }
+  }
+}
+
+void tell_lent_objects(Call& call) {
+  if (call.callee().effect == Effect::creates) return;
+  for (const api::HandleParameter& parameter : call.handle_parameters()) {
+    if (parameter.is_output && call.argument<void*>(parameter.slot) != nullptr) {
+      call.tell(events::Borrow{call.handle(parameter)});
+    }
+  }
+}
+
+bool is_unchecked(const Call& call) {
+  // The driver, or something preloaded in front of it, calling itself.
+  if (call.parent() != nullptr && call.parent()->layer() == Layer::driver) return true;
+  // A forked child's way out is no reason to start checking it.
+  return runtime::Session::if_started() == nullptr && runtime::inheritance.is_forked_after_cuda() &&
+         checks::is_teardown_or_query(call.callee().effect);
+}
+
+[[gnu::always_inline]] inline Status dispatch(const void* binding, arch::Frame& frame) {
+  Call call(*static_cast<const Binding*>(binding), frame);
+  const Function& function = call.function();
+  // A runtime looks the driver up while the program loads, which is no use of CUDA yet.
+  if (function.callee.effect == Effect::looks_up) return function.hook(call);
+  if (is_unchecked(call)) return call.forward();
+
+  if (call.is_outermost()) {
+    runtime::Session::get().ledger.count_call();
+    if (function.has_handles) tell_needed_objects(call);
+  }
+  const Status status =
+      function.hook != nullptr && !call.is_answered() ? function.hook(call) : call.submit();
+  if (status != status::success) {
+    tell_failure(call, status);
+  } else if (function.has_handles && function.signature->has_outputs) {
+    tell_lent_objects(call);
+  }
+  return status;
+}
+
+}  // namespace
+
+CUGUARD_DISPATCH_TO(dispatch)
+
+Call::Call(const Binding& binding, arch::Frame& frame)
+    : checks::Call(binding.function->callee, frame.return_slot()),
+      has_handles_(binding.function->has_handles),
+      binding_(binding),
+      function_(binding.function),
+      frame_(frame),
+      real_(binding.real) {
+  const elf::Module* caller =
+      is_outermost() || real_ == nullptr ? elf::module_at(*frame.return_slot()) : nullptr;
+  if (is_outermost() && caller != nullptr && caller->is_vendor) mark_vendors();
+  if (real_ != nullptr) {
+    mark_looked_up();
+  } else if ((real_ = route(*binding.function, caller)) == nullptr) {
+    stop_for_lack_of(function_->symbol);
+  }
+  if (function_->has_older_version) choose_version();
+}
+
+void Call::choose_version() {
+  const std::optional<int> release = release_of(binding_, real_);
+  const Function& newest = *function_;
+  function_ = &version_in(newest, release);
+  has_handles_ = function_->has_handles &&
+                 (release || std::ranges::equal(newest.signature->handles,
+                                                version_in(newest, 0).signature->handles));
+}
+
+Status Call::forward_many() { return forward_with<arch::kMostStackWords>(); }
+
+Handle Call::handle(const api::HandleParameter& parameter) const {
+  // Of the types in the table, only a cuFFT plan is numbered, and that is an int.
+  const bool is_int = parameter.resource->is_numbered;
+  const std::size_t slot = parameter.slot;
+  if (parameter.is_output) {
+    return {parameter.resource,
+            is_int ? *argument<std::uint32_t*>(slot) : *argument<std::uint64_t*>(slot)};
+  }
+  return {parameter.resource,
+          is_int ? argument<std::uint32_t>(slot) : argument<std::uint64_t>(slot)};
+}
+
+void* Call::sibling(const char* symbol) const { return find_sibling(binding_, real_, symbol); }
+
+void* Call::sibling(Function& other) const { return route(other, elf::module_at(real_)); }
+
+}  // namespace cuguard::preload

@@ -1,0 +1,115 @@
+// One intercepted call, for as long as it runs: its arguments, and the way on to CUDA.
+#pragma once
+
+#include <cerrno>
+#include <cstring>
+
+#include "intercept/function.hpp"
+#include "runtime/session.hpp"
+
+namespace cuguard::preload {
+
+class Call : public checks::Call {
+ public:
+  Call(const Binding& binding, arch::Frame& frame);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { *errno_place_ = errno_; }
+
+  // Makes the real call, unseen by the checks. It is inline to spare a frame; see arch/entry.hpp.
+  [[gnu::always_inline]] Status forward() {
+    return function_->stack_words <= arch::kUsualStackWords ? forward_with<arch::kUsualStackWords>()
+                                                            : forward_many();
+  }
+
+  template <class Event>
+  void tell(const Event& event) {
+    checker().tell(*this, event);
+  }
+
+  // Makes the real call, unless a check answers it. `perform` must forward it, and may change the
+  // arguments before and read the results after.
+  template <class Event, class Perform>
+  [[gnu::always_inline]] Status submit(Event&& event, Perform perform) {
+    return checker().submit(*this, event, perform);
+  }
+
+  template <class Event = events::Plain>
+  [[gnu::always_inline]] Status submit(Event&& event = {}) {
+    return submit(
+        event, [this]() __attribute__((always_inline)) { return forward(); });
+  }
+
+  // Submits the call, and if it succeeds, tells the event that `result` makes of that.
+  template <class Result>
+  [[gnu::always_inline]] Status then_tell(Result result) {
+    if (submit() == status::success) tell(result());
+    return status();
+  }
+
+  template <class T>
+  [[nodiscard]] T argument(std::size_t slot) const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), frame_.slot(slot), sizeof(T));
+    return value;
+  }
+  void set_argument(std::size_t slot, std::uint64_t value) { *frame_.slot(slot) = value; }
+
+  // The tracked objects among the parameters; none if it is not known which version this is.
+  [[nodiscard]] std::span<const api::HandleParameter> handle_parameters() const {
+    return has_handles_ ? function_->signature->handles : std::span<const api::HandleParameter>();
+  }
+  [[nodiscard]] Handle handle(const api::HandleParameter& parameter) const;
+
+  // The stream that the call works on, or that `given` means for it.
+  [[nodiscard]] StreamId stream() const {
+    const std::size_t slot = function_->signature->stream_slot;
+    return stream(slot != api::Signature::kNoSlot ? argument<StreamId>(slot) : 0);
+  }
+  [[nodiscard]] StreamId stream(StreamId given) const {
+    if (given != 0) return given;
+    return binding_.per_thread_stream ? kPerThreadStream : kLegacyStream;
+  }
+
+  [[nodiscard]] const Function& function() const { return *function_; }
+  [[nodiscard]] void* real() const { return real_; }
+  static checks::Checker& checker() { return runtime::Session::get().checker; }
+
+  // Another function of the same implementation, or null. See also CUGUARD_SIBLING.
+  [[nodiscard]] void* sibling(const char* symbol) const;
+  [[nodiscard]] void* sibling(Function& other) const;
+
+ private:
+  template <std::size_t kRoom>
+  [[gnu::always_inline]] Status forward_with() {
+    // No word more than the function takes: its caller may be at the very top of a stack.
+    arch::StackWords<kRoom> words{};
+    for (std::size_t i = 0; i < kRoom && i < function_->stack_words; ++i) {
+      words[i] = frame_.stack[i];
+    }
+    *errno_place_ = errno_;
+    const Status status = arch::forward_to(real_, &frame_, words);
+    errno_ = *errno_place_;
+    return status;
+  }
+
+  Status forward_many();
+  void choose_version();
+
+  int* const errno_place_ = &errno;
+  int errno_ = *errno_place_;  // The program's, kept from whatever cuguard does.
+  bool has_handles_;
+  const Binding& binding_;
+  const Function* function_;
+  arch::Frame& frame_;
+  void* real_;
+};
+
+}  // namespace cuguard::preload
+
+// The library function `symbol`, from the same implementation as the call's own; or null.
+#define CUGUARD_SIBLING(call, symbol)                                    \
+  reinterpret_cast<decltype(&symbol)>((call).sibling([]() -> Function& { \
+    static Function& other = *find_function(#symbol);                    \
+    return other;                                                        \
+  }()))
