@@ -1,5 +1,8 @@
 // The C and C++ libraries' ways to release memory, none of which is right for CUDA's; and the
 // calls that would displace the crash handler.
+//
+// Nothing here may free memory of cuguard's own. In the file that defines free and delete, the
+// linker cannot send their calls to the arena; see own_memory.cpp.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -7,30 +10,14 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "hooks/hook.hpp"
+#include "hooks/host_memory.hpp"
 #include "intercept/next.hpp"
 #include "intercept/routing.hpp"
 #include "runtime/crash.hpp"
+#include "runtime/session.hpp"
 
 namespace cuguard::preload {
 namespace {
-
-// Returns whether the call may go ahead.
-template <class Event>
-bool tell(std::string_view name, arch::ReturnSlot origin, const Event& event) {
-  // The driver frees and unmaps memory of its own, and so does cuguard.
-  runtime::Session* session = runtime::Session::if_started();
-  if (session == nullptr || Call::is_any_running() || locks_held != 0) return true;
-  const int saved_errno = errno;
-  const bool may_go_ahead = session->tell(name, origin, event);
-  errno = saved_errno;
-  return may_go_ahead;
-}
-
-[[gnu::noinline]] bool tell_release(const void* pointer, const char* name,
-                                    arch::ReturnSlot origin) noexcept {
-  return tell(name, origin, events::HostRelease{address_of(pointer)});
-}
 
 inline void free_unchecked(void* pointer) {
   if (auto* function = next::free.get()) function(pointer);
@@ -40,7 +27,7 @@ inline void free_unchecked(void* pointer) {
 [[gnu::noinline]] void free_as_the_program_would(void* pointer) {
   static constinit std::atomic<void*> first = nullptr;
   if (first == nullptr) first = real_dlsym(dlopen(nullptr, RTLD_LAZY), "free");
-  if (own_module().contains(address_of(first.load()))) {
+  if (own_module().contains(reinterpret_cast<std::uintptr_t>(first.load()))) {
     free_unchecked(pointer);
   } else {
     reinterpret_cast<void (*)(void*)>(first.load())(pointer);
@@ -65,8 +52,8 @@ inline void delete_unchecked(next::Next<void(void*, Rest...) noexcept>& after_ou
 using namespace cuguard::preload;
 
 #define CUGUARD_PUBLIC extern "C" [[gnu::visibility("default")]]
-#define CUGUARD_MAY_RELEASE(pointer, api)                                   \
-  (!cuguard::runtime::inheritance.pages.may_contain(address_of(pointer)) || \
+#define CUGUARD_MAY_RELEASE(pointer, api)                                                         \
+  (!cuguard::runtime::inheritance.pages.may_contain(reinterpret_cast<std::uintptr_t>(pointer)) || \
    tell_release(pointer, api, CUGUARD_RETURN_SLOT))
 
 CUGUARD_PUBLIC void free(void* pointer) noexcept {
@@ -83,7 +70,7 @@ CUGUARD_PUBLIC void* realloc(void* pointer, std::size_t size) noexcept {
 }
 
 CUGUARD_PUBLIC int munmap(void* address, std::size_t size) noexcept {
-  tell("munmap", CUGUARD_RETURN_SLOT, cuguard::events::HostUnmap{address_of(address), size});
+  tell_unmap(address, size, CUGUARD_RETURN_SLOT);
   auto* const function = next::munmap.get();
   return function != nullptr ? function(address, size) : 0;
 }

@@ -152,12 +152,17 @@ TEST_F(Processes, AProgramMayHaveItsOwnAllocator) {
   EXPECT_EQ(report.status, 23);
 }
 
-TEST_F(Processes, TheLibraryTakesNoMemoryFromTheProgram) {
+TEST_F(Processes, TheLibrarysMemoryNeverMeetsTheProgramsHeap) {
   const std::string imports = run({"nm", "--dynamic", "--undefined-only", kLibrary}).out;
   EXPECT_TRUE(has(imports, " mmap@"));
   for (const char* allocator : {"alloc@", "memalign@", "dup@", " _Zn"}) {
     EXPECT_FALSE(has(imports, allocator));
   }
+  // Nor does it give any of its own to the hooks on the program's free and delete.
+  const std::string calls =
+      "objdump -d \"$0\" | grep -E '(call|jmp) .*<(free|realloc|_Zd[la]Pvm?)>'";
+  const Result found = run({"sh", "-c", calls, kLibrary});
+  EXPECT_EQ(found.out + found.err, "");
 }
 
 TEST_F(Processes, AnOlderRuntimeIsReadByItsOwnParameters) {
