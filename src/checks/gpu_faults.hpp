@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "checks/call.hpp"
 #include "text/strings.hpp"
@@ -34,7 +36,7 @@ class GpuFaults {
     if (has_suspects) state.context_of(idle.stream).faults.note_idle(track::unique_id(idle.stream));
   }
 
-  static void on(Call& call, const events::Failure& failure) {
+  void on(Call& call, const events::Failure& failure) {
     if (call.layer() == Layer::library || !status::kills_context(failure.status)) return;
     // A runtime passes the error on, under the name that its user knows.
     if (!call.is_outermost() && call.parent()->layer() == Layer::runtime && !call.is_vendors()) {
@@ -53,22 +55,30 @@ class GpuFaults {
   }
 
  private:
-  // A call may wait for a stream or an event of any context, and one fault may kill several. So the
-  // driver is asked which they are. The current one comes first.
-  static std::vector<track::Faults*> newly_dead(State& state) {
+  // A call may wait for a stream or an event of any context, so the driver is asked which has
+  // faulted. That kills all on its device, though the others show it only later.
+  std::vector<track::Faults*> newly_dead(State& state) {
     track::Faults& current = state.current_context().faults;
     if (current.is_dead()) return {};
-    std::vector<track::Faults*> dead;
-    bool is_any_dead = false;
+    std::map<int, std::vector<track::Faults*>> by_device;
+    std::set<int> faulted;
     state.contexts.for_each([&](track::Context& context) {
       const driver::ContextScope scope(state.driver, context.id);
-      if (!scope.is_entered() || !state.driver.has_faulted()) return;
-      is_any_dead = true;
-      if (context.faults.note_dead()) {
-        dead.insert(&context.faults == &current ? dead.begin() : dead.end(), &context.faults);
-      }
+      if (!scope.is_entered()) return;
+      const int device = state.driver.current_device();
+      by_device[device].push_back(&context.faults);
+      if (state.driver.has_faulted()) faulted.insert(device);
     });
-    if (!is_any_dead && current.note_dead()) dead.push_back(&current);
+    if (faulted.empty()) faulted.insert(state.driver.current_device());
+
+    std::vector<track::Faults*> dead;
+    const std::lock_guard lock(mutex_);
+    for (const int device : faulted) {
+      const std::vector<track::Faults*>& all = by_device[device];
+      const bool is_news = std::ranges::none_of(all, &track::Faults::is_dead);
+      for (track::Faults* faults : all) faults->note_dead();
+      if (is_news) dead.insert(dead.end(), all.begin(), all.end());
+    }
     return dead;
   }
 
@@ -87,6 +97,8 @@ class GpuFaults {
     }
     return call.sign(finding).with(Fact::last_kernels, join(names, ", "));
   }
+
+  Mutex<Rank::table> mutex_;  // Of threads that hear of a fault together, only one has the news.
 };
 
 }  // namespace cuguard::checks

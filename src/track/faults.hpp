@@ -39,8 +39,7 @@ class Faults {
   void note_idle();
   void note_idle(StreamId stream) { clear_suspects(stream); }
 
-  // Returns whether that is news.
-  bool note_dead() { return !is_dead_.exchange(true); }
+  void note_dead() { is_dead_ = true; }
   [[nodiscard]] bool is_dead() const { return is_dead_; }
 
   void reset();

@@ -16,7 +16,7 @@ namespace cuguard::test {
 inline constexpr std::uint64_t kDeviceMemory = 0x7000'0000'0000;
 inline constexpr std::uint64_t kHostMemory = 0x5000'0000'0000;
 
-// The contexts are 1 and 2, on the devices 0 and 1.
+// Odd contexts are on the device 0, and even ones on the device 1.
 class FakeDriver final : public driver::Driver {
  public:
   struct Block {
@@ -57,7 +57,7 @@ class FakeDriver final : public driver::Driver {
   // cuguard's side.
 
   ContextId current_context() override { return contexts.empty() ? 1 : contexts.back(); }
-  int current_device() override { return static_cast<int>(current_context()) - 1; }
+  int current_device() override { return static_cast<int>((current_context() + 1) % 2); }
   ContextId context_of(StreamId stream) override {
     return stream_contexts.contains(stream) ? stream_contexts.at(stream) : current_context();
   }

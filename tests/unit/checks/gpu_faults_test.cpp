@@ -70,12 +70,16 @@ TEST_F(GpuFaults, MuteFailuresInTheirOwnContextUntilItEnds) {
   EXPECT_EQ(kinds(), Texts{"api-error"});
 }
 
-TEST_F(GpuFaults, ThatKillTwoContextsAreOneFinding) {
-  launch(kFill, 0);
-  FakeDriver::contexts = {2};
-  EXPECT_EQ(hear_of_fault_in({1, 2}), Texts{"api-error"});
+TEST_F(GpuFaults, AreOneFindingForAllTheContextsOfADevice) {
+  launch(kSum, kHostMemory);
+  FakeDriver::contexts = {3};
+  EXPECT_EQ(hear_of_fault_in({3}), Texts{"host-pointer"});
   FakeDriver::contexts = {1};
-  EXPECT_EQ(hear_of_fault_in({1, 2}), Texts{});
+  EXPECT_EQ(hear_of_fault_in({1, 3}), Texts{});
+  FakeDriver::contexts = {5};
+  EXPECT_EQ(hear_of_fault_in({1, 3, 5}), Texts{});
+  FakeDriver::contexts = {2};
+  EXPECT_EQ(hear_of_fault_in({1, 2, 3, 5}), Texts{"api-error"});
 }
 
 }  // namespace
