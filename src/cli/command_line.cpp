@@ -21,63 +21,81 @@ const Command& take_command(Words& arguments) {
   return all_commands()[0];
 }
 
-// Moves the operands out, and leaves each option as one word in its proper spelling. Everything
-// from a program's name on is the program's own.
-Words take_operands(Words& arguments, const Command& command) {
-  Words flags;
-  Words operands;
-  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-    const bool is_flag = word->size() > 1 && word->starts_with('-');
-    if (*word == "--" || (!is_flag && command.name.empty())) {
-      operands.insert(operands.end(), word + (*word == "--" ? 1 : 0), arguments.end());
-      break;
-    }
-    if (!is_flag || *word == "--help" || *word == "-h" || *word == "--version") {
-      (is_flag ? flags : operands).push_back(*word);
-      continue;
-    }
-    const std::size_t start = std::min(word->find_first_not_of('-'), word->size());
-    const std::size_t equals = std::min(word->find('='), word->size());
-    const Option& option = find_option(word->substr(start, equals - start), command.scope, "--");
-    std::string value = equals < word->size() ? word->substr(equals + 1) : "1";
-    if (equals == word->size() && !option.value_name.empty()) {
-      const bool has_value = word + 1 != arguments.end() && !word[1].starts_with("--");
-      value = has_value ? *++word : "";
-    }
-    if (value.empty()) {
-      throw Error("--{} needs a value: --{} {}", option.name, option.name, option.value_name);
-    }
-    flags.push_back(fmt::format("--{}={}", option.name, value));
+bool is_flag(const std::string& word) { return word.size() > 1 && word[0] == '-' && word != "--"; }
+
+[[noreturn]] void refuse_for_lack_of_a_value(const Option& option) {
+  throw Error("--{0} needs a value: --{0} {1}", option.name, option.value_name);
+}
+
+// Throws an Error that suggests one, if `word` is no option in any spelling.
+const Option& option_of(const std::string& word, const Command& command) {
+  const std::string name = word.substr(0, word.find('='));
+  return find_option(name.substr(std::min(name.find_first_not_of('-'), name.size())), command.scope,
+                     "--");
+}
+
+// CLI11 takes the next word for a value, even if it is an option, or the program after `--json=`.
+bool is_meant_otherwise(const std::string& value, const Words& arguments) {
+  return std::ranges::adjacent_find(arguments,
+                                    [&](const std::string& flag, const std::string& next) {
+                                      return next == value && flag.starts_with('-') &&
+                                             (flag.ends_with('=') || next.starts_with("--"));
+                                    }) != arguments.end();
+}
+
+// Returns the words that are no option of the command's, in their order.
+Words read_options(const Words& arguments, CommandLine& line) {
+  CLI::App parser;
+  parser.set_help_flag();
+  parser.allow_extras();
+  // Everything from a program's name on is the program's own.
+  parser.prefix_command(line.command->name.empty());
+  parser.add_flag("--help", line.wants_help);
+  parser.add_flag("--version", line.wants_version);
+  for (const Option& option : all_options()) {
+    if ((option.scopes & line.command->scope) == 0) continue;
+    const std::string name = fmt::format("--{}", option.name);
+    const bool is_switch = option.value_name.empty();
+    (is_switch ? parser.add_flag(name) : parser.add_option(name))
+        ->take_all()
+        ->each([&](const std::string& value) {
+          if (value.empty() || is_meant_otherwise(value, arguments)) {
+            refuse_for_lack_of_a_value(option);
+          }
+          set_option(line.options, option, value, "--");
+        });
   }
-  arguments = std::move(flags);
-  return operands;
+  try {
+    parser.parse(Words(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ArgumentMismatch&) {
+    refuse_for_lack_of_a_value(option_of(arguments.back(), *line.command));
+  } catch (const CLI::ParseError& error) {
+    throw Error("{}", error.what());
+  }
+  return parser.remaining();
 }
 
 }  // namespace
 
-CommandLine parse_command_line(Words arguments, Options defaults) {
-  CommandLine line{&take_command(arguments), std::move(defaults), {}};
-  line.operands = take_operands(arguments, *line.command);
-
-  CLI::App parser;
-  parser.set_help_flag();
-  parser.add_flag("-h,--help", line.wants_help);
-  parser.add_flag("--version", line.wants_version);
-  for (const Option& option : all_options()) {
-    if ((option.scopes & line.command->scope) == 0) continue;
-    const auto set = [&](const CLI::results_t& values) {
-      for (const std::string& value : values) set_option(line.options, option, value, "--");
-      return true;
-    };
-    parser.add_option(fmt::format("--{}", option.name), set)->take_all();
+CommandLine parse_command_line(Words arguments, const Options& defaults) {
+  const Command& command = take_command(arguments);
+  for (;;) {
+    CommandLine line{&command, defaults, {}};
+    Words rest = read_options(arguments, line);
+    const auto end = command.name.empty() ? std::ranges::find_if_not(rest, is_flag)
+                                          : std::ranges::find(rest, "--");
+    const auto flag = std::find_if(rest.begin(), end, is_flag);
+    if (flag == end) {
+      if (end != rest.end() && *end == "--") rest.erase(end);
+      line.operands = std::move(rest);
+      return line;
+    }
+    // -json and --Log_File are options too. Each is given its proper spelling, and all is read
+    // again.
+    const std::string value = flag->substr(std::min(flag->find('='), flag->size()));
+    *std::ranges::find(arguments, *flag) =
+        *flag == "-h" ? "--help" : fmt::format("--{}{}", option_of(*flag, command).name, value);
   }
-  std::reverse(arguments.begin(), arguments.end());
-  try {
-    parser.parse(arguments);
-  } catch (const CLI::ParseError& error) {
-    throw Error("{}", error.what());
-  }
-  return line;
 }
 
 }  // namespace cuguard::cli

@@ -13,6 +13,6 @@ struct CommandLine {
 };
 
 // `arguments` are without the launcher's own name; flags override `defaults`. Throws Error.
-CommandLine parse_command_line(Words arguments, Options defaults);
+CommandLine parse_command_line(Words arguments, const Options& defaults);
 
 }  // namespace cuguard::cli
