@@ -38,12 +38,33 @@ TEST_F(SavedRuns, ReadTheSameWithoutTheBinary) {
             fs::perms::owner_read | fs::perms::owner_write);
 }
 
-TEST_F(SavedRuns, FromTheFirstFormatStillOpen) {
-  const Report report = report_on(kSource + "/tests/data/run-v1");
-  ASSERT_EQ(report.kinds(), (Words{"double-free", "leak"}));
-  EXPECT_EQ(report.findings[1].message,
-            "4.0 KiB of device memory named 'weights' from cudaMalloc was never released");
-  EXPECT_EQ(report.findings[1].stacks.at("stack").at(0).function, "allocate_inlined");
+TEST_F(SavedRuns, OfEveryFormatStillOpen) {
+  for (const char* run : {"/tests/data/run-v1", "/tests/data/run-v2"}) {
+    const Report report = report_on(kSource + run);
+    ASSERT_EQ(json_at(read("report.json"), "/summary/errors"), "2") << run;
+    const Finding& second_free = report.findings[0];
+    EXPECT_EQ(second_free.message,
+              "cudaFree was given device memory (8 B from cudaMalloc) that cudaFree had already "
+              "released");
+    EXPECT_TRUE(has(second_free.fix, "release it once"));
+    for (const char* field : {"stack", "freed_at", "allocated_at"}) {
+      EXPECT_EQ(second_free.stacks.at(field).at(0).function, "free_twice");
+    }
+    EXPECT_EQ(report.findings[1].message,
+              "4.0 KiB of device memory named 'weights' from cudaMalloc was never released");
+    EXPECT_EQ(report.findings[1].stacks.at("stack").at(0).function, "allocate_inlined");
+    EXPECT_EQ(report.of_kind("double-free").size(), 1U);
+  }
+}
+
+TEST_F(SavedRuns, OfTheSecondFormatKeepTheirFacts) {
+  const Report report = report_on(kSource + "/tests/data/run-v2");
+  ASSERT_EQ(report.kinds(), (Words{"double-free", "leak", "out-of-memory"}));
+  EXPECT_EQ(json_at(read("report.json"), "/findings/0/block_size"), "8");
+  EXPECT_EQ(json_at(read("report.json"), "/findings/2/holders/0/bytes"), "4096");
+  EXPECT_TRUE(has(report.findings[2].message,
+                  "32.0 TiB of device memory: device 0 had 80.0 GiB free of 80.0 GiB; this process "
+                  "held 4.0 KiB"));
 }
 
 TEST_F(SavedRuns, NeverTakeLinesFromAnotherBuild) {
