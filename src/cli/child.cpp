@@ -32,7 +32,7 @@ bool asks_to_stop(int signal) {
 struct OriginalSignals {
   OriginalSignals() {
     const sigset_t blocked = signals_to_pass_on();
-    sigprocmask(SIG_BLOCK, &blocked, &mask);
+    pthread_sigmask(SIG_BLOCK, &blocked, &mask);
     on_child = std::signal(SIGCHLD, SIG_DFL);
   }
   sigset_t mask{};
@@ -50,7 +50,7 @@ struct OriginalSignals {
     setrlimit(RLIMIT_CORE, &no_core);
   }
   std::signal(SIGCHLD, signals.on_child);
-  sigprocmask(SIG_SETMASK, &signals.mask, nullptr);
+  pthread_sigmask(SIG_SETMASK, &signals.mask, nullptr);
   execvpe(command[0].c_str(), to_argv(command).data(), to_argv(to_assignments(variables)).data());
   const int error = errno;
   _exit(write(error_pipe, &error, sizeof error) > 0 ? 127 : 126);
@@ -116,7 +116,7 @@ void die_of(int signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   raise(signal);
   _exit(128 + signal);
 }

@@ -98,6 +98,7 @@ void end_process(int status, void* /*unused*/) {
   const bool fails = session != nullptr ? report_session(*session) : report_no_calls();
   const auto failure = static_cast<int>(environment().options.error_exitcode);
   // glibc lets an exit handler call exit: it runs the remaining handlers, with the new status.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the process is exiting already.
   if (fails && (status & 0xff) == 0 && failure != 0) std::exit(failure);
 }
 

@@ -18,6 +18,7 @@ std::string Binary::identity_of(const std::string& path) {
 std::unique_ptr<Binary> Binary::open(const std::string& path, const std::string& identity) {
   if (identity_of(path) != identity) return nullptr;
   // A report must not wait for the network.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the launcher has one thread.
   unsetenv("DEBUGINFOD_URLS");
   static const Dwfl_Callbacks kCallbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
                                          dwfl_offline_section_address, nullptr};

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cerrno>
-#include <cstring>
 #include <stdexcept>
+#include <system_error>
 
 namespace cuguard {
 
@@ -19,6 +19,8 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(text, std::forward<Parts>(parts)...)) {}
 };
 
-inline std::string describe_errno(int number = errno) { return std::strerror(number); }
+inline std::string describe_errno(int number = errno) {
+  return std::generic_category().message(number);
+}
 
 }  // namespace cuguard

@@ -64,7 +64,8 @@ const std::map<std::string, std::function<void(std::string_view)>> kParsers{
 }  // namespace cuguard
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  static const auto& parser = cuguard::kParsers.at(std::getenv("CUGUARD_FUZZ"));
+  static const char* name = std::getenv("CUGUARD_FUZZ");
+  static const auto& parser = cuguard::kParsers.at(name != nullptr ? name : "");
   try {
     parser({data, size});
   } catch (const cuguard::Error&) {

@@ -54,6 +54,7 @@ const testing::Environment* const kEnvironment =
 TEST(CheckedDeathTest, ChildKeepsItsStatus) {
   for (const char* style : {"fast", "threadsafe"}) {
     GTEST_FLAG_SET(death_test_style, style);
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): it is the death that is tested.
     EXPECT_EXIT((allocate(8), std::exit(0)), testing::ExitedWithCode(0), "");
   }
 }

@@ -87,6 +87,7 @@ Background::Background(const Words& command, const fs::path& folder) {
     for (int stream = 0; stream < 3; ++stream) dup2(pipes.at(stream)[stream == 0 ? 0 : 1], stream);
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): a forked child has one thread.
     setenv("TMPDIR", (folder / "tmp").c_str(), 1);
     if (chdir(folder.c_str()) == 0) execvp(command[0].c_str(), to_argv(command).data());
     _exit(127);
@@ -150,6 +151,7 @@ System::System() {
   folder = mkdtemp(name.data());
   fs::create_directory(folder / "tmp");
   for (const char* variable : {"CUGUARD_OPTIONS", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"}) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs between tests.
     unsetenv(variable);
   }
 }

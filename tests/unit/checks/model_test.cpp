@@ -90,6 +90,7 @@ class RandomProgram {
 
 TEST(Model, AgreesWithTheCheckerOnRandomPrograms) {
   // RC_PARAMS in the environment gives another seed.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs between tests.
   setenv("RC_PARAMS", "seed=1 max_success=200", 0);
   EXPECT_TRUE(rc::check([] {
     RandomProgram program;
