@@ -3,8 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "sample.hpp"
 
 void work() {
@@ -19,7 +17,7 @@ int main(int argc, char** argv) {
   if (!is_fixed(argc, argv)) cudaMemGetInfo(&available, &total);
   if (fork() == 0) {
     work();
-    std::exit(0);
+    return 0;
   }
   wait(nullptr);
 }

@@ -143,10 +143,13 @@ void handle_faults() {
               [](int /*signal*/) { _exit(write(STDOUT_FILENO, "handled\n", 8) == 8 ? 42 : 1); });
 }
 
+// NOLINTNEXTLINE(concurrency-mt-unsafe): only the thread that reads the script calls it.
+[[noreturn]] void leave(int status) { std::exit(status); }
+
 void fork_here() {
   if (fork() == 0) return;
   wait(nullptr);
-  std::exit(0);
+  leave(0);
 }
 
 void leak_on_rank() {
@@ -179,7 +182,7 @@ const std::map<std::string, std::function<void()>> kSteps{
     {"chdir", [] { std::printf("%d\n", chdir(text())); }},
     {"say", [] { std::puts(text()); }},
     {"raise", [] { std::raise(number()); }},
-    {"exit", [] { std::exit(number()); }},
+    {"exit", [] { leave(number()); }},
     {"_exit", [] { _exit(number()); }},
 };
 

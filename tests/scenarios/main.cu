@@ -16,6 +16,7 @@ bool add_scenario(const char* name, void (*body)()) { return scenarios().emplace
 
 void fail_check(const char* file, int line) {
   std::fprintf(stderr, "%s:%d: CHECK failed\n", file, line);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the scenario has failed, whatever its threads do.
   std::exit(3);
 }
 

@@ -56,6 +56,9 @@ struct Objects {
   }
 };
 
+// NOLINTNEXTLINE(concurrency-mt-unsafe): a forked child has one thread.
+[[noreturn]] void end_child() { std::exit(0); }
+
 // Gives `use` memory that a parent process has exported. CUDA starts only after the fork.
 void with_imported_memory(void (*use)(const cudaIpcMemHandle_t&)) {
   std::array<int, 2> ends{};
@@ -64,7 +67,7 @@ void with_imported_memory(void (*use)(const cudaIpcMemHandle_t&)) {
   if (fork() == 0) {
     CHECK(read(ends[0], &handle, sizeof handle) == sizeof handle);
     use(handle);
-    std::exit(0);
+    end_child();
   }
   char* block = allocate(1000);
   CHECK(cudaIpcGetMemHandle(&handle, block) == cudaSuccess);
@@ -165,7 +168,7 @@ SCENARIO(forked_child_uses_cuda) {
   if (fork() == 0) {
     write_bytes<<<1, 1>>>(block, 1);  // => fork-use
     cudaMemset(block, 0, 8);
-    std::exit(0);
+    end_child();
   }
   wait(nullptr);
   cudaFree(block);
@@ -180,7 +183,7 @@ SCENARIO(forked_child_only_tears_down) {
   cudaDeviceSynchronize();
   cudaStreamDestroy(o.stream);
   cudaFree(block);
-  if (is_child) std::exit(0);
+  if (is_child) end_child();
 }
 
 static struct Global {
