@@ -88,10 +88,12 @@ Json process_to_json(const Process& process) {
 Json stack_to_json(const Stack& stack) {
   Json frames = Json::array();
   for (const Frame* frame : stack.shown) {
-    Json& json = frames.emplace_back(Json{{"function", or_null(frame->function)},
-                                          {"file", or_null(frame->file)},
-                                          {"line", frame->line != 0 ? Json(frame->line) : Json()},
-                                          {"module", or_null(frame->module)}});
+    // Field by field: a list in braces builds an array for each pair first.
+    Json& json = frames.emplace_back();
+    json["function"] = or_null(frame->function);
+    json["file"] = or_null(frame->file);
+    json["line"] = frame->line != 0 ? Json(frame->line) : Json();
+    json["module"] = or_null(frame->module);
     if (frame->line == 0) json["offset"] = frame->offset;
     if (!frame->source.empty()) json["source"] = frame->source;
   }

@@ -14,9 +14,16 @@ namespace cuguard::report {
 using symbolize::Frame;
 using Frames = std::vector<const Frame*>;
 
+struct Owner {
+  // A framework, a vendor library, or the file name of the program's binary.
+  std::string name = "unknown";
+  bool keeps_until_exit = false;
+};
+
 struct Stack {
   Frames all;
   Frames shown;  // Without CUDA's, libc's and other plumbing.
+  Owner caller{};
 
   // Where a user would look first: the innermost frame that is not an installed package's.
   [[nodiscard]] const Frame* top() const;

@@ -38,22 +38,24 @@ std::string_view rule_for(const Frame& frame) {
 
 }  // namespace
 
-Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view call) {
-  if (holder == cuguard::Holder::library || holder == cuguard::Holder::handle) {
-    std::string_view vendor = api::api_of(call).vendor;
-    for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i) {
-      vendor = vendor_of_module(stack.all[i]->module);
-    }
-    return {std::string(vendor.empty() ? "a CUDA library" : vendor), true};
-  }
-  for (const Frame* frame : stack.all) {
+Owner caller_in(const Frames& frames) {
+  for (const Frame* frame : frames) {
     const std::string_view owner = rule_for(*frame);
     if (owner == "-" || (owner.empty() && is_plumbing(*frame))) continue;
     if (!owner.empty()) return {std::string(owner), true};
     return {std::string(file_name_of(frame->module == "python" ? frame->file : frame->module)),
             false};
   }
-  return {"unknown", false};
+  return {};
+}
+
+Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view call) {
+  if (holder != cuguard::Holder::library && holder != cuguard::Holder::handle) return stack.caller;
+  std::string_view vendor = api::api_of(call).vendor;
+  for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i) {
+    vendor = vendor_of_module(stack.all[i]->module);
+  }
+  return {std::string(vendor.empty() ? "a CUDA library" : vendor), true};
 }
 
 }  // namespace cuguard::report

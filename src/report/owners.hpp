@@ -5,10 +5,8 @@
 
 namespace cuguard::report {
 
-struct Owner {
-  std::string name;  // A framework, a vendor library, or the file name of the program's binary.
-  bool keeps_until_exit = false;
-};
+// Whose code made the CUDA call of a stack with these frames.
+Owner caller_in(const Frames& frames);
 
 Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view call);
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "report/folding.hpp"
+#include "report/owners.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -15,7 +16,7 @@ std::string names_path(const std::string& ledger_path) {
 
 const Stack* StackStore::intern(Frames frames) {
   const auto [entry, is_new] = stacks_.try_emplace(std::move(frames));
-  if (is_new) entry->second = {entry->first, fold(entry->first)};
+  if (is_new) entry->second = {entry->first, fold(entry->first), caller_in(entry->first)};
   return &entry->second;
 }
 

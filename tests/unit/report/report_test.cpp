@@ -75,13 +75,12 @@ TEST(Owners, AreDecidedByTheFrameThatCalledCuda) {
   const Frame torch{"", "", 0, "/site-packages/torch/lib/libc10_cuda.so", 1, ""};
   const Frame wrapper{"", "", 0, "/site-packages/cupy_backends/cuda/api/runtime.so", 1, ""};
   const Frame pool{"", "", 0, "/site-packages/cupy/cuda/memory.so", 1, ""};
-  const auto keeps = [](const Frames& frames) {
-    return owner_of({frames, frames}, cuguard::Holder::program, "").keeps_until_exit;
-  };
+  const auto keeps = [](const Frames& frames) { return caller_in(frames).keeps_until_exit; };
   EXPECT_TRUE(keeps({&torch, &kMain}));
   EXPECT_FALSE(keeps({&kLoad, &torch}));
   EXPECT_TRUE(keeps({&wrapper, &pool}));
   EXPECT_FALSE(keeps({&wrapper, &kMain, &pool}));
+  EXPECT_EQ(owner_of(kNoStack, cuguard::Holder::program, "").name, "unknown");
 }
 
 TEST(TextReport, KeepsNamesFromActingAsAnythingElse) {
