@@ -42,6 +42,12 @@ function(cuguard_set_warnings target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${flags}>)
 endfunction()
 
+# Compiles a target's files as one: most of a file's cost is its headers. So a name in an unnamed
+# namespace must be the only one like it in its target.
+function(cuguard_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # The static library cuguard_NAME, from the .cpp files of src/.../NAME. It may use only what it USES.
 function(cuguard_add_layer folder)
   cmake_path(GET folder FILENAME name)
@@ -59,6 +65,7 @@ function(cuguard_add_layer folder)
   target_compile_options(cuguard_${name} PRIVATE
     -fvisibility=hidden -ftls-model=initial-exec -fno-plt -ffunction-sections -fdata-sections)
   cuguard_set_warnings(cuguard_${name})
+  cuguard_compile_together(cuguard_${name})
 endfunction()
 
 # Puts a target's file in `folder`, whatever the generator.

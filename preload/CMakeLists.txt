@@ -5,6 +5,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp intercept/*.cpp)
 add_library(cuguard_preload SHARED ${sources} ../src/arch/entry.S)
 cuguard_set_output(cuguard_preload cuguard ${CUGUARD_LIB_DIR})
 cuguard_set_warnings(cuguard_preload)
+cuguard_compile_together(cuguard_preload)
+# The table's file is mostly assembly, and libc.cpp says why it must stand alone.
+set_source_files_properties(hooks/functions.cpp hooks/libc.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cuguard_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(cuguard_preload PRIVATE CUGUARD_ZYDIS_SONAME="${CUGUARD_ZYDIS_SONAME}")
 target_compile_options(cuguard_preload PRIVATE $<$<COMPILE_LANGUAGE:CXX>:

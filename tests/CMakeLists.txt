@@ -86,4 +86,5 @@ target_compile_definitions(system_tests PRIVATE CUGUARD_SOURCE_DIR="${PROJECT_SO
   CUGUARD_BINARY_DIR="${PROJECT_BINARY_DIR}" CUGUARD_NVCC="${CUGUARD_NVCC}")
 target_compile_options(system_tests PRIVATE -O0)
 cuguard_set_warnings(system_tests)
+cuguard_compile_together(system_tests)
 gtest_discover_tests(system_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT ${CUGUARD_TEST_TIMEOUT})

@@ -8,7 +8,7 @@ namespace {
 
 using resources::memory_handle;
 
-Status create(Call& call, const Address* handle, std::size_t size) {
+Status create_physical(Call& call, const Address* handle, std::size_t size) {
   if (call.submit(events::Demand{&resources::mapping, size}) == status::success) {
     call.tell(events::Create{{&memory_handle, *handle}, size});
   }
@@ -30,7 +30,7 @@ Status unmap(Call& call, Address address, std::size_t size) {
 
 }  // namespace
 
-CUGUARD_HOOK(create_physical_memory, create)
+CUGUARD_HOOK(create_physical_memory, create_physical)
 CUGUARD_HOOK(obtain_memory_handle, obtain<memory_handle>)
 CUGUARD_HOOK(release_memory_handle, dispose<memory_handle>)
 CUGUARD_HOOK(reserve_addresses, obtain<resources::address_range>)

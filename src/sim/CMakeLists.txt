@@ -17,6 +17,10 @@ list(FILTER sources EXCLUDE REGEX "/fat_binary\\.cpp$")
 add_library(cuguard_sim SHARED ${sources})
 cuguard_set_output(cuguard_sim cuguard_sim ${CUGUARD_PRIVATE_DIR}/sim)
 cuguard_set_warnings(cuguard_sim)
+cuguard_compile_together(cuguard_sim)
+# These define what others leave out, or declare functions in their own way.
+set_source_files_properties(cudnn.cpp library_calls.cpp library_handles.cpp unmodelled.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(cuguard_sim PRIVATE -O1 -Wno-deprecated-declarations)
 target_link_libraries(cuguard_sim PRIVATE cuguard_fat_binary cuguard_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -50,7 +50,7 @@ std::optional<Rows> locate(State& state, const CopySide& side, const CUDA_MEMCPY
   return rows;
 }
 
-CUresult run(const CUDA_MEMCPY3D& copy, CUstream stream = nullptr) {
+CUresult run_copy(const CUDA_MEMCPY3D& copy, CUstream stream = nullptr) {
   return with_context([&](State& state) {
     Node node;
     const CUresult status = make_copy_node(state, copy, node);
@@ -58,14 +58,14 @@ CUresult run(const CUDA_MEMCPY3D& copy, CUstream stream = nullptr) {
   });
 }
 
-CUresult run(CUmemorytype to_type, std::uint64_t to, CUmemorytype from_type, std::uint64_t from,
-             std::size_t size, CUstream stream = nullptr) {
-  return run(make_copy({to_type, to}, {from_type, from}, size), stream);
+CUresult run_copy(CUmemorytype to_type, std::uint64_t to, CUmemorytype from_type,
+                  std::uint64_t from, std::size_t size, CUstream stream = nullptr) {
+  return run_copy(make_copy({to_type, to}, {from_type, from}, size), stream);
 }
 
 CUresult run_2d(const CUDA_MEMCPY2D* copy, CUstream stream = nullptr) {
-  return run(make_copy(destination_of(*copy), source_of(*copy), copy->WidthInBytes, copy->Height),
-             stream);
+  return run_copy(
+      make_copy(destination_of(*copy), source_of(*copy), copy->WidthInBytes, copy->Height), stream);
 }
 
 CUresult set(const CUDA_MEMSET_NODE_PARAMS& parameters, CUstream stream = nullptr) {
@@ -120,41 +120,41 @@ CUresult cuguard::sim::make_memset_node(State& state, const CUDA_MEMSET_NODE_PAR
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
-  return run(kAny, to, kAny, from, size);
+  return run_copy(kAny, to, kAny, from, size);
 }
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
-  return run(kDevice, to, kHost, address_of(from), size);
+  return run_copy(kDevice, to, kHost, address_of(from), size);
 }
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
-  return run(kHost, address_of(to), kDevice, from, size);
+  return run_copy(kHost, address_of(to), kDevice, from, size);
 }
 CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size) {
-  return run(kDevice, to, kDevice, from, size);
+  return run_copy(kDevice, to, kDevice, from, size);
 }
 CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size) {
-  return run(kDevice, to, kDevice, from, size);
+  return run_copy(kDevice, to, kDevice, from, size);
 }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) {
-  return run(kAny, to, kAny, from, size, s);
+  return run_copy(kAny, to, kAny, from, size, s);
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream s) {
-  return run(kDevice, to, kHost, address_of(from), size, s);
+  return run_copy(kDevice, to, kHost, address_of(from), size, s);
 }
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream s) {
-  return run(kHost, address_of(to), kDevice, from, size, s);
+  return run_copy(kHost, address_of(to), kDevice, from, size, s);
 }
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s) {
-  return run(kDevice, to, kDevice, from, size, s);
+  return run_copy(kDevice, to, kDevice, from, size, s);
 }
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext, CUdeviceptr from, CUcontext, size_t size,
                            CUstream s) {
-  return run(kDevice, to, kDevice, from, size, s);
+  return run_copy(kDevice, to, kDevice, from, size, s);
 }
 CUresult cuMemcpy2D(const CUDA_MEMCPY2D* copy) { return run_2d(copy); }
 CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return run_2d(copy); }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream s) { return run_2d(copy, s); }
-CUresult cuMemcpy3D(const CUDA_MEMCPY3D* copy) { return run(*copy); }
-CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream s) { return run(*copy, s); }
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D* copy) { return run_copy(*copy); }
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream s) { return run_copy(*copy, s); }
 
 CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
   return set({to, 0, value, 1, count, 1});

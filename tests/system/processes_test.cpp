@@ -74,13 +74,14 @@ TEST_P(Ways, ExplainAFaultAndStillRunTheProgramsHandler) {
 
 const auto kWays = testing::Values(Way::launcher, Way::preloaded, Way::linked, Way::linked_last);
 
-std::string name_of(const testing::TestParamInfo<Ways::ParamType>& info) {
+std::string name_of_way(const testing::TestParamInfo<Ways::ParamType>& info) {
   return Words{"launcher", "preloaded", "linked", "linked_last"}.at(info.index);
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulated, Ways,
-                         testing::Combine(kWays, testing::Values(Device::simulated)), name_of);
-INSTANTIATE_TEST_SUITE_P(Gpu, Ways, testing::Combine(kWays, testing::Values(Device::gpu)), name_of);
+                         testing::Combine(kWays, testing::Values(Device::simulated)), name_of_way);
+INSTANTIATE_TEST_SUITE_P(Gpu, Ways, testing::Combine(kWays, testing::Values(Device::gpu)),
+                         name_of_way);
 
 using Processes = System;
 

@@ -104,18 +104,18 @@ TEST_P(Samples, AreCleanWhenFixed) {
             sample.is_pipeline() && device == Device::gpu);
 }
 
-std::string name_of(const testing::TestParamInfo<Samples::ParamType>& info) {
+std::string name_of_sample(const testing::TestParamInfo<Samples::ParamType>& info) {
   return replace_all(std::get<Sample>(info.param).name, "-", "_");
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulated, Samples,
                          testing::Combine(testing::ValuesIn(kSamples),
                                           testing::Values(Device::simulated)),
-                         name_of);
+                         name_of_sample);
 INSTANTIATE_TEST_SUITE_P(Gpu, Samples,
                          testing::Combine(testing::ValuesIn(kSamples),
                                           testing::Values(Device::gpu)),
-                         name_of);
+                         name_of_sample);
 
 using ForcedFailures = System;
 

@@ -119,13 +119,14 @@ TEST_P(Scenarios, GiveTheirFindings) {
   EXPECT_EQ(report.out, "");
 }
 
-std::string name_of(const testing::TestParamInfo<Scenario>& info) {
+std::string name_of_scenario(const testing::TestParamInfo<Scenario>& info) {
   return info.param.name + "_" + info.param.program;
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, testing::ValuesIn(all_scenarios(Device::simulated)),
-                         name_of);
-INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, testing::ValuesIn(all_scenarios(Device::gpu)), name_of);
+                         name_of_scenario);
+INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, testing::ValuesIn(all_scenarios(Device::gpu)),
+                         name_of_scenario);
 
 }  // namespace
 }  // namespace cuguard::test
