@@ -21,7 +21,7 @@ target_link_libraries(fuzz_parsers PRIVATE cuguard_options cuguard_report)
 
 # The programs that the system tests run.
 
-set(scenarios main memory copies kernels objects cudnn)
+set(scenarios main memory copies kernels objects cudnn edges)
 list(TRANSFORM scenarios REPLACE ".+" "scenarios/\\0.cu")
 set(scenario_libraries ${CUGUARD_LIBRARY_cudnn} ${CUGUARD_LIBRARY_cuda} Threads::Threads)
 foreach(build static shared per_thread)

@@ -31,10 +31,21 @@ std::string name_of_status(const Call& call, Status status) {
   return name.empty() ? fmt::format("status {}", status) : name;
 }
 
-[[gnu::cold, gnu::noinline]] void tell_failure(Call& call, Status status) {
+// A check refuses a call with the status of today's cuDNN.
+Status as_its_library_says(const Call& call) {
+  if (!call.is_answered() || call.callee().api != &apis::cudnn) return call.status();
+  const auto version = reinterpret_cast<std::size_t (*)()>(call.sibling("cudnnGetVersion"));
+  constexpr std::size_t kFirstOfCudnn9 = 9000;
+  return version != nullptr && version() < kFirstOfCudnn9 ? status::cudnn_8_bad_parameter
+                                                          : call.status();
+}
+
+[[gnu::cold, gnu::noinline]] Status tell_failure(Call& call) {
+  const Status status = as_its_library_says(call);
   const bool is_unmodelled = status == call.callee().api->not_supported &&
                              call.real() == find_simulated(call.function().symbol);
   call.tell(events::Failure{status, [&] { return name_of_status(call, status); }, is_unmodelled});
+  return status;
 }
 
 void tell_needed_objects(Call& call) {
@@ -78,11 +89,8 @@ bool is_unchecked(const Call& call) {
   }
   const Status status =
       function.hook != nullptr && !call.is_answered() ? function.hook(call) : call.submit();
-  if (status != status::success) {
-    tell_failure(call, status);
-  } else if (function.has_handles && function.signature->has_outputs) {
-    tell_lent_objects(call);
-  }
+  if (status != status::success) return tell_failure(call);
+  if (function.has_handles && function.signature->has_outputs) tell_lent_objects(call);
   return status;
 }
 

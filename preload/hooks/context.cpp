@@ -21,9 +21,14 @@ Status look_up(Call& call, const char* name, void** address, Unused /*version*/,
   return status;
 }
 
-ContextId primary_context(CUdevice device) {
-  return Call::checker().state().driver.primary_context(device);
+driver::Driver& own_driver() { return Call::checker().state().driver; }
+
+CUdevice device_of(ContextId context) {
+  const driver::ContextScope scope(own_driver(), context);
+  return own_driver().current_device();
 }
+
+ContextId primary_context(CUdevice device) { return own_driver().primary_context(device); }
 
 Status destroy_context(Call& call, ContextId context) {
   if (context == 0) return call.submit();
@@ -35,7 +40,7 @@ Status reset_primary(Call& call, CUdevice device) {
   return destroy_context(call, primary_context(device));
 }
 
-// The last release destroys the context.
+// The last release of a primary context destroys it.
 Status release_primary(Call& call, CUdevice device) {
   const ContextId context = primary_context(device);
   const Status status = call.submit();
@@ -43,6 +48,34 @@ Status release_primary(Call& call, CUdevice device) {
     call.tell(events::ContextEnded{context});
   }
   return status;
+}
+
+// The last detach destroys the context, which then stops being the current one.
+Status detach_context(Call& call, ContextId context) {
+  if (context == 0 || context != own_driver().current_context()) return call.submit();
+  call.tell(events::ContextEnding{context});
+  if (call.submit() == CUDA_SUCCESS && context != own_driver().current_context()) {
+    call.tell(events::ContextEnded{context});
+  }
+  return call.status();
+}
+
+Status create_green_context(Call& call, const Address* green, Unused /*resources*/,
+                            CUdevice device) {
+  if (call.submit() != CUDA_SUCCESS) return call.status();
+  if (const ContextId context = own_driver().context_of_green(*green)) {
+    call.tell(events::GreenContext{context, primary_context(device)});
+  }
+  return CUDA_SUCCESS;
+}
+
+// It holds a reference to its primary context.
+Status destroy_green_context(Call& call, Address green) {
+  const ContextId context = own_driver().context_of_green(green);
+  if (context == 0) return call.submit();
+  if (release_primary(call, device_of(context)) == CUDA_SUCCESS)
+    call.tell(events::ContextEnded{context});
+  return call.status();
 }
 
 Status wait_for_context(Call& call, ContextId context) {
@@ -60,6 +93,9 @@ Status wait_for_stream(Call& call) {
 CUGUARD_HOOK(start_driver, preload::start_driver)
 CUGUARD_HOOK(look_up, preload::look_up)
 CUGUARD_HOOK(destroy_context, preload::destroy_context)
+CUGUARD_HOOK(detach_context, preload::detach_context)
+CUGUARD_HOOK(create_green_context, preload::create_green_context)
+CUGUARD_HOOK(destroy_green_context, preload::destroy_green_context)
 CUGUARD_HOOK(reset_primary, preload::reset_primary)
 CUGUARD_HOOK(release_primary, preload::release_primary)
 CUGUARD_HOOK(wait_for_context, preload::wait_for_context)

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "hooks/hook.hpp"
+#include "hooks/copy.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -52,9 +52,7 @@ Side side_of(Call& call, CUmemorytype type, const void* host, CUdeviceptr device
 
 // For CUDA_MEMCPY2D, CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER.
 template <class Box>
-Status copy_box(Call& call, const Box* box) {
-  if (box == nullptr) return call.submit();
-  const Box& s = *box;
+Transfer transfer_of_box(Call& call, const Box& s) {
   Transfer copy{side_of(call, s.dstMemoryType, s.dstHost, s.dstDevice, s.dstArray, s.dstPitch),
                 side_of(call, s.srcMemoryType, s.srcHost, s.srcDevice, s.srcArray, s.srcPitch),
                 s.WidthInBytes, s.Height};
@@ -67,7 +65,34 @@ Status copy_box(Call& call, const Box* box) {
     copy.destination.offset += s.dstZ * copy.destination.slice_pitch;
     copy.source.offset += s.srcZ * copy.source.slice_pitch;
   }
-  return transfer(call, copy);
+  return copy;
+}
+
+template <class Box>
+Status copy_box(Call& call, const Box* box) {
+  return box != nullptr ? transfer(call, transfer_of_box(call, *box)) : call.submit();
+}
+
+// With an array on one side the extent is in that one's elements, which are not known here.
+Status copy_boxes(Call& call, std::size_t count, const CUDA_MEMCPY3D_BATCH_OP* boxes) {
+  std::vector<Transfer> transfers;
+  for (const CUDA_MEMCPY3D_BATCH_OP& box : std::span(boxes, boxes != nullptr ? count : 0)) {
+    const auto side = [&](const CUmemcpy3DOperand& operand) {
+      const auto& rows = operand.op.ptr;
+      const std::size_t pitch = rows.rowLength != 0 ? rows.rowLength : box.extent.width;
+      const std::size_t height = rows.layerHeight != 0 ? rows.layerHeight : box.extent.height;
+      return Side{kEither, rows.ptr, 0, pitch, pitch * height};
+    };
+    if (box.dst.type == CU_MEMCPY_OPERAND_TYPE_POINTER && box.src.type == box.dst.type) {
+      transfers.push_back(
+          {side(box.dst), side(box.src), box.extent.width, box.extent.height, box.extent.depth});
+    }
+  }
+  return call.submit(events::Copy{{call.stream()}, transfers});
+}
+
+Status copy_one_box(Call& call, const CUDA_MEMCPY3D_BATCH_OP* box) {
+  return copy_boxes(call, 1, box);
 }
 
 template <std::size_t kElement>
@@ -119,6 +144,8 @@ Status read_variable(Call& call, Unused /*destination*/, const void* symbol, std
 
 }  // namespace
 
+Transfer transfer_of(Call& call, const CUDA_MEMCPY3D& copy) { return transfer_of_box(call, copy); }
+
 CUGUARD_HOOK(copy, copy_bytes<kEither, kEither>)
 CUGUARD_HOOK(copy_to_device, copy_bytes<kDevice, kHost>)
 CUGUARD_HOOK(copy_to_host, copy_bytes<kHost, kDevice>)
@@ -132,6 +159,8 @@ CUGUARD_HOOK(copy_2d, copy_box<CUDA_MEMCPY2D>)
 CUGUARD_HOOK(copy_3d, copy_box<CUDA_MEMCPY3D>)
 CUGUARD_HOOK(copy_3d_to_peer, copy_box<CUDA_MEMCPY3D_PEER>)
 CUGUARD_HOOK(copy_batch, copy_many)
+CUGUARD_HOOK(copy_3d_batch, copy_boxes)
+CUGUARD_HOOK(copy_3d_operation, copy_one_box)
 CUGUARD_HOOK(set_8, set_row<1>)
 CUGUARD_HOOK(set_16, set_row<2>)
 CUGUARD_HOOK(set_32, set_row<4>)

@@ -116,7 +116,7 @@ Status describe(Call& call) {
 
 Status consult(Call& call) {
   const Status status = call.submit();
-  if (CUDNN_STATUS_CATEGORY(status) != CUDNN_STATUS_BAD_PARAM) return status;
+  if (!status::is_cudnn_bad_parameter(status)) return status;
   const Handles descriptors = descriptors_of(call);
   call.tell(events::RejectedDescriptors{
       {descriptors.data(), descriptors.size()},

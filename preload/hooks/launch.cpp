@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "driver/cuda_driver.hpp"
+#include "driver/graph_nodes.hpp"
 #include "hooks/hook.hpp"
 
 namespace cuguard::preload {
@@ -43,9 +43,9 @@ Status runtime_launch_configured(Call& call, const cudaLaunchConfig_t* config) {
   return call.submit();
 }
 
-Status unload_code(Call& call) {
-  call.tell(events::UnloadCode{});
-  return call.submit();
+Status unload_code(Call& call, Address code) {
+  call.tell(events::UnloadingCode{});
+  return call.then_tell([=] { return events::UnloadedCode{code}; });
 }
 
 }  // namespace

@@ -3,8 +3,11 @@
 namespace cuguard::checks {
 namespace {
 
-bool may_make_gpu_fault(Kind kind) {
-  return kind == Kind::host_pointer || kind == Kind::use_after_free || kind == Kind::out_of_bounds;
+bool may_make_gpu_fault(const Finding& finding) {
+  const Kind kind = finding.kind;
+  return kind == Kind::host_pointer || kind == Kind::use_after_free ||
+         kind == Kind::out_of_bounds ||
+         (kind == Kind::null_argument && finding.facts.use() == Use::operand);
 }
 
 }  // namespace
@@ -31,12 +34,25 @@ Finding& Call::sign(Finding& finding) {
 
 void Call::report(Finding finding) {
   if (!is_judged()) return;
+  mark_explained();
+  track::Faults& faults = state_->current_context().faults;
+  // What a dead context did not make leaves null and stale values all over the program.
+  if (faults.has_refused() && !finding.facts.has(Fact::block_address)) return;
   if (finding.severity == Severity::error) {
     outermost_.has_error_ = true;
-    if (may_make_gpu_fault(finding.kind)) state_->current_context().faults.note_cause();
+    if (may_make_gpu_fault(finding)) faults.note_cause();
   }
-  mark_explained();
+  const Use use = finding.facts.use();
+  if (finding.kind == Kind::null_argument && use != Use::result && use != Use::descriptor) {
+    state_->failed_allocations.explain(finding);
+  }
   state_->host.report(sign(finding));
+}
+
+void Call::take_explanation(std::string_view text) {
+  if (innermost_ != nullptr && innermost_->is_forwarded_ && locks_held == 0) {
+    innermost_->outermost_.explanation_ = text;
+  }
 }
 
 bool Call::wait_for_device() {

@@ -116,6 +116,15 @@ class Call {
            status_ == status::shut_down;
   }
 
+  // What an allocation asks for, and where it is to put the pointer.
+  Range& wish() { return outermost_.wish_; }
+
+  // For the driver to say why the call that this thread is in fails.
+  static void take_explanation(std::string_view text);
+  [[nodiscard]] std::string_view explanation() const {
+    return outermost_.explanation_ ? *outermost_.explanation_ : std::string_view();
+  }
+
   // A copy of what the call makes, or properly releases: left by one check for those after it.
   std::optional<track::Item> subject;
 
@@ -134,7 +143,10 @@ class Call {
   Call& outermost_;
   State* state_ = nullptr;
   std::optional<StackId> stack_;
+  Range wish_;
+  std::optional<std::string> explanation_;
   Status status_ = status::success;
+  bool is_forwarded_ = false;  // It is in CUDA, and not in a check.
   bool is_vendors_;
   bool is_looked_up_ = false;
   bool is_answered_ = false;

@@ -29,7 +29,9 @@ class Checker {
     before(call, event);
     if (!call.is_answered()) {
       do {
+        call.is_forwarded_ = true;
         call.status_ = forward();
+        call.is_forwarded_ = false;
       } while (!call.has_succeeded() && retry(call, event));
     }
     after(call, event);

@@ -1,16 +1,22 @@
 // Calls that fail for a reason that no other finding gives.
 #pragma once
 
+#include <set>
+
 #include "checks/call.hpp"
 
 namespace cuguard::checks {
 
 class FailedCalls {
  public:
+  void on(Call& call, const events::DriverStarted& /*start*/) {
+    if (!is_listening_.exchange(true)) call.state().driver.listen(Call::take_explanation);
+  }
+
   // An allocation that found no room, with who holds the memory.
-  static void after(Call& call, const events::Demand& demand) {
+  void after(Call& call, const events::Demand& demand) {
     if (call.status() == status::out_of_memory && !call.is_answered() && call.is_judged()) {
-      call.report(out_of_memory(call.state(), demand));
+      call.report(out_of_memory(call.state(), demand, deserves_holders(call.stack())));
     }
   }
 
@@ -21,7 +27,7 @@ class FailedCalls {
       return;
     }
     const Status status = failure.status;
-    if (!call.is_written_by_user() || is_an_answer(*call.callee().api, status) ||
+    if (!call.is_written_by_user() || is_an_answer(call.callee(), status) ||
         call.state().current_context().faults.is_dead()) {
       return;
     }
@@ -29,23 +35,22 @@ class FailedCalls {
     call.report(
         Finding(is_cuda && status == status::out_of_memory ? Kind::out_of_memory : Kind::api_error)
             .with(Fact::error, failure.name())
+            // A library may have got over what the driver told it.
+            .with(Fact::explanation, is_cuda ? call.explanation() : "")
             .with_flag(Fact::is_without_gpu, is_cuda && (status == status::no_device ||
                                                          status == status::insufficient_driver)));
   }
 
  private:
-  // Answers that programs ask for on purpose.
-  static bool is_an_answer(const Api& api, Status status) {
-    if (api.layer != Layer::library) {
-      return status == status::not_ready || status == status::peer_access_already_enabled ||
-             status == status::shut_down;
-    }
-    // cuDNN refines its statuses within each thousand.
-    return status == api.not_supported ||
-           (api.not_supported >= 1000 && status / 1000 == api.not_supported / 1000);
+  // Finding them takes a walk over all sites, and only the first finding at a stack is kept.
+  bool deserves_holders(StackId stack) {
+    constexpr std::size_t kMostStacks = 256;
+    const auto stacks = stacks_with_holders_.lock();
+    return stacks->size() < kMostStacks && stacks->insert(stack).second;
   }
 
-  [[gnu::cold]] static Finding out_of_memory(State& state, const events::Demand& demand) {
+  [[gnu::cold]] static Finding out_of_memory(State& state, const events::Demand& demand,
+                                             bool with_holders) {
     constexpr std::size_t kMostHoldings = 64;
     Finding finding(Kind::out_of_memory);
     finding.bytes = demand.size;
@@ -55,12 +60,15 @@ class FailedCalls {
     if (!info) return finding;
     const int device = state.driver.current_device();
     const auto tracker = state.tracker.lock();
-    finding.holdings = tracker->sites.largest(device, kMostHoldings);
+    if (with_holders) finding.holdings = tracker->sites.largest(device, kMostHoldings);
     return finding.with(Fact::device, device)
         .with(Fact::device_free_bytes, info->available)
         .with(Fact::device_total_bytes, info->total)
         .with(Fact::device_held_bytes, tracker->sites.bytes_on(device));
   }
+
+  std::atomic<bool> is_listening_ = false;
+  Locked<std::set<StackId>> stacks_with_holders_;
 };
 
 }  // namespace cuguard::checks

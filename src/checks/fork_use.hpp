@@ -8,7 +8,7 @@ namespace cuguard::checks {
 // Destructors and exit handlers make such calls in a child that never meant to use CUDA.
 constexpr bool is_teardown_or_query(Effect effect) {
   return effect == Effect::destroys || effect == Effect::releases || effect == Effect::asks ||
-         effect == Effect::prepares;
+         effect == Effect::probes || effect == Effect::prepares;
 }
 
 class ForkUse {

@@ -3,6 +3,7 @@
 
 #include "checks/call.hpp"
 #include "checks/findings.hpp"
+#include "os/readable.hpp"
 
 namespace cuguard::checks {
 
@@ -15,6 +16,7 @@ class Frees {
     // In a capture this only adds a node, which frees the graph's own memory.
     if (request.stream != 0 && state.is_capturing(request.stream)) return;
 
+    if (call.is_vendors() && ends_a_loan(state, request.address)) return;
     const track::CallSite site = call.call_site();
     // Before the driver frees it: another thread may get this address at once.
     const track::Release release =
@@ -26,8 +28,11 @@ class Frees {
     }
   }
 
-  static void after(Call& call, const events::Release& /*request*/) {
-    if (call.doubt && confirms(call.status(), *call.doubt)) call.report(*call.doubt);
+  static void after(Call& call, const events::Release& request) {
+    if (call.doubt && confirms(call.status(), *call.doubt)) {
+      if (!call.doubt->facts.has(Fact::resource)) place(call.state(), request.address, *call.doubt);
+      call.report(*call.doubt);
+    }
     if (!call.subject || call.is_answered()) return;
     const track::Item& block = *call.subject;
     if (!call.counts_as_release()) {
@@ -59,11 +64,25 @@ class Frees {
   }
 
  private:
+  static bool ends_a_loan(State& state, std::uint64_t address) {
+    const auto tracker = state.tracker.lock();
+    track::Item* block = tracker->blocks.find(address);
+    return block != nullptr && block->take_back();
+  }
+
+  // What a pointer that was never set tends to hold.
+  [[gnu::cold]] static void place(State& state, std::uint64_t address, Finding& finding) {
+    const bool is_wild =
+        !state.inheritance.pages.may_contain(address) && state.probe(address) == Where::nowhere;
+    finding.with_flag(Fact::is_wild, is_wild)
+        .with_flag(Fact::is_on_stack, !is_wild && is_on_own_stack(address));
+  }
+
   static void judge(Call& call, const track::Release& release, Finding finding) {
     const track::State state = release.item ? release.item->state : track::State::freed;
     const bool is_ours = state == track::State::held || state == track::State::releasing;
     // A pool takes its memory back twice without complaint, and nobody else can have been given it.
-    const bool is_pools = release.item && release.item->resource().space == Space::stream_ordered;
+    const bool is_pools = release.item && release.item->is_in_pool;
     if (state != track::State::live && !is_ours && !is_pools) {
       // The address may have an owner that we never saw.
       call.doubt = std::move(finding);

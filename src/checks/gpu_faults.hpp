@@ -13,19 +13,25 @@ namespace cuguard::checks {
 class GpuFaults {
  public:
   static void before(Call& call, const events::Launch& launch) {
+    track::Faults& faults = note_run(call.state());
     const track::Kernel* kernel = call.state().kernels.find(launch.kernel);
     if (kernel == nullptr) return;
     if (kernel->stacks_left.load(std::memory_order_relaxed) > 0 && call.is_judged()) {
       --kernel->stacks_left;
       kernel->launched_at = call.stack();
     }
-    call.state().current_context().faults.note_launch(*kernel);
+    faults.note_launch(*kernel);
   }
+
+  static void before(Call& call, const events::LaunchGraph& /*launch*/) { note_run(call.state()); }
 
   static void on(Call& call, const events::ContextIdle& idle) {
     State& state = call.state();
-    (idle.context != 0 ? state.contexts.of(idle.context) : state.current_context())
-        .faults.note_idle();
+    const ContextId id = idle.context != 0 ? idle.context : state.driver.current_context();
+    // A green context waits for its own share alone.
+    if (track::Context& context = state.contexts.of(id); context.id == id) {
+      context.faults.note_idle();
+    }
   }
 
   static void on(Call& call, const events::StreamIdle& idle) {
@@ -37,24 +43,64 @@ class GpuFaults {
   }
 
   void on(Call& call, const events::Failure& failure) {
-    if (call.layer() == Layer::library || !status::kills_context(failure.status)) return;
+    if (call.layer() == Layer::library) {
+      // Its own status does not say whether it failed for a fault.
+      if (call.is_outermost() && !is_an_answer(call.callee(), failure.status)) ask(call);
+      return;
+    }
+    if (!status::kills_context(failure.status)) return;
     // A runtime passes the error on, under the name that its user knows.
     if (!call.is_outermost() && call.parent()->layer() == Layer::runtime && !call.is_vendors()) {
       return;
     }
+    hear(call, failure.status, failure.name);
+  }
+
+  // A program may never wait for its last kernels.
+  void on(Call& call, const events::ContextEnding& ending) {
+    await(call, call.state().contexts.of(ending.context));
+  }
+
+  void on(Call& call, const events::Exit& /*exit*/) {
+    call.state().contexts.for_each([&](track::Context& context) { await(call, context); });
+  }
+
+ private:
+  static track::Faults& note_run(State& state) {
+    track::Faults& faults = state.current_context().faults;
+    if (!faults.is_busy()) {
+      faults.note_busy();
+      state.watch_exit();
+    }
+    return faults;
+  }
+
+  void await(Call& call, track::Context& context) {
+    State& state = call.state();
+    if (!context.faults.is_busy() || context.faults.is_dead()) return;
+    if (const OwnWork work(state, context.id); !work || state.driver.becomes_idle()) return;
+    const driver::ContextScope scope(state.driver, context.id);
+    ask(call);
+  }
+
+  void ask(Call& call) {
+    driver::Driver& driver = call.state().driver;
+    const Status status = driver.fault();
+    if (status != status::success) hear(call, status, [&] { return driver.name_of(status); });
+  }
+
+  void hear(Call& call, Status status, const std::function<std::string()>& name) {
     call.mark_explained();
     const std::vector<track::Faults*> dead = newly_dead(call.state());
     if (dead.empty() || annotations.ignoring != 0 ||
         std::ranges::any_of(dead, &track::Faults::has_cause)) {
       return;
     }
-    Finding finding = explain(call, dead, failure.status);
+    Finding finding = explain(call, dead, status);
     // Whoever hears of a fault first, a vendor library perhaps, it is the program's to know.
-    call.state().host.report(
-        finding.with_flag(Fact::is_gpu_fault).with(Fact::error, failure.name()));
+    call.state().host.report(finding.with_flag(Fact::is_gpu_fault).with(Fact::error, name()));
   }
 
- private:
   // A call may wait for a stream or an event of any context, so the driver is asked which has
   // faulted. That kills all on its device, though the others show it only later.
   std::vector<track::Faults*> newly_dead(State& state) {
@@ -67,7 +113,7 @@ class GpuFaults {
       if (!scope.is_entered()) return;
       const int device = state.driver.current_device();
       by_device[device].push_back(&context.faults);
-      if (state.driver.has_faulted()) faulted.insert(device);
+      if (state.driver.fault() != status::success) faulted.insert(device);
     });
     if (faulted.empty()) faulted.insert(state.driver.current_device());
 
@@ -87,7 +133,8 @@ class GpuFaults {
       std::optional<Finding> suspect = faults->last_suspect();
       if (suspect && status == status::illegal_address) return *std::move(suspect);
     }
-    Finding finding(Kind::api_error);
+    Finding finding(status::is_bad_access(status) ? Kind::gpu_fault : Kind::api_error);
+    if (status == status::illegal_address) call.state().failed_allocations.explain(finding);
     std::vector<std::string> names;
     for (const track::Faults* faults : dead) {
       for (const track::Kernel* kernel : faults->last_kernels()) {
@@ -95,7 +142,11 @@ class GpuFaults {
         names.push_back(kernel->name);
       }
     }
-    return call.sign(finding).with(Fact::last_kernels, join(names, ", "));
+    finding.with(Fact::last_kernels, join(names, ", "));
+    if (call.layer() != Layer::host) return call.sign(finding);
+    // At exit there is no call to point at.
+    finding.with(Role::here, finding.stack(Role::launched)).stacks.erase(Role::launched);
+    return finding;
   }
 
   Mutex<Rank::table> mutex_;  // Of threads that hear of a fault together, only one has the news.

@@ -22,21 +22,25 @@
 #include "checks/fork_use.hpp"
 #include "checks/frees.hpp"
 #include "checks/gpu_faults.hpp"
+#include "checks/graph_memory.hpp"
 #include "checks/handle_races.hpp"
 #include "checks/host_frees.hpp"
 #include "checks/launches/graphs.hpp"
 #include "checks/launches/launches.hpp"
 #include "checks/mappings.hpp"
+#include "checks/null_results.hpp"
 #include "checks/objects.hpp"
 #include "checks/operands/operands.hpp"
 #include "checks/operands/variant_packs.hpp"
 #include "checks/pools.hpp"
 #include "checks/quarantine.hpp"
 #include "checks/queries.hpp"
-#include "checks/red_zones.hpp"
+#include "checks/ranges.hpp"
 #include "checks/result_pointers.hpp"
 #include "checks/usage.hpp"
 #include "checks/views.hpp"
+#include "checks/zones/async_frees.hpp"
+#include "checks/zones/red_zones.hpp"
 
 namespace cuguard::checks {
 
@@ -46,14 +50,17 @@ using Checks = std::tuple<  //
     Captures,               //
     Allocations,            // These two leave Call::subject for those below.
     Frees,                  //
+    GraphMemory,            //
     Mappings,               //
     HostFrees,              //
     Pools,                  //
     Copies,                 //
+    Ranges,                 //
     Launches,               //
     Graphs,                 //
     RedZones,               // Reads a zone before the quarantine answers a free.
     Quarantine,             //
+    AsyncFrees,             // Before a retry, gives its blocks to the quarantine, which gives them up.
     Queries,                //
     Usage,                  //
     ContextEnds,            // After those that empty a context's state, and before Objects.
@@ -65,6 +72,7 @@ using Checks = std::tuple<  //
     GpuFaults,              // This and ForkUse explain failures, so that FailedCalls is quiet.
     CpuFaults,              //
     ForkUse,                //
+    NullResults,            // After GpuFaults has said which contexts are dead.
     FailedCalls>;           //
 
 }  // namespace cuguard::checks

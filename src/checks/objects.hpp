@@ -18,11 +18,13 @@ class Objects {
     // A library's own streams, events and descriptors are nobody else's business.
     if (call.is_vendors() && made.size == 0) {
       const Handle handle = identify(state, made.handle);
-      state.tracker->objects.borrow(handle);
+      const auto tracker = state.tracker.lock();
+      track::Object* known = resource.is_counted ? tracker->objects.find(handle) : nullptr;
+      if (known == nullptr || !known->lend()) tracker->objects.borrow(handle);
       return;
     }
     const Handle handle{&resource, made.handle.value,
-                        resource.dies_with_context ? state.driver.current_context() : 0};
+                        resource.dies_with_context ? state.current_id() : 0};
     const SiteKey site =
         call.site(resource, resource.space != Space::none ? state.driver.current_device() : 0);
     state.tracker->objects.add(handle, site, made.size);
@@ -55,6 +57,9 @@ class Objects {
       return;
     }
     const Handle handle = identify(call.state(), destroy.handle);
+    if (call.is_vendors() && handle.resource->is_counted && ends_a_loan(call.state(), handle)) {
+      return;
+    }
     const track::CallSite site{call.outermost().name, call.is_vendors() ? 0 : call.stack()};
     const track::Release release = call.state().tracker->objects.release(handle, site);
     call.mark_released();
@@ -132,7 +137,13 @@ class Objects {
 
   static Handle identify(State& state, const Handle& handle) {
     const bool needs_context = handle.resource->is_numbered && handle.resource->dies_with_context;
-    return {handle.resource, handle.value, needs_context ? state.driver.current_context() : 0};
+    return {handle.resource, handle.value, needs_context ? state.current_id() : 0};
+  }
+
+  static bool ends_a_loan(State& state, const Handle& handle) {
+    const auto tracker = state.tracker.lock();
+    track::Object* object = tracker->objects.find(handle);
+    return object != nullptr && object->take_back();
   }
 
   static std::optional<track::Item> find_destroyed(State& state, const Handle& handle) {

@@ -12,16 +12,10 @@ class Quarantine {
   void before(Call& call, const events::Release& release) {
     if (!call.subject || !is_guarded(call, *call.subject)) return;
     const track::Item& block = *call.subject;
-    if (release.stream != 0) {
-      // The write of its zone may still be queued on another stream, so the address must stay ours.
-      if (block.zone != track::Zone::written || block.resource().space != Space::device) return;
-      hold(call.state(), {block});
-    } else {
-      if (block.is_exported || is_too_large(call, block)) return;
-      const OwnWork work(call.state(), block.context);
-      if (!work || !call.wait_for_device()) return;
-      hold(call.state(), {block});
-    }
+    if (release.stream != 0 || block.is_exported || is_too_large(call, block)) return;
+    const OwnWork work(call.state(), block.context);
+    if (!work || !call.wait_for_device()) return;
+    hold(call.state(), {block});
     call.answer(status::success);
   }
 

@@ -6,6 +6,7 @@
 #include "checks/host.hpp"
 #include "checks/kernels.hpp"
 #include "track/contexts.hpp"
+#include "track/failed_allocations.hpp"
 #include "track/page_filter.hpp"
 #include "track/place.hpp"
 #include "track/tracker.hpp"
@@ -40,6 +41,8 @@ class State final : public track::Memory {
 
   track::Context& current_context() { return contexts.of(driver.current_context()); }
 
+  // For a green context, its primary one's.
+  ContextId current_id() { return current_context().id; }
   // The current one if the driver cannot say, and in a capture, which asking might spoil.
   track::Context& context_of(StreamId stream);
 
@@ -50,13 +53,22 @@ class State final : public track::Memory {
   // The current context's device memory that would be free without the quarantine.
   std::uint64_t reclaimable_bytes();
 
+  // Asks for events::Exit, once.
+  void watch_exit() {
+    if (!is_watching_exit_ && !is_watching_exit_.exchange(true)) host.watch_exit();
+  }
+
   const Settings settings;
   driver::Driver& driver;
   Host& host;
   Inheritance& inheritance;
   track::Contexts contexts;
   Kernels kernels;
+  track::FailedAllocations failed_allocations;
   Locked<track::Tracker, Rank::tracker> tracker;
+
+ private:
+  std::atomic<bool> is_watching_exit_ = false;
 };
 
 // Lets cuguard use the GPU for itself in a context, unless a capture is under way, which a sync or

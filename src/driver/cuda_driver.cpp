@@ -5,7 +5,9 @@
 #include <thread>
 
 #include "driver/entry_points.hpp"
+#include "driver/graph_nodes.hpp"
 #include "model/status.hpp"
+#include "os/cancellation.hpp"
 #include "os/readable.hpp"
 
 namespace cuguard::driver {
@@ -15,41 +17,22 @@ using std::bit_cast;
 
 const EntryPoints& cuda() { return entry_points(); }
 
-std::uint64_t address_in(CUmemorytype type, const void* host, CUdeviceptr device) {
-  if (type == CU_MEMORYTYPE_ARRAY) return 0;
-  return type == CU_MEMORYTYPE_HOST ? bit_cast<std::uint64_t>(host) : device;
+// Runs `work` on a stream that nothing else is ordered with, and waits for it.
+template <class Work>
+bool run_aside(Work work) {
+  CUstream stream = nullptr;
+  if (cuda().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return false;
+  const bool is_done =
+      work(stream) == CUDA_SUCCESS && cuda().cuStreamSynchronize(stream) == CUDA_SUCCESS;
+  cuda().cuStreamDestroy(stream);
+  return is_done;
 }
 
-void add_nodes(CUgraph graph, CUgraphNode parent, std::vector<Node>& found) {
-  std::size_t count = 0;
-  if (cuda().cuGraphGetNodes(graph, nullptr, &count) != CUDA_SUCCESS || count == 0) return;
-  std::vector<CUgraphNode> nodes(count);
-  if (cuda().cuGraphGetNodes(graph, nodes.data(), &count) != CUDA_SUCCESS) return;
-  for (CUgraphNode node : nodes) {
-    CUgraphNode owner = parent != nullptr ? parent : node;
-    const auto handle = bit_cast<std::uint64_t>(owner);
-    auto type = CU_GRAPH_NODE_TYPE_EMPTY;
-    cuda().cuGraphNodeGetType(node, &type);
-    CUDA_KERNEL_NODE_PARAMS launch{};
-    CUDA_MEMCPY3D copy{};
-    CUDA_MEMSET_NODE_PARAMS set{};
-    CUgraph child = nullptr;
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL &&
-        cuda().cuGraphKernelNodeGetParams(node, &launch) == CUDA_SUCCESS) {
-      found.push_back({handle, kernel_of(launch), arguments_of(launch.kernelParams, launch.extra)});
-    } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY &&
-               cuda().cuGraphMemcpyNodeGetParams(node, &copy) == CUDA_SUCCESS) {
-      found.push_back(
-          {.handle = handle,
-           .addresses = {address_in(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
-                         address_in(copy.srcMemoryType, copy.srcHost, copy.srcDevice)}});
-    } else if (type == CU_GRAPH_NODE_TYPE_MEMSET &&
-               cuda().cuGraphMemsetNodeGetParams(node, &set) == CUDA_SUCCESS) {
-      found.push_back({.handle = handle, .addresses = {set.dst}});
-    } else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
-               cuda().cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS) {
-      add_nodes(child, owner, found);
-    }
+void pass_log_on(void* listener, CUlogLevel level, char* message, std::size_t length) {
+  const std::string_view text(message, length);
+  // Each failure is logged with such a line, which only repeats its status.
+  if (level == CU_LOG_LEVEL_ERROR && !text.starts_with("Returning ")) {
+    reinterpret_cast<void (*)(std::string_view)>(listener)(text);
   }
 }
 
@@ -85,6 +68,12 @@ class CudaDriver final : public Driver {
     return bit_cast<ContextId>(context);
   }
 
+  ContextId context_of_green(std::uint64_t green) override {
+    CUcontext context = nullptr;
+    cuda().cuCtxFromGreenCtx(&context, bit_cast<CUgreenCtx>(green));
+    return bit_cast<ContextId>(context);
+  }
+
   bool push_context(ContextId context) override {
     return cuda().cuCtxPushCurrent(bit_cast<CUcontext>(context)) == CUDA_SUCCESS;
   }
@@ -106,25 +95,44 @@ class CudaDriver final : public Driver {
   bool synchronize() override { return cuda().cuCtxSynchronize() == CUDA_SUCCESS; }
 
   bool becomes_idle() override {
-    CUevent event = nullptr;
-    if (cuda().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return false;
-    CUresult status = cuda().cuCtxRecordEvent(bit_cast<CUcontext>(current_context()), event);
+    const Mark now = mark(0);
+    if (now == 0) return false;
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-    if (status == CUDA_SUCCESS) {
-      while ((status = cuda().cuEventQuery(event)) == CUDA_ERROR_NOT_READY &&
-             std::chrono::steady_clock::now() < deadline) {
-        std::this_thread::sleep_for(std::chrono::microseconds(100));
-      }
+    CUresult status = CUDA_SUCCESS;
+    while ((status = cuda().cuEventQuery(bit_cast<CUevent>(now))) == CUDA_ERROR_NOT_READY &&
+           std::chrono::steady_clock::now() < deadline) {
+      const NoCancellation no_cancellation;
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
-    cuda().cuEventDestroy(event);
+    forget(now);
     return status == CUDA_SUCCESS;
   }
 
   // This call gives the context's fault, and neither waits nor spoils a capture.
-  bool has_faulted() override {
+  Status fault() override {
     std::size_t available = 0;
     std::size_t total = 0;
-    return status::kills_context(cuda().cuMemGetInfo(&available, &total));
+    const Status status = cuda().cuMemGetInfo(&available, &total);
+    return status::kills_context(status) ? status : status::success;
+  }
+
+  Mark mark(StreamId stream) override {
+    CUevent event = nullptr;
+    if (cuda().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return 0;
+    const CUresult status =
+        stream != 0 ? cuda().cuEventRecord(event, bit_cast<CUstream>(stream))
+                    : cuda().cuCtxRecordEvent(bit_cast<CUcontext>(current_context()), event);
+    if (status == CUDA_SUCCESS) return bit_cast<Mark>(event);
+    cuda().cuEventDestroy(event);
+    return 0;
+  }
+
+  bool is_past(Mark mark) override {
+    return mark != 0 && cuda().cuEventQuery(bit_cast<CUevent>(mark)) == CUDA_SUCCESS;
+  }
+
+  void forget(Mark mark) override {
+    if (mark != 0) cuda().cuEventDestroy(bit_cast<CUevent>(mark));
   }
 
   bool is_capturing(StreamId stream) override {
@@ -176,10 +184,19 @@ class CudaDriver final : public Driver {
                                   bit_cast<CUstream>(stream)) == CUDA_SUCCESS;
   }
 
-  std::string read(std::uint64_t address, std::size_t size) override {
+  std::string read(std::uint64_t address, std::size_t size, Waiting waiting) override {
     std::string bytes(size, '\0');
-    if (cuda().cuMemcpyDtoH(bytes.data(), address, size) != CUDA_SUCCESS) bytes.clear();
-    return bytes;
+    const auto copy = [&](CUstream stream) {
+      return cuda().cuMemcpyDtoHAsync(bytes.data(), address, size, stream);
+    };
+    const bool is_read = waiting == Waiting::allowed
+                             ? cuda().cuMemcpyDtoH(bytes.data(), address, size) == CUDA_SUCCESS
+                             : run_aside(copy);
+    return is_read ? bytes : "";
+  }
+
+  void release_idle(std::uint64_t address) override {
+    run_aside([&](CUstream stream) { return cuda().cuMemFreeAsync(address, stream); });
   }
 
   void release(std::uint64_t address, Releaser releaser) override {
@@ -228,16 +245,19 @@ class CudaDriver final : public Driver {
     }
   }
 
-  std::vector<Node> nodes_of(std::uint64_t graph) override {
-    std::vector<Node> nodes;
-    add_nodes(bit_cast<CUgraph>(graph), nullptr, nodes);
-    return nodes;
+  std::vector<GraphNode> nodes_of(std::uint64_t graph) override {
+    return work_of(bit_cast<CUgraph>(graph));
   }
 
   std::string name_of(Status status) override {
     const char* name = nullptr;
     cuda().cuGetErrorName(static_cast<CUresult>(status), &name);
     return name != nullptr ? name : "";
+  }
+
+  void listen(void (*listener)(std::string_view)) override {
+    CUlogsCallbackHandle handle = nullptr;
+    cuda().cuLogsRegisterCallback(pass_log_on, reinterpret_cast<void*>(listener), &handle);
   }
 };
 
@@ -246,23 +266,5 @@ constinit CudaDriver instance;
 }  // namespace
 
 Driver& cuda_driver() { return instance; }
-
-std::uint64_t kernel_of(const CUDA_KERNEL_NODE_PARAMS& node) {
-  return node.func != nullptr ? bit_cast<std::uint64_t>(node.func)
-                              : bit_cast<std::uint64_t>(node.kern);
-}
-
-Arguments arguments_of(void** parameters, void** extra) {
-  if (parameters != nullptr) return {parameters, {}};
-  const char* buffer = nullptr;
-  std::size_t size = 0;
-  for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const char*>(extra[1]);
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1] != nullptr) {
-      size = *static_cast<const std::size_t*>(extra[1]);
-    }
-  }
-  return {nullptr, {buffer, buffer != nullptr ? size : 0}};
-}
 
 }  // namespace cuguard::driver

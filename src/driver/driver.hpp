@@ -37,13 +37,11 @@ struct KernelLayout {
   std::vector<Parameter> parameters;
 };
 
-// A graph's kernel, copy or memset. The nodes of a child graph have the handle of its node.
-struct Node {
-  std::uint64_t handle;
-  std::uint64_t kernel = 0;
-  Arguments arguments = {};
-  std::vector<std::uint64_t> addresses = {};  // Of a copy or memset.
-};
+// A point in the work of a stream or a context. Zero is none.
+using Mark = std::uint64_t;
+
+// Whether a call of cuguard's own may wait for the program's work.
+enum class Waiting { allowed, forbidden };
 
 // A function that takes no context acts on the thread's current one. If the driver fails or is
 // absent, the answer is zero, false or nothing.
@@ -53,6 +51,7 @@ class Driver {
   virtual int current_device() = 0;
   virtual ContextId context_of(StreamId stream) = 0;
   virtual ContextId primary_context(int device) = 0;  // Zero unless it is active.
+  virtual ContextId context_of_green(std::uint64_t green) = 0;
   virtual bool push_context(ContextId context) = 0;
   virtual void pop_context() = 0;
   virtual bool has(Feature feature) = 0;
@@ -60,7 +59,11 @@ class Driver {
   virtual bool synchronize() = 0;
   // Unlike a sync, this does not hang a program that exits while a kernel runs for ever.
   virtual bool becomes_idle() = 0;
-  virtual bool has_faulted() = 0;
+  virtual Status fault() = 0;  // Success if there has been none.
+  // `stream` is zero for all of the context's.
+  virtual Mark mark(StreamId stream) = 0;
+  virtual bool is_past(Mark mark) = 0;
+  virtual void forget(Mark mark) = 0;
   virtual bool is_capturing(StreamId stream) = 0;
 
   // Asks the driver, then the kernel: device, shared, pageable or nowhere. Slow.
@@ -71,9 +74,11 @@ class Driver {
   virtual std::optional<PoolUsage> pool_usage(int device, std::uint64_t pool) = 0;
 
   virtual bool fill(std::uint64_t address, char value, std::size_t size, StreamId stream) = 0;
-  virtual std::string read(std::uint64_t address, std::size_t size) = 0;
+  virtual std::string read(std::uint64_t address, std::size_t size, Waiting waiting) = 0;
 
   virtual void release(std::uint64_t address, Releaser releaser) = 0;
+  // For device memory that nothing uses any more. Unlike a release, this waits for no kernel.
+  virtual void release_idle(std::uint64_t address) = 0;
   // Keeps exactly these addresses from being handed out, and holds no memory.
   virtual bool reserve(std::uint64_t address, std::uint64_t size) = 0;
   virtual void unreserve(std::uint64_t address, std::uint64_t size) = 0;
@@ -81,9 +86,11 @@ class Driver {
   virtual void despite_captures(const std::function<void()>& work) = 0;
 
   virtual std::optional<KernelLayout> layout_of(std::uint64_t kernel) = 0;
-  virtual std::vector<Node> nodes_of(std::uint64_t graph) = 0;
+  virtual std::vector<GraphNode> nodes_of(std::uint64_t graph) = 0;
 
   virtual std::string name_of(Status status) = 0;
+  // `listener` then gets the driver's reasons for failing, from inside the call that fails.
+  virtual void listen(void (*listener)(std::string_view)) = 0;
 
  protected:
   // Not virtual, so that the real one needs no destructor and lasts through the exit handlers.

@@ -33,7 +33,11 @@ class EntryPoint {
   X(cuKernelGetName) X(cuKernelGetParamInfo) X(cuMemAddressFree) X(cuMemAddressReserve)           \
   X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemPoolGetAttribute) X(cuMemcpyDtoH)          \
   X(cuMemsetD8Async) X(cuPointerGetAttribute) X(cuStreamGetCtx) X(cuStreamIsCapturing)          \
-  X(cuThreadExchangeStreamCaptureMode) X(cuMemGetAddressRange)
+  X(cuThreadExchangeStreamCaptureMode) X(cuMemGetAddressRange) X(cuCtxFromGreenCtx)               \
+  X(cuEventRecord) X(cuFuncGetModule) X(cuGraphMemAllocNodeGetParams)                             \
+  X(cuGraphMemFreeNodeGetParams) X(cuKernelGetLibrary) X(cuLogsRegisterCallback)                  \
+  X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuStreamCreate) X(cuStreamDestroy)                     \
+  X(cuStreamSynchronize)
 // clang-format on
 
 struct EntryPoints {

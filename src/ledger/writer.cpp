@@ -264,7 +264,7 @@ std::size_t Writer::expect_findings_since(FindingId first, Kind kind) {
   std::size_t expected = 0;
   for (std::size_t id = std::max<FindingId>(first, 1); id <= records->findings.size(); ++id) {
     StoredFinding& finding = *records->findings[id - 1];
-    if (finding.kind != kind) continue;
+    if (!counts_as(finding.kind, kind)) continue;
     finding.is_expected = 1;
     ++expected;
   }

@@ -69,8 +69,8 @@ struct Import {
   std::uint64_t address;
 };
 
-// Told: a graph now allocates these addresses anew at each launch.
-struct Disown {
+// Told: a graph's new node will allocate these addresses at each launch.
+struct PlanBlock {
   std::uint64_t address;
   std::uint64_t size;
 };
@@ -106,6 +106,16 @@ struct Query {
 
 // Submitted: gives a block to another process.
 struct Export : Query {};
+
+// Submitted: is about these bytes, and fails unless each range lies within one block.
+struct Refer {
+  std::span<const Range> ranges;
+};
+
+// Submitted: the same for one range, whose size must be zero or that of its whole block.
+struct Attach : Refer {
+  bool is_whole = false;  // Set by checks: the hook passes zero.
+};
 
 // Told: the driver has said how much memory is free.
 struct FreeMemory {
@@ -179,7 +189,7 @@ struct View {
 
 // Submitted, as one of those below.
 struct Enqueue {
-  StreamId stream;
+  StreamId stream;  // Zero if the work is only put in a graph.
 };
 
 struct Copy : Enqueue {
@@ -229,14 +239,20 @@ struct EndCapture {
 struct Instantiate {
   std::uint64_t executable;
   std::uint64_t graph;
+  bool is_update = false;
 };
 
-// Told: one of its nodes has new parameters, which are followed only if they are a kernel's.
+// Told: one of its nodes now does this. It is named by its handle in the first of those graphs.
 struct ChangeNode {
   std::uint64_t executable;
   std::uint64_t node;
-  std::uint64_t kernel = 0;
-  Arguments arguments = {};
+  std::vector<GraphNode> work;
+};
+
+struct EnableNode {
+  std::uint64_t executable;
+  std::uint64_t node;
+  bool is_enabled;
 };
 
 // Library calls.
@@ -298,8 +314,18 @@ struct Attribute {
 
 struct DriverStarted {};
 
-// Kernel handles are about to become void.
-struct UnloadCode {};
+// The kernels of a module or library are about to become void; and then have.
+struct UnloadingCode {};
+
+struct UnloadedCode {
+  std::uint64_t code;
+};
+
+// A green context is a share of a primary one, which owns all that is made in it.
+struct GreenContext {
+  ContextId context;
+  ContextId primary;
+};
 
 // The first is not told for a context that ends with its last release, which cannot be foreseen.
 struct ContextEnding {

@@ -67,6 +67,13 @@ enum class Fact : std::uint16_t {
   is_unmodelled,
   is_growing,
   is_driver_only,
+  is_on_stack,
+  is_wild,  // Nothing is at the address.
+
+  explanation,  // The driver's own, of a failure.
+  failed_call,  // An allocation that failed before,
+  failed_with,  // and the name of its status.
+  layout,       // Of a matrix or vector, such as "ldc = 65".
 };
 
 // What an address or a handle was used as.
@@ -84,6 +91,8 @@ enum class Use : std::uint8_t {
   cpu_read,
   cpu_write,
   destruction,
+  range,       // Of a call that neither reads nor writes it, such as a prefetch.
+  graph_code,  // A module, by a graph's kernel.
 };
 
 class Facts {

@@ -20,6 +20,7 @@ enum class Effect : std::uint8_t {
   releases,     // Ends something else.
   initializes,  // Makes an object in the program's own memory, which may once have been another.
   asks,         // Answers, and changes nothing.
+  probes,       // The same, and failing is one of its answers: "that is host memory".
   plans,        // Works out what a later call will need, and answers with that.
   prepares,     // Starts, selects, waits for or resets something, as set-up and exit code does.
   looks_up,     // Gives the address of a driver function.

@@ -29,6 +29,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::cached, "cached", Severity::note},
     {Kind::still_live, "still-live", Severity::note},
     {Kind::growth, "growth", Severity::note},
+    {Kind::gpu_fault, "gpu-fault", Severity::error},
 });
 
 }  // namespace

@@ -33,6 +33,7 @@ enum class Kind : std::uint8_t {
   cached,
   still_live,
   growth,
+  gpu_fault,
 };
 
 struct KindInfo {
@@ -45,6 +46,11 @@ std::span<const KindInfo> all_kinds();
 std::string_view name_of(Kind kind);
 std::string_view name_of(Severity severity);
 Severity severity_of(Kind kind);
+
+// Whether a suppression or a test that names `named` means findings of this kind.
+constexpr bool counts_as(Kind kind, Kind named) {
+  return kind == named || (kind == Kind::gpu_fault && named == Kind::api_error);
+}
 
 // Letter case, and `_` for `-`, make no difference.
 std::optional<Kind> kind_named(std::string_view name);

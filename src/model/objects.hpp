@@ -31,6 +31,16 @@ constexpr Resource numbered(Resource resource) {
   return resource;
 }
 
+constexpr Resource shared(Resource resource) {
+  resource.is_counted = true;
+  return resource;
+}
+
+constexpr Resource preset(Resource resource) {
+  resource.has_defaults = true;
+  return resource;
+}
+
 // clang-format off
 // The driver and the runtime share these.
 CUGUARD_OBJECT(CUstream,         in_context("stream", "cudaStreamDestroy", "cuStreamDestroy"))
@@ -39,7 +49,7 @@ CUGUARD_OBJECT(CUarray,          in_context("array", "cudaFreeArray", "cuArrayDe
 CUGUARD_OBJECT(CUmipmappedArray, in_context("mipmapped array", "cudaFreeMipmappedArray", "cuMipmappedArrayDestroy", Space::array))
 CUGUARD_OBJECT(CUgraph,          {"graph", "cudaGraphDestroy", "cuGraphDestroy"})
 CUGUARD_OBJECT(CUgraphExec,      {"executable graph", "cudaGraphExecDestroy", "cuGraphExecDestroy"})
-CUGUARD_OBJECT(CUmemoryPool,     {"memory pool", "cudaMemPoolDestroy", "cuMemPoolDestroy"})
+CUGUARD_OBJECT(CUmemoryPool,     shared({"memory pool", "cudaMemPoolDestroy", "cuMemPoolDestroy"}))
 
 // cuDNN.
 CUGUARD_OBJECT(cudnnHandle_t,                       handle("cuDNN handle",                       "cudnnDestroy"))
@@ -48,13 +58,13 @@ CUGUARD_OBJECT(cudnnFilterDescriptor_t,             plain("filter descriptor",  
 CUGUARD_OBJECT(cudnnConvolutionDescriptor_t,        plain("convolution descriptor",              "cudnnDestroyConvolutionDescriptor"))
 CUGUARD_OBJECT(cudnnPoolingDescriptor_t,            plain("pooling descriptor",                  "cudnnDestroyPoolingDescriptor"))
 CUGUARD_OBJECT(cudnnActivationDescriptor_t,         plain("activation descriptor",               "cudnnDestroyActivationDescriptor"))
-CUGUARD_OBJECT(cudnnLRNDescriptor_t,                plain("LRN descriptor",                      "cudnnDestroyLRNDescriptor"))
+CUGUARD_OBJECT(cudnnLRNDescriptor_t,                preset(plain("LRN descriptor",               "cudnnDestroyLRNDescriptor")))
 CUGUARD_OBJECT(cudnnOpTensorDescriptor_t,           plain("tensor-operation descriptor",         "cudnnDestroyOpTensorDescriptor"))
 CUGUARD_OBJECT(cudnnReduceTensorDescriptor_t,       plain("reduction descriptor",                "cudnnDestroyReduceTensorDescriptor"))
 CUGUARD_OBJECT(cudnnTensorTransformDescriptor_t,    plain("tensor-transform descriptor",         "cudnnDestroyTensorTransformDescriptor"))
 CUGUARD_OBJECT(cudnnSpatialTransformerDescriptor_t, plain("spatial-transformer descriptor",      "cudnnDestroySpatialTransformerDescriptor"))
 CUGUARD_OBJECT(cudnnDropoutDescriptor_t,            plain("dropout descriptor",                  "cudnnDestroyDropoutDescriptor"))
-CUGUARD_OBJECT(cudnnCTCLossDescriptor_t,            plain("CTC-loss descriptor",                 "cudnnDestroyCTCLossDescriptor"))
+CUGUARD_OBJECT(cudnnCTCLossDescriptor_t,            preset(plain("CTC-loss descriptor",          "cudnnDestroyCTCLossDescriptor")))
 CUGUARD_OBJECT(cudnnSeqDataDescriptor_t,            plain("sequence-data descriptor",            "cudnnDestroySeqDataDescriptor"))
 CUGUARD_OBJECT(cudnnRNNDataDescriptor_t,            plain("RNN-data descriptor",                 "cudnnDestroyRNNDataDescriptor"))
 CUGUARD_OBJECT(cudnnRNNDescriptor_t,                descriptor("RNN descriptor",                 "cudnnDestroyRNNDescriptor"))
@@ -114,7 +124,7 @@ CUGUARD_OBJECT(cufftHandle, numbered(handle("cuFFT plan", "cufftDestroy")))
 // These handles are plain integers or void*, so only the hooks of their functions know them.
 inline constexpr Resource texture = numbered(in_context("texture object", "cudaDestroyTextureObject", "cuTexObjectDestroy"));
 inline constexpr Resource surface = numbered(in_context("surface object", "cudaDestroySurfaceObject", "cuSurfObjectDestroy"));
-inline constexpr Resource memory_handle = numbered({"virtual-memory handle", "cuMemRelease"});
+inline constexpr Resource memory_handle = shared(numbered({"virtual-memory handle", "cuMemRelease"}));
 inline constexpr Resource address_range = numbered({"address reservation", "cuMemAddressFree"});
 inline constexpr Resource backend_descriptor{"backend descriptor", "cudnnBackendDestroyDescriptor"};
 // clang-format on

@@ -4,6 +4,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "model/resource.hpp"
 
@@ -79,6 +80,22 @@ struct Operand {
 struct Arguments {
   void* const* pointers = nullptr;
   std::string_view packed;
+};
+
+struct Range {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+
+// A node of a graph that touches memory. The nodes of a child graph have the handle of its node.
+struct GraphNode {
+  std::uint64_t handle;
+  std::uint64_t kernel = 0;
+  Arguments arguments = {};
+  std::uint64_t code = 0;                     // The kernel's module or library.
+  std::vector<std::uint64_t> addresses = {};  // Of a copy or memset.
+  std::uint64_t allocated = 0;                // The block that it makes,
+  std::uint64_t freed = 0;                    // or frees.
 };
 
 }  // namespace cuguard

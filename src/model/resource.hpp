@@ -59,6 +59,9 @@ struct Resource {
   bool is_numbered = false;    // Its handles are small integers, which other types use too.
   bool is_plain_data = false;  // Destroying it frees host memory and does nothing else.
 
+  bool is_counted = false;    // Getting it again gives the same handle, and takes another release.
+  bool has_defaults = false;  // A new descriptor may be used without being set.
+
   // The release function in the vocabulary of the call that created the resource.
   [[nodiscard]] std::string_view release_for(Layer layer) const {
     return driver_release.empty() || layer == Layer::runtime ? release : driver_release;
@@ -86,6 +89,8 @@ inline constexpr Resource device_memory = memory("device memory", "cudaFree", "c
     Space::device, Releaser::device_free, Reach::device, true);
 inline constexpr Resource stream_ordered_memory = memory("stream-ordered memory", "cudaFreeAsync",
     "cuMemFreeAsync", Space::stream_ordered, Releaser::device_free, Reach::device, false);
+inline constexpr Resource graph_memory = memory("graph memory", "cudaFree", "cuMemFree",
+    Space::stream_ordered, Releaser::device_free, Reach::device, false);
 inline constexpr Resource host_pool_memory = memory("stream-ordered host memory", "cudaFreeAsync",
     "cuMemFreeAsync", Space::pinned, Releaser::device_free, Reach::shared, false);
 inline constexpr Resource managed_memory = memory("managed memory", "cudaFree", "cuMemFree",

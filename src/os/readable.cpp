@@ -1,5 +1,6 @@
 #include "os/readable.hpp"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +16,16 @@ bool is_readable(std::uint64_t address) {
   return aligned != 0 &&
          syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskBytes) != 0 &&
          errno == EINVAL;
+}
+
+bool is_on_own_stack(std::uint64_t address) {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
+  void* lowest = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return address - reinterpret_cast<std::uintptr_t>(lowest) < size;
 }
 
 }  // namespace cuguard

@@ -95,7 +95,7 @@ std::string to_plain_utf8(std::string_view bytes) {
 }
 
 bool Suppression::matches(const Finding& finding) const {
-  if (kind && *kind != finding.kind) return false;
+  if (kind && !counts_as(finding.kind, *kind)) return false;
   if (!steps.empty()) {
     const Frames& shown = finding.stack->shown;
     return steps.size() <= shown.size() &&

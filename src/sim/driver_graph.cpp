@@ -10,6 +10,8 @@ namespace {
 
 struct Executable : Object {
   std::vector<std::shared_ptr<Node>> nodes;
+  std::vector<std::shared_ptr<Node>> first_nodes;  // By which the program names them.
+  std::map<std::size_t, bool> is_disabled;
 };
 
 template <class T, class Handle>
@@ -96,10 +98,29 @@ CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* s
   return answer(set, node_of(node).set);
 }
 
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* block) {
+  return answer(&block->dptr, node_of(node).block);
+}
+
+CUresult cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr* block) {
+  return answer(block, node_of(node).block);
+}
+
+CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned is_enabled) {
+  return with_object<Executable>(handle, [&](State&, Executable& executable) {
+    const auto& nodes = executable.first_nodes;
+    const auto found = std::ranges::find(nodes, &node_of(node), &std::shared_ptr<Node>::get);
+    if (found == nodes.end()) return CUDA_ERROR_INVALID_VALUE;
+    executable.is_disabled[found - nodes.begin()] = is_enabled == 0;
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph handle,
                                      unsigned long long /*flags*/) {
   return with_object<Graph>(handle, [&](State& state, Graph& graph) {
-    state.create<Executable>(executable, nullptr).nodes = graph.nodes;
+    auto& made = state.create<Executable>(executable, nullptr);
+    made.nodes = made.first_nodes = graph.nodes;
     return CUDA_SUCCESS;
   });
 }
@@ -121,8 +142,10 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec handle, CUgraphNode /*node*/
 
 CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream) {
   return with_object<Executable>(handle, [&](State& state, Executable& executable) {
-    for (const auto& node : executable.nodes) {
-      const CUresult status = state.enqueue(stream, {CU_GRAPH_NODE_TYPE_EMPTY, node->run});
+    for (std::size_t i = 0; i < executable.nodes.size(); ++i) {
+      if (executable.is_disabled[i]) continue;
+      const CUresult status =
+          state.enqueue(stream, {CU_GRAPH_NODE_TYPE_EMPTY, executable.nodes[i]->run});
       if (status != CUDA_SUCCESS) return status;
     }
     return CUDA_SUCCESS;

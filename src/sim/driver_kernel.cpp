@@ -34,6 +34,28 @@ CUresult with_kernel(CUfunction handle, const std::function<CUresult(const Kerne
   });
 }
 
+CUresult unload(CUmodule handle) {
+  return with_module(handle, [&](State& state, Module& module) {
+    for (const auto& [name, function] : module.functions) state.destroy<Kernel>(function);
+    return state.destroy<Module>(handle);
+  });
+}
+
+CUresult find_function(CUfunction* function, CUmodule handle, const char* name) {
+  return with_module(handle, [&](State& state, Module& module) {
+    const auto layout = module.code.kernels.find(name);
+    if (layout == module.code.kernels.end()) return CUDA_ERROR_NOT_FOUND;
+    CUfunction& known = module.functions[name];
+    if (known == nullptr) {
+      auto& kernel = state.create<Kernel>(&known, nullptr);
+      kernel.name = name;
+      kernel.parameters = layout->second;
+      kernel.module = handle;
+    }
+    return answer(function, known);
+  });
+}
+
 CUresult launch(const CUDA_KERNEL_NODE_PARAMS& parameters, CUstream stream) {
   return with_context([&](State& state) {
     Node node;
@@ -52,7 +74,8 @@ CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PAR
       std::uint64_t{launch.blockDimX} * launch.blockDimY * launch.blockDimZ;
   if (threads == 0 || threads > 1024 || launch.gridDimX == 0 || launch.gridDimY == 0 ||
       launch.gridDimZ == 0) {
-    return CUDA_ERROR_INVALID_VALUE;
+    return fail(CUDA_ERROR_INVALID_VALUE,
+                "A launch needs at least one block, and from 1 to 1024 threads in each");
   }
   const char* packed = nullptr;
   for (void** extra = launch.extra; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
@@ -93,25 +116,27 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
   return image ? load(module, *image) : CUDA_ERROR_FILE_NOT_FOUND;
 }
 
-CUresult cuModuleUnload(CUmodule handle) {
-  return with_module(handle, [&](State& state, Module& module) {
-    for (const auto& [name, function] : module.functions) state.destroy<Kernel>(function);
-    return state.destroy<Module>(handle);
-  });
-}
+CUresult cuModuleUnload(CUmodule handle) { return unload(handle); }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* name) {
-  return with_module(handle, [&](State& state, Module& module) {
-    const auto layout = module.code.kernels.find(name);
-    if (layout == module.code.kernels.end()) return CUDA_ERROR_NOT_FOUND;
-    CUfunction& known = module.functions[name];
-    if (known == nullptr) {
-      auto& kernel = state.create<Kernel>(&known, nullptr);
-      kernel.name = name;
-      kernel.parameters = layout->second;
-    }
-    return answer(function, known);
-  });
+  return find_function(function, handle, name);
+}
+
+// A library is a module, and its kernels are functions.
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned,
+                           CUlibraryOption*, void**, unsigned) {
+  return load(reinterpret_cast<CUmodule*>(library), image_at(image));
+}
+
+CUresult cuLibraryUnload(CUlibrary library) { return unload(reinterpret_cast<CUmodule>(library)); }
+
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
+  return find_function(reinterpret_cast<CUfunction*>(kernel), reinterpret_cast<CUmodule>(library),
+                       name);
+}
+
+CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
+  return with_kernel(function, [&](const Kernel& kernel) { return answer(module, kernel.module); });
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, const char* name) {

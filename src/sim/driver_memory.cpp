@@ -47,7 +47,9 @@ CUresult allocate_async(CUdeviceptr* address, std::size_t size, CUstream handle)
     if (size == 0) return answer(address, 0);
     const CUresult status =
         state.allocate(size, stream->capture != nullptr ? Memory::graph : Memory::pool, address);
-    return status == CUDA_SUCCESS ? state.enqueue(handle, {CU_GRAPH_NODE_TYPE_MEM_ALLOC}) : status;
+    return status == CUDA_SUCCESS
+               ? state.enqueue(handle, {.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .block = *address})
+               : status;
   });
 }
 
@@ -55,6 +57,13 @@ CUresult with_allocation(CUdeviceptr address, const std::function<CUresult(Alloc
   return with(Needs::driver, [&](State& state) {
     Allocation* allocation = state.find(address);
     return allocation != nullptr ? body(*allocation) : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult check_managed_range(CUdeviceptr address, std::size_t size) {
+  return with_allocation(address, [&](Allocation& block) {
+    const bool fits = block.is_managed() && size <= block.address + block.size - address;
+    return fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
@@ -134,7 +143,8 @@ CUresult cuMemFree(CUdeviceptr address) {
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   return with_context([&](State& state) {
-    const CUresult status = state.enqueue(stream, {CU_GRAPH_NODE_TYPE_MEM_FREE});
+    const CUresult status =
+        state.enqueue(stream, {.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .block = address});
     if (status != CUDA_SUCCESS) return status;
     return free_in(state, address, {Memory::device, Memory::pool, Memory::graph},
                    CUDA_ERROR_INVALID_VALUE);
@@ -164,6 +174,24 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* result, void* pointer, unsigned 
   return with_allocation(address_of(pointer), [&](Allocation& allocation) {
     return allocation.is_on_device() ? CUDA_ERROR_INVALID_VALUE
                                      : answer(result, address_of(pointer));
+  });
+}
+
+CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise /*advice*/,
+                     CUmemLocation /*place*/) {
+  return check_managed_range(address, size);
+}
+
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUmemLocation /*place*/,
+                            unsigned /*flags*/, CUstream /*stream*/) {
+  return check_managed_range(address, size);
+}
+
+CUresult cuStreamAttachMemAsync(CUstream /*stream*/, CUdeviceptr address, size_t size,
+                                unsigned /*flags*/) {
+  return with_allocation(address, [&](Allocation& block) {
+    const bool is_whole = block.address == address && (size == 0 || size == block.size);
+    return block.is_managed() && is_whole ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
   });
 }
 

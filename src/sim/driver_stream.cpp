@@ -96,7 +96,7 @@ CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* data) {
     return runs_now ? CUDA_SUCCESS
                     : state.enqueue(handle, {CU_GRAPH_NODE_TYPE_HOST, [=] { function(data); }});
   });
-  if (runs_now) function(data);
+  if (runs_now) call_back([=] { function(data); });
   return status;
 }
 

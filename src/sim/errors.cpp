@@ -4,6 +4,9 @@
 #include <cuda_runtime_api.h>
 
 #include <array>
+#include <atomic>
+
+#include "sim/state.hpp"
 
 namespace {
 
@@ -37,11 +40,15 @@ constexpr auto kErrors = std::to_array<ErrorName>({
      "already registered"},
     {713, "cudaErrorHostMemoryNotRegistered", "CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED",
      "not registered"},
+    {800, "cudaErrorNotPermitted", "CUDA_ERROR_NOT_PERMITTED", "operation not permitted"},
     {801, "cudaErrorNotSupported", "CUDA_ERROR_NOT_SUPPORTED", "operation not supported"},
     {900, "cudaErrorStreamCaptureUnsupported", "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED",
      "not permitted during capture"},
     {999, "cudaErrorUnknown", "CUDA_ERROR_UNKNOWN", "unknown error"},
 });
+
+constinit std::atomic<CUlogsCallback> log_listener = nullptr;
+constinit std::atomic<void*> log_data = nullptr;
 
 const ErrorName& find(int code) {
   for (const ErrorName& error : kErrors) {
@@ -51,6 +58,22 @@ const ErrorName& find(int code) {
 }
 
 }  // namespace
+
+CUresult cuguard::sim::fail(CUresult status, std::string reason) {
+  if (const CUlogsCallback listener = log_listener) {
+    listener(log_data, CU_LOG_LEVEL_ERROR, reason.data(), reason.size());
+  }
+  return status;
+}
+
+// There is room for one listener.
+CUresult cuLogsRegisterCallback(CUlogsCallback listener, void* data,
+                                CUlogsCallbackHandle* /*handle*/) {
+  if (log_listener != nullptr) return CUDA_ERROR_NOT_SUPPORTED;
+  log_data = data;
+  log_listener = listener;
+  return CUDA_SUCCESS;
+}
 
 const char* cudaGetErrorName(cudaError_t error) { return find(error).runtime; }
 const char* cudaGetErrorString(cudaError_t error) { return find(error).text; }

@@ -14,7 +14,7 @@ int give() {
 using cuguard::Effect;
 
 constexpr bool must_answer(Effect effect) {
-  return effect == Effect::asks || effect == Effect::plans;
+  return effect == Effect::asks || effect == Effect::probes || effect == Effect::plans;
 }
 
 }  // namespace

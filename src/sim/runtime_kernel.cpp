@@ -85,7 +85,12 @@ int symbol_address(void** address, std::size_t* size, const void* symbol) {
 CUfunction cuguard::sim::find_kernel(const void* function) {
   const std::lock_guard lock(registry().mutex);
   const auto found = registry().kernels.find(function);
-  if (found == registry().kernels.end()) return nullptr;
+  if (found == registry().kernels.end()) {
+    // It may be the handle of a library's kernel.
+    auto* const handle = static_cast<CUfunction>(const_cast<void*>(function));
+    const char* name = nullptr;
+    return cuFuncGetName(&name, handle) == CUDA_SUCCESS ? handle : nullptr;
+  }
   Entry& entry = found->second;
   if (entry.binary->module == nullptr) cuModuleLoadData(&entry.binary->module, entry.binary->image);
   if (entry.function == nullptr) {
@@ -193,6 +198,14 @@ CUGUARD_FORWARD(cudaLaunchKernelExC,
                 (const cudaLaunchConfig_t* config, const void* kernel, void** arguments),
                 launch(kernel, config->gridDim, config->blockDim, arguments,
                        config->dynamicSmemBytes, config->stream))
+CUGUARD_FORWARD(cudaLibraryLoadData,
+                (cudaLibrary_t * library, const void* image, cudaJitOption*, void**, unsigned,
+                 cudaLibraryOption*, void**, unsigned),
+                cuLibraryLoadData(library, image, nullptr, nullptr, 0, nullptr, nullptr, 0))
+CUGUARD_FORWARD(cudaLibraryGetKernel,
+                (cudaKernel_t * kernel, cudaLibrary_t library, const char* name),
+                cuLibraryGetKernel(kernel, library, name))
+CUGUARD_FORWARD(cudaLibraryUnload, (cudaLibrary_t library), cuLibraryUnload(library))
 CUGUARD_FORWARD(cudaGetSymbolAddress, (void** address, const void* symbol),
                 symbol_address(address, nullptr, symbol))
 CUGUARD_FORWARD(cudaGetSymbolSize, (size_t * size, const void* symbol),

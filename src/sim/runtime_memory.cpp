@@ -168,7 +168,13 @@ CUGUARD_FORWARD(cudaDestroySurfaceObject, (cudaSurfaceObject_t surface),
                 surface != 0 ? cuSurfObjectDestroy(surface) : CUDA_SUCCESS)
 CUGUARD_NO_EFFECT(cudaMemPoolSetAttribute, (cudaMemPool_t, cudaMemPoolAttr, void*))
 CUGUARD_NO_EFFECT(cudaMemPoolTrimTo, (cudaMemPool_t, size_t))
-CUGUARD_NO_EFFECT(cudaMemAdvise, (const void*, size_t, cudaMemoryAdvise, cudaMemLocation))
-CUGUARD_NO_EFFECT(cudaMemPrefetchAsync,
-                  (const void*, size_t, cudaMemLocation, unsigned, cudaStream_t))
-CUGUARD_NO_EFFECT(cudaStreamAttachMemAsync, (cudaStream_t, void*, size_t, unsigned))
+CUGUARD_FORWARD(cudaMemAdvise,
+                (const void* pointer, size_t size, cudaMemoryAdvise, cudaMemLocation),
+                cuMemAdvise(address_of(pointer), size, {}, {}))
+CUGUARD_FORWARD(cudaMemPrefetchAsync,
+                (const void* pointer, size_t size, cudaMemLocation, unsigned flags,
+                 cudaStream_t stream),
+                cuMemPrefetchAsync(address_of(pointer), size, {}, flags, stream))
+CUGUARD_FORWARD(cudaStreamAttachMemAsync,
+                (cudaStream_t stream, void* pointer, size_t size, unsigned flags),
+                cuStreamAttachMemAsync(stream, address_of(pointer), size, flags))

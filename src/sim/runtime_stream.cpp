@@ -1,12 +1,13 @@
 // The simulated runtime: streams, events and graphs.
 
 #include "sim/runtime.hpp"
+#include "sim/state.hpp"
 
 namespace {
 
 CUresult add_callback(cudaStream_t stream, cudaStreamCallback_t callback, void* data) {
   const CUresult status = cuStreamQuery(stream);
-  if (status == CUDA_SUCCESS) callback(stream, cudaSuccess, data);
+  if (status == CUDA_SUCCESS) cuguard::sim::call_back([=] { callback(stream, cudaSuccess, data); });
   return status;
 }
 
@@ -66,6 +67,9 @@ CUGUARD_FORWARD(cudaGraphExecUpdate,
                  cudaGraphExecUpdateResultInfo* result),
                 cuGraphExecUpdate(executable, graph,
                                   reinterpret_cast<CUgraphExecUpdateResultInfo*>(result)))
+CUGUARD_FORWARD(cudaGraphNodeSetEnabled,
+                (cudaGraphExec_t executable, cudaGraphNode_t node, unsigned is_enabled),
+                cuGraphNodeSetEnabled(executable, node, is_enabled))
 CUGUARD_FORWARD(cudaGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream),
                 cuGraphLaunch(executable, stream))
 CUGUARD_FORWARD(cudaGraphExecDestroy, (cudaGraphExec_t executable), cuGraphExecDestroy(executable))

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <thread>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +17,8 @@ namespace {
 
 constinit std::atomic<bool> is_initialized = false;
 constinit std::atomic<bool> is_forked_child = false;
+
+constinit thread_local bool is_calling_back = false;
 
 State* make_state() {
   auto* state = new State();
@@ -53,10 +56,21 @@ std::vector<CUcontext>& context_stack() {
 
 CUcontext current_context() { return context_stack().empty() ? nullptr : context_stack().back(); }
 
+void call_back(const std::function<void()>& function) {
+  CUcontext context = current_context();
+  std::thread([&] {
+    is_calling_back = true;
+    context_stack().push_back(context);
+    function();
+    context_stack() = std::vector<CUcontext>();
+  }).join();
+}
+
 CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
   if (is_forked_child || (needs != Needs::nothing && !is_initialized)) {
     return CUDA_ERROR_NOT_INITIALIZED;
   }
+  if (is_calling_back && needs == Needs::context) return CUDA_ERROR_NOT_PERMITTED;
   static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
   static State* state = make_state();

@@ -64,6 +64,7 @@ struct Object {
 struct Kernel : Object {
   std::string name;
   std::vector<Parameter> parameters;
+  CUmodule module = nullptr;
 };
 
 struct Node {
@@ -74,6 +75,7 @@ struct Node {
   std::vector<void*> argument_pointers = {};
   CUDA_MEMCPY3D copy = {};
   CUDA_MEMSET_NODE_PARAMS set = {};
+  CUdeviceptr block = 0;  // That it allocates or frees.
 };
 
 struct Stream;
@@ -163,6 +165,12 @@ int device_count();
 CUresult initialize();
 std::vector<CUcontext>& context_stack();
 CUcontext current_context();
+
+// Gives the listener of cuLogsRegisterCallback the reason, and returns the status.
+CUresult fail(CUresult status, std::string reason);
+
+// As the driver does: on a thread of its own, where calls that need a context are not permitted.
+void call_back(const std::function<void()>& function);
 
 enum class Needs { nothing, driver, context };
 

@@ -36,6 +36,8 @@ Item& Blocks::add(const Extent& extent, const SiteKey& key, bool is_new) {
   item.size = extent.size;
   item.context = extent.context;
   item.padding = extent.padding;
+  item.is_in_pool = key.resource == &resources::stream_ordered_memory ||
+                    key.resource == &resources::host_pool_memory;
   if (!is_reused) blocks_.insert(item);
   sites_.open(item, key, is_new);
   return item;
@@ -45,9 +47,10 @@ void Blocks::forget(std::uint64_t begin, std::uint64_t end) {
   for (Item* item : overlapping(begin, end)) erase(*item);
 }
 
-bool Blocks::retain(std::uint64_t address) {
+bool Blocks::retain(std::uint64_t address, bool is_loan) {
   Item* block = find(address);
   if (block == nullptr || block->address != address || !block->is_live()) return false;
+  if (is_loan) return block->lend();
   ++block->references;
   return true;
 }
@@ -146,6 +149,12 @@ void Blocks::set_zone(const Item& item, Zone zone) {
 void Blocks::lose(Item& item, const CallSite& call) {
   if (item.key().holder != Holder::program) sites_.settle(item);
   bury(item, State::lost, call);
+}
+
+void Blocks::end_pool(std::uint64_t pool) {
+  for (Item* item : overlapping(0, UINT64_MAX)) {
+    if (item->context == pool) item->is_in_pool = false;
+  }
 }
 
 void Blocks::lose_context(std::uint64_t context, const CallSite& call) {

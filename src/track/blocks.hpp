@@ -43,8 +43,8 @@ class Blocks {
   Item& add(const Extent& extent, const SiteKey& key, bool is_new = true);
   void forget(std::uint64_t begin, std::uint64_t end);
 
-  // Adds a reference to the live block that starts at `address`, if there is one.
-  bool retain(std::uint64_t address);
+  // Adds a reference, or a loan, to the live block that starts at `address`, if there is one.
+  bool retain(std::uint64_t address, bool is_loan);
 
   // The block that holds `address`. A live block's red zone counts as part of it.
   [[nodiscard]] Item* find(std::uint64_t address);
@@ -68,6 +68,9 @@ class Blocks {
   // The block is gone without the program having released it.
   void lose(Item& item, const CallSite& call);
   void lose_context(std::uint64_t context, const CallSite& call);
+
+  // The addresses of its blocks will go back to the system.
+  void end_pool(std::uint64_t pool);
 
   // Rises whenever a block stops being live.
   [[nodiscard]] std::uint64_t releases() const { return releases_; }

@@ -20,6 +20,7 @@ void Contexts::end(ContextId id) {
   if (context == nullptr) return;
   discount_captures(context->streams->clear());
   context->faults.reset();
+  context->primary = 0;
   context->id = Context::kEnded;
 }
 

@@ -17,6 +17,7 @@ struct Context {
   Context(ContextId id, std::uint64_t quarantine_budget) : id(id), quarantine(quarantine_budget) {}
 
   std::atomic<ContextId> id;
+  std::atomic<ContextId> primary = 0;  // Of a green context, which is only another name for that.
   Context* next = nullptr;
   Faults faults;
   Locked<Streams> streams;
@@ -31,13 +32,16 @@ class Contexts {
   // Calls that have no context share the one for zero.
   Context& of(ContextId id) {
     Context* known = find(id);
-    return known != nullptr ? *known : add(id);
+    if (known == nullptr) return add(id);
+    return known->primary != 0 ? of(known->primary) : *known;
   }
+
+  void add_green(ContextId id, ContextId primary) { add(id).primary = primary; }
 
   template <class Visit>
   void for_each(Visit visit) {
     for (Context* context = newest_; context != nullptr; context = context->next) {
-      if (context->id != Context::kEnded) visit(*context);
+      if (context->id != Context::kEnded && context->primary == 0) visit(*context);
     }
   }
 

@@ -45,13 +45,14 @@ void Faults::clear_suspects(std::optional<StreamId> stream) {
 
 void Faults::note_idle() {
   if (has_cause_) has_cause_ = false;
+  is_busy_.store(false, std::memory_order_relaxed);
   clear_suspects(std::nullopt);
 }
 
 void Faults::reset() {
   *suspects_.lock() = {};
   for (auto& kernel : last_kernels_) kernel = nullptr;
-  has_suspects_ = has_cause_ = is_dead_ = false;
+  has_suspects_ = has_cause_ = is_busy_ = is_dead_ = has_refused_ = false;
 }
 
 }  // namespace cuguard::track

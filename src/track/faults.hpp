@@ -36,11 +36,19 @@ class Faults {
   void note_cause() { has_cause_ = true; }
   [[nodiscard]] bool has_cause() const { return has_cause_; }
 
+  // Whether kernels may have run since the context was last known to be idle.
+  [[nodiscard]] bool is_busy() const { return is_busy_.load(std::memory_order_relaxed); }
+  void note_busy() { is_busy_ = true; }
+
   void note_idle();
   void note_idle(StreamId stream) { clear_suspects(stream); }
 
   void note_dead() { is_dead_ = true; }
   [[nodiscard]] bool is_dead() const { return is_dead_; }
+
+  // The dead context has left the program without a block or an object that it asked for.
+  void note_refusal() { has_refused_ = true; }
+  [[nodiscard]] bool has_refused() const { return has_refused_; }
 
   void reset();
 
@@ -61,7 +69,9 @@ class Faults {
   std::atomic<unsigned> newest_ = 0;
   std::atomic<bool> has_suspects_ = false;
   std::atomic<bool> has_cause_ = false;
+  std::atomic<bool> is_busy_ = false;
   std::atomic<bool> is_dead_ = false;
+  std::atomic<bool> has_refused_ = false;
   Locked<Suspects> suspects_;
 };
 

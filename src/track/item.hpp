@@ -43,12 +43,15 @@ struct Item {
   std::uint16_t padding = 0;
   State state = State::live;
   Zone zone = Zone::unwritten;
-  bool is_owed = false;      // It would be a leak if the process ended now.
-  bool is_exported = false;  // Another process may have it open.
-  bool is_freed_twice = false;
+  bool is_owed : 1 = false;      // It would be a leak if the process ended now.
+  bool is_exported : 1 = false;  // Another process may have it open.
+  bool is_freed_twice : 1 = false;
+  bool is_in_pool : 1 = false;   // One of CUDA's, which keeps its addresses once it is freed.
+  std::uint16_t loans = 0;       // References that vendor libraries have taken.
   std::uint32_t references = 1;  // Each takes a release of its own.
   StackId outgrown_at = 0;       // The first library call that needed it to be larger.
-  std::uint64_t context = 0;
+
+  std::uint64_t context = 0;  // Or pool.
   std::uint64_t born = 0;
   std::uint64_t serial = 0;
   Item* older = nullptr;
@@ -60,6 +63,10 @@ struct Item {
   [[nodiscard]] const SiteKey& key() const;
   [[nodiscard]] const Resource& resource() const { return *key().resource; }
   [[nodiscard]] bool is_live() const { return state == State::live; }
+
+  // Both return whether it was a loan that was made, or has ended.
+  bool lend() { return is_live() && ++loans != 0; }
+  bool take_back() { return loans != 0 && loans-- != 0; }
 };
 
 // Items in the order they were added. An item is in one list at a time.

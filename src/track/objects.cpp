@@ -36,7 +36,10 @@ void Objects::add(const Handle& handle, const SiteKey& key, std::uint64_t size) 
     sites_.close(*entry);
   }
   Object& object = *entry;
+  // A library may still hold what the program has released, and now gets again.
+  const std::uint16_t loans = object.loans;
   object = Object{};
+  object.loans = loans;
   object.address = handle.value;
   object.context = handle.context;
   object.size = size;

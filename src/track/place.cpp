@@ -3,11 +3,15 @@
 namespace cuguard::track {
 namespace {
 
-// A pool keeps what was freed mapped, so the driver's answer would say nothing.
-bool is_surely_unowned(const Item& block) {
+// Who has the addresses of a block that was freed. Nowhere means nobody.
+Where successor_of(const Item& block, std::uint64_t address, Memory& memory) {
   const Resource* resource = &block.resource();
-  return block.state == State::held || resource == &resources::stream_ordered_memory ||
-         resource == &resources::pool_memory;
+  if (block.state == State::held || resource == &resources::pool_memory) return Where::nowhere;
+  // Its graph's next launch brings it back, and other graphs may be built on that.
+  if (resource == &resources::graph_memory) return Where::device;
+  // A pool keeps what was freed mapped, until it is trimmed.
+  const Where now = memory.probe(address);
+  return block.is_in_pool && now == Where::device ? Where::nowhere : now;
 }
 
 }  // namespace
@@ -17,7 +21,7 @@ Place locate(std::uint64_t address, Memory& memory) {
   const std::optional<Item> block = memory.find(address);
   if (!block) return {memory.probe(address), {}};
   if (block->is_live()) return {Where::live, *block};
-  const Where now = is_surely_unowned(*block) ? Where::nowhere : memory.probe(address);
+  const Where now = successor_of(*block, address, memory);
   return {now == Where::nowhere ? Where::freed : now, *block};
 }
 

@@ -30,10 +30,21 @@ Quarantine::Evicted Quarantine::add(const Held& held) {
   held_.push_back(held);
   charge(held, 1);
   Evicted evicted;
-  while (held_.size() > kMostBlocks || charged_bytes() > budget_ || reserved_ > kMostReserved) {
-    evicted.push_back(take_oldest());
-  }
+  while (is_overfull()) evicted.push_back(take_oldest());
   return evicted;
+}
+
+bool Quarantine::add_if_it_fits(const Held& held) {
+  held_.push_back(held);
+  charge(held, 1);
+  if (!is_overfull()) return true;
+  held_.pop_back();
+  charge(held, -1);
+  return false;
+}
+
+bool Quarantine::is_overfull() const {
+  return held_.size() > kMostBlocks || charged_bytes() > budget_ || reserved_ > kMostReserved;
 }
 
 std::vector<Held> Quarantine::take_all() {

@@ -33,6 +33,8 @@ class Quarantine {
 
   // Returns what has to be given up to make room.
   Evicted add(const Held& held);
+  // Adds it only if nothing has to be given up for that.
+  bool add_if_it_fits(const Held& held);
   std::vector<Held> take_all();
 
   // The device pages that held blocks lie in, by address.
@@ -47,6 +49,7 @@ class Quarantine {
 
   void charge(const Held& held, int change);
   Held take_oldest();
+  [[nodiscard]] bool is_overfull() const;
 
   std::uint64_t budget_;
   std::uint64_t reserved_ = 0;

@@ -115,7 +115,7 @@ SCENARIO(fault_with_no_suspect_is_one_warning) {
   char* block = allocate(8);
   write_far<<<1, 1>>>(block, kFar);
   simulate_write(block + kFar, 1);
-  cudaDeviceSynchronize();  // => api-error
+  cudaDeviceSynchronize();  // => gpu-fault
   cudaDeviceSynchronize();
   cudaFree(block);
 }

@@ -61,7 +61,8 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
 
 std::vector<Scenario> all_scenarios(Device device) {
   std::vector<Scenario> all;
-  for (const std::string file : {"memory", "copies", "kernels", "objects", "cudnn", "libraries"}) {
+  for (const std::string file :
+       {"memory", "copies", "kernels", "objects", "cudnn", "edges", "libraries"}) {
     const Words builds =
         file == "libraries" ? Words{"libraries"} : Words{"static", "shared", "per_thread"};
     for (Scenario scenario :

@@ -108,7 +108,10 @@ bool overlaps(const Transfer& copy) {
 
 std::optional<Verdict> check_validity(const Transfer& copy, const End& end, Memory& memory) {
   const Place& place = end.place;
-  if (place.where == Where::null) return Verdict{Finding(Kind::null_argument).with(end.use())};
+  if (place.where == Where::null) {
+    return Verdict{
+        Finding(Kind::null_argument).with(end.use()).with(Fact::size, span_of(copy, end.side))};
+  }
   if (place.where == Where::freed) {
     return Verdict{about(place.block, Kind::use_after_free, end.first())
                        .with(end.use())

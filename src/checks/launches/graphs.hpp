@@ -1,6 +1,8 @@
-// Freed memory that an executable graph still points at.
+// Freed memory and unloaded code that an executable graph still uses.
 #pragma once
 
+#include <map>
+#include <set>
 #include <unordered_map>
 
 #include "checks/findings.hpp"
@@ -13,25 +15,54 @@ class Graphs {
  public:
   void on(Call& call, const events::Instantiate& made) {
     if (!call.is_judged()) return;
-    Executable scanned;
-    for (const driver::Node& node : call.state().driver.nodes_of(made.graph)) {
-      scanned.nodes.push_back(read(call.state(), node));
+    State& state = call.state();
+    std::vector<Node> nodes;
+    for (const GraphNode& node : state.driver.nodes_of(made.graph)) {
+      nodes.push_back(read(state, node, node.handle));
     }
-    (*executables_.lock())[made.executable] = std::move(scanned);
+    const std::uint64_t graph = serial_of(state, made.graph);
+    const auto executables = executables_.lock();
+    Executable& known = (*executables)[made.executable];
+    if (!made.is_update) known = {.origin = graph};
+    known.has_own_handles = !made.is_update || (graph != 0 && graph == known.origin);
+    known.nodes.clear();
+    known.codes.clear();
+    known.add(nodes);
   }
 
   void on(Call& call, const events::ChangeNode& change) {
-    Node replacement = read(call.state(), {change.node, change.kernel, change.arguments});
+    std::vector<Node> replacements;
+    for (const GraphNode& node : change.work) {
+      replacements.push_back(read(call.state(), node, change.node));
+    }
     const auto executables = executables_.lock();
     Executable& known = (*executables)[change.executable];
-    // After an update from another graph the nodes have other handles, and any of them may be
-    // meant.
-    if (std::erase_if(known.nodes, [&](const Node& node) { return node.handle == change.node; }) ==
-        0) {
-      known.nodes.clear();
-    }
-    known.nodes.push_back(std::move(replacement));
+    std::erase_if(known.nodes, [&](const Node& node) {
+      return !known.has_own_handles || node.handle == change.node;
+    });
+    known.has_own_handles = true;
+    known.add(replacements);
+  }
+
+  void on(Call& /*call*/, const events::EnableNode& change) {
+    const auto executables = executables_.lock();
+    Executable& known = (*executables)[change.executable];
+    known.disabled.erase(change.node);
+    if (!change.is_enabled) known.disabled.insert(change.node);
     known.sound_at.reset();
+  }
+
+  void on(Call& call, const events::UnloadedCode& unload) {
+    const auto has_it = [&](const auto& entry) { return entry.second.codes.contains(unload.code); };
+    if (!call.is_judged() || std::ranges::none_of(*executables_.lock(), has_it)) return;
+    const track::CallSite site = call.call_site();
+    for (const auto executables = executables_.lock(); auto& [handle, known] : *executables) {
+      if (known.codes.erase(unload.code) == 0) continue;
+      known.sound_at.reset();
+      for (Node& node : known.nodes) {
+        if (node.code == unload.code && !node.unloaded) node.unloaded = site;
+      }
+    }
   }
 
   void before(Call& /*call*/, const events::Destroy& destroy) {
@@ -49,17 +80,38 @@ class Graphs {
  private:
   struct Node {
     std::uint64_t handle;
-    std::string_view kernel;  // Empty for a copy or a memset.
-    std::vector<Word> words;  // Those that may be in tracked memory.
+    std::uint64_t code;
+    std::string_view kernel = {};  // Empty for a copy or a memset.
+    std::vector<Word> words = {};  // Those that may be in tracked memory.
+    std::optional<track::CallSite> unloaded = {};
   };
 
   struct Executable {
-    std::vector<Node> nodes;
-    std::optional<std::uint64_t> sound_at;  // Blocks::releases() when nothing was wrong.
+    void add(const std::vector<Node>& added) {
+      nodes.insert(nodes.end(), added.begin(), added.end());
+      for (const Node& node : added) codes.insert(node.code);
+      sound_at.reset();
+    }
+
+    std::uint64_t origin = 0;  // The serial of the graph that it was made from.
+    // After an update from another graph the nodes have that one's handles, while the program goes
+    // on naming them by those of the origin. Any of them may then be meant.
+    bool has_own_handles = true;
+    std::vector<Node> nodes = {};
+    std::set<std::uint64_t> codes = {};
+    std::set<std::uint64_t> disabled = {};       // They stay so through an update.
+    std::optional<std::uint64_t> sound_at = {};  // Blocks::releases() when nothing was wrong.
   };
 
-  static Node read(State& state, const driver::Node& node) {
-    Node read{node.handle, {}, {}};
+  // Unlike its handle, this is never another graph's.
+  static std::uint64_t serial_of(State& state, std::uint64_t graph) {
+    const auto tracker = state.tracker.lock();
+    const track::Object* object = tracker->objects.find({&resources::k_CUgraph, graph});
+    return object != nullptr ? object->serial : 0;
+  }
+
+  static Node read(State& state, const GraphNode& node, std::uint64_t handle) {
+    Node read{handle, node.code};
     for (const std::uint64_t address : node.addresses) read.words.push_back({address, 0, true});
     const track::Kernel* kernel = state.kernels.find(node.kernel);
     if (kernel == nullptr || kernel->is_vendors) return read;
@@ -71,6 +123,14 @@ class Graphs {
   }
 
   static LaunchVerdict check(State& state, const Node& node) {
+    if (node.unloaded) {
+      return {Finding(Kind::use_after_free)
+                  .with(Use::graph_code)
+                  .with(Fact::kernel, node.kernel)
+                  .with(Fact::freed_by, node.unloaded->api)
+                  .with(Role::freed, node.unloaded->stack),
+              {}};
+    }
     if (!node.kernel.empty()) {
       return check_launch(node.kernel, node.words, Judge::freed_memory, state);
     }
@@ -87,17 +147,22 @@ class Graphs {
   LaunchVerdict check(State& state, std::uint64_t executable) {
     const std::uint64_t releases = state.tracker->blocks.releases();
     const auto executables = executables_.lock();
-    const auto known = executables->find(executable);
+    const auto found = executables->find(executable);
     LaunchVerdict verdict;
-    if (known == executables->end() || known->second.sound_at == releases) return verdict;
-    for (const Node& node : known->second.nodes) {
+    if (found == executables->end()) return verdict;
+    Executable& known = found->second;
+    if (known.sound_at == releases || (!known.has_own_handles && !known.disabled.empty())) {
+      return verdict;
+    }
+    for (const Node& node : known.nodes) {
+      if (known.disabled.contains(node.handle)) continue;
       LaunchVerdict part = check(state, node);
       if (part.suspect) verdict.suspect = std::move(part.suspect);
       if (!part.error) continue;
       verdict.error = part.error->with_flag(Fact::is_in_graph);
       return verdict;
     }
-    known->second.sound_at = releases;
+    known.sound_at = releases;
     return verdict;
   }
 

@@ -26,7 +26,7 @@ class Launches {
     if (call.is_judged()) judge(call, *kernel, launch);
   }
 
-  static void on(Call& call, const events::UnloadCode& /*unload*/) {
+  static void on(Call& call, const events::UnloadingCode& /*unload*/) {
     call.state().kernels.forget_handles();
   }
   static void on(Call& call, const events::ContextEnded& /*ended*/) {

@@ -58,7 +58,7 @@ class Operands {
   // Reports a descriptor that nothing has filled in, once. Returns false if it is one. Of one that
   // has a shape, the caller must know that it is empty.
   static bool check_described(Call& call, const Handle& descriptor, std::string_view operand) {
-    if (!descriptor.resource->is_plain_data) return true;
+    if (!descriptor.resource->is_plain_data || descriptor.resource->has_defaults) return true;
     track::Object unset;
     {
       const auto tracker = call.state().tracker.lock();

@@ -11,20 +11,22 @@ namespace cuguard::wording {
 namespace {
 
 Wording failed_call(const Facts& facts) {
-  return {fmt::format("{} failed with {}", facts.text(Fact::call), facts.text(Fact::error)),
+  return {fmt::format("{} failed with {}{}{}", facts.text(Fact::call), facts.text(Fact::error),
+                      facts.has(Fact::explanation) ? "; the driver says: " : "",
+                      facts.text(Fact::explanation)),
           facts.has(Fact::is_without_gpu)
               ? "run it on a machine with a GPU and its driver, or with --simulate"
               : "correct the call, or check its result and handle the failure"};
 }
 
-Wording gpu_fault(const Facts& facts) {
-  return {
-      fmt::format(
-          "the GPU faulted: {} returned {}{}{}", facts.text(Fact::call), facts.text(Fact::error),
-          facts.has(Fact::last_kernels) ? "; the last kernels launched, newest first: " : "",
-          facts.text(Fact::last_kernels)),
-      "cuguard saw no bad pointer, so look for an index out of range or a failed assertion; "
-      "compute-sanitizer finds the line inside a kernel"};
+std::string news_of_fault(const Facts& facts) {
+  const std::string_view error = facts.text(Fact::error);
+  return fmt::format(
+      "the GPU faulted: {}{}{}",
+      facts.has(Fact::call) ? fmt::format("{} met {}", facts.text(Fact::call), error)
+                            : fmt::format("{} was pending when the program exited", error),
+      facts.has(Fact::last_kernels) ? "; the last kernels launched, newest first: " : "",
+      facts.text(Fact::last_kernels));
 }
 
 std::string device_figures(const Facts& facts) {
@@ -69,7 +71,19 @@ Wording api_error(const Finding& finding) {
     return {fmt::format("the simulated device does not model {}", facts.text(Fact::call)),
             "check this part of the program on a GPU"};
   }
-  return facts.has(Fact::is_gpu_fault) ? gpu_fault(facts) : failed_call(facts);
+  if (!facts.has(Fact::is_gpu_fault)) return failed_call(facts);
+  return {news_of_fault(facts), "look for a failed assertion or a trap in those kernels"};
+}
+
+Wording gpu_fault(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  if (facts.has(Fact::failed_call)) {
+    return {fmt::format("{}; before that, {}", news_of_fault(facts), earlier_failure(facts)),
+            "check the result of that allocation: a kernel may have been given its null pointer"};
+  }
+  return {news_of_fault(facts),
+          "cuguard saw no bad pointer, so look for an index out of range, a null pointer or a "
+          "misaligned one; compute-sanitizer finds the line inside a kernel"};
 }
 
 }  // namespace cuguard::wording

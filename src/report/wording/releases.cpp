@@ -41,10 +41,17 @@ Wording invalid_free(const Finding& finding) {
     case Releaser::pool_free:
       return {given + ", which no pool handed out", "pass the pointer that the pool returned"};
     default:
-      return {
-          given + ", which CUDA did not allocate",
-          "release heap memory with free or delete, and never release a stack or static address"};
+      break;
   }
+  const std::string never_set =
+      "the pointer was probably never set: start it as null, and check that its allocation ran";
+  if (facts.has(Fact::is_wild)) return {given + ", where there is no memory", never_set};
+  if (facts.has(Fact::is_on_stack)) {
+    return {given + ", which is on the stack",
+            never_set + "; or pass the pointer, not its address"};
+  }
+  return {given + ", which CUDA did not allocate",
+          "release heap memory with free or delete, and never release a static address"};
 }
 
 Wording late_free(const Finding& finding) {

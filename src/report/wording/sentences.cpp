@@ -14,6 +14,11 @@ std::string subject(const Facts& facts) {
                      size != 0 ? format_bytes(size) + " " : "", facts.text(Fact::allocated_by));
 }
 
+std::string earlier_failure(const Facts& facts) {
+  return fmt::format("{} had failed with {}", facts.text(Fact::failed_call),
+                     facts.text(Fact::failed_with));
+}
+
 std::string user(const Facts& facts) {
   const std::string_view call = facts.text(Fact::call);
   const Use use = facts.use();

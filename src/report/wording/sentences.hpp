@@ -11,6 +11,9 @@ std::string subject(const Facts& facts);
 // What comes before the subject: "cudaMemcpy writes to", "parameter 2 of kernel fill points to".
 std::string user(const Facts& facts);
 
+// "cudaMalloc had failed with cudaErrorMemoryAllocation".
+std::string earlier_failure(const Facts& facts);
+
 // releases.cpp
 Wording double_free(const Finding& finding);
 Wording mismatched_free(const Finding& finding);
@@ -33,6 +36,7 @@ Wording handle_race(const Finding& finding);
 Wording fork_use(const Finding& finding);
 Wording out_of_memory(const Finding& finding);
 Wording api_error(const Finding& finding);
+Wording gpu_fault(const Finding& finding);
 
 // holdings.cpp
 Wording leak(const Finding& finding);

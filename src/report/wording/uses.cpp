@@ -30,6 +30,20 @@ Wording copy_past_the_end(const Facts& facts) {
                       facts.has(Fact::is_memset) ? "set" : "copy")};
 }
 
+Wording range_past_the_end(const Facts& facts) {
+  return {fmt::format("{} {}{} of {}", user(facts), format_exact_bytes(facts.number(Fact::size)),
+                      at_offset(facts), subject(facts)),
+          "give a range that ends inside the block (sizes are in bytes)"};
+}
+
+Wording null_pointer(const Facts& facts, const std::string& message) {
+  if (!facts.has(Fact::failed_call)) {
+    return {message, "allocate it first, and check that the allocation succeeded"};
+  }
+  return {fmt::format("{}, probably because {}", message, earlier_failure(facts)),
+          "check the result of that allocation, and do not go on with its null pointer"};
+}
+
 Wording copy_past_a_variable(const Facts& facts) {
   return {fmt::format("{} copies {}{}, but the device variable has only {}", facts.text(Fact::call),
                       format_exact_bytes(facts.number(Fact::size)), at_offset(facts),
@@ -55,6 +69,11 @@ Wording operand_too_small(const Facts& facts) {
 Wording use_after_free(const Finding& finding) {
   const Facts& facts = finding.facts;
   const std::string_view release = facts.text(Fact::freed_by);
+  if (facts.use() == Use::graph_code) {
+    return {fmt::format("{} had unloaded the code of {}{}", release,
+                        facts.has(Fact::kernel) ? "kernel " : "a kernel", facts.text(Fact::kernel)),
+            "unload it only after the graph's last launch"};
+  }
   if (facts.use() == Use::destruction) {
     return {
         fmt::format("{} {} whose context {} had destroyed", user(facts), subject(facts), release),
@@ -85,7 +104,6 @@ Wording device_pointer_on_host(const Finding& finding) {
 Wording null_argument(const Finding& finding) {
   const Facts& facts = finding.facts;
   const std::string_view call = facts.text(Fact::call);
-  const std::string allocate = "allocate it first, and check that the allocation succeeded";
   switch (facts.use()) {
     case Use::result:
       return {fmt::format("{} was given {} as the place for its result", call,
@@ -95,9 +113,9 @@ Wording null_argument(const Finding& finding) {
       return {fmt::format("{} was given a null descriptor for {}", call, facts.text(Fact::operand)),
               "create and set the descriptor first"};
     case Use::operand:
-      return {user(facts) + " null", allocate};
+      return null_pointer(facts, user(facts) + " null");
     default:
-      return {fmt::format("{} was given a null {}", call, side(facts)), allocate};
+      return null_pointer(facts, fmt::format("{} was given a null {}", call, side(facts)));
   }
 }
 
@@ -124,6 +142,7 @@ Wording copy_overlap(const Finding& finding) {
 Wording out_of_bounds(const Finding& finding) {
   const Facts& facts = finding.facts;
   if (facts.use() == Use::operand) return operand_too_small(facts);
+  if (facts.use() == Use::range) return range_past_the_end(facts);
   return facts.use() == Use::variable ? copy_past_a_variable(facts) : copy_past_the_end(facts);
 }
 

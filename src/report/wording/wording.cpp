@@ -38,6 +38,7 @@ constexpr auto kKinds = std::to_array<Row>({
     {Kind::cached,                 "allocated at",   cached},
     {Kind::still_live,             "allocated at",   still_live},
     {Kind::growth,                 "allocated at",   growth},
+    {Kind::gpu_fault,              "found at",       gpu_fault},
 });
 // clang-format on
 
@@ -59,10 +60,12 @@ Wording put_in_words(const Finding& finding) {
   }
   Wording wording = row_of(finding.kind).word(finding);
   if (facts.has(Fact::is_in_graph)) {
-    wording = {"in the graph that is launched, " + wording.message,
-               "keep the memory until the graph's last launch, or update the graph"};
+    wording.message = "in the graph that is launched, " + wording.message;
+    if (facts.use() != Use::graph_code) {
+      wording.fix = "keep the memory until the graph's last launch, or update the graph";
+    }
   }
-  if (facts.has(Fact::is_gpu_fault) && finding.kind != Kind::api_error) {
+  if (facts.has(Fact::is_gpu_fault) && !counts_as(finding.kind, Kind::api_error)) {
     wording.message += fmt::format("; the GPU then faulted ({})", facts.text(Fact::error));
   }
   return wording;
@@ -75,7 +78,8 @@ std::string_view title_of(Kind kind, Role role) {
     case Role::freed:
       return kind == Kind::double_free ? "first freed at" : "freed at";
     case Role::allocated:
-      return "allocated at";
+      return kind == Kind::null_argument || kind == Kind::gpu_fault ? "the allocation failed at"
+                                                                    : "allocated at";
     case Role::launched:
       return "the last kernel has been launched at";
   }

@@ -12,6 +12,25 @@ TEST_F(FailedCalls, AreWarningsUnlessTheyAreAnswers) {
   EXPECT_EQ(messages(), Texts{"cudaCall failed with E1"});
 }
 
+TEST_F(FailedCalls, OfAProbeAndOfCudnn8MayBeAnswersToo) {
+  constexpr Callee kProbe{"cuProbe", apis::driver, Effect::probes};
+  submit(events::Plain{}, status::invalid_value, kProbe);
+  submit(events::Plain{}, status::cudnn_8_not_supported, kLibraryCall);
+  submit(events::Plain{}, status::cudnn_8_bad_parameter, kLibraryCall);
+  EXPECT_EQ(messages(), Texts{"cudnnCall failed with E3"});
+}
+
+TEST_F(FailedCalls, GiveTheDriversOwnReasonForThatCall) {
+  tell(events::DriverStarted{});
+  submit(events::Plain{}, [&] {
+    driver.log("the block is too large");
+    return status::invalid_value;
+  });
+  submit(events::Plain{}, status::invalid_value);
+  EXPECT_EQ(messages(), (Texts{"cuCall failed with E1; the driver says: the block is too large",
+                               "cuCall failed with E1"}));
+}
+
 TEST_F(FailedCalls, AreQuietInsideAnotherCall) {
   const checks::Call outer(kRuntimeCall, nullptr);
   EXPECT_EQ(submit(events::Plain{}, status::invalid_context), status::invalid_context);

@@ -62,6 +62,7 @@ class FakeDriver final : public driver::Driver {
     return stream_contexts.contains(stream) ? stream_contexts.at(stream) : current_context();
   }
   ContextId primary_context(int device) override { return device + 1; }
+  ContextId context_of_green(std::uint64_t green) override { return green; }
   bool push_context(ContextId context) override { return contexts.emplace_back(context) != 0; }
   void pop_context() override { contexts.pop_back(); }
   bool has(driver::Feature feature) override { return features.contains(feature); }
@@ -70,14 +71,22 @@ class FakeDriver final : public driver::Driver {
     interrupt(while_syncing);
     const std::lock_guard lock(mutex_);
     ++syncs;
-    return !has_faulted();
+    return fault() == status::success;
   }
-  bool becomes_idle() override { return !has_faulted(); }
-  bool has_faulted() override { return faulted.contains(current_context()); }
+  bool becomes_idle() override { return fault() == status::success && running.empty(); }
+  Status fault() override {
+    return faulted.contains(current_context()) ? status::illegal_address : status::success;
+  }
+  driver::Mark mark(StreamId stream) override { return stream != 0 ? stream : kAllStreams; }
+  bool is_past(driver::Mark mark) override {
+    return mark == kAllStreams ? running.empty() : mark != 0 && !running.contains(mark);
+  }
+  void forget(driver::Mark /*mark*/) override {}
   bool is_capturing(StreamId stream) override { return capturing.contains(stream); }
 
   Where probe(std::uint64_t address) override {
     const std::lock_guard lock(mutex_);
+    if (probed) return *probed;
     if (address < kDeviceMemory) return Where::pageable;
     const Block* block = find(address);
     return block != nullptr && !block->is_reservation ? Where::device : Where::nowhere;
@@ -100,7 +109,7 @@ class FakeDriver final : public driver::Driver {
     }
     return true;
   }
-  std::string read(std::uint64_t address, std::size_t size) override {
+  std::string read(std::uint64_t address, std::size_t size, driver::Waiting /*waiting*/) override {
     const std::lock_guard lock(mutex_);
     std::string bytes;
     for (Block* block = find(address); block != nullptr && bytes.size() < size;) {
@@ -113,6 +122,7 @@ class FakeDriver final : public driver::Driver {
     interrupt(while_releasing);
     free(address);
   }
+  void release_idle(std::uint64_t address) override { free(address); }
   bool reserve(std::uint64_t address, std::uint64_t size) override {
     return blocks.emplace(address, Block{size, {}, true}).second;
   }
@@ -122,10 +132,15 @@ class FakeDriver final : public driver::Driver {
   std::optional<driver::KernelLayout> layout_of(std::uint64_t kernel) override {
     return kernels.contains(kernel) ? std::optional(kernels.at(kernel)) : std::nullopt;
   }
-  std::vector<driver::Node> nodes_of(std::uint64_t /*graph*/) override { return nodes; }
+  std::vector<GraphNode> nodes_of(std::uint64_t /*graph*/) override { return nodes; }
   std::string name_of(Status status) override { return "E" + std::to_string(status); }
 
+  void listen(void (*listener)(std::string_view)) override { log = listener; }
+
   static inline thread_local std::vector<ContextId> contexts;
+  void (*log)(std::string_view) = nullptr;
+  std::set<StreamId> running;
+  std::optional<Where> probed;  // For any address.
 
   std::uint64_t capacity = std::uint64_t{1} << 30;
   std::map<std::uint64_t, Block> blocks;
@@ -134,7 +149,7 @@ class FakeDriver final : public driver::Driver {
   std::set<ContextId> faulted;
   std::set<driver::Feature> features;
   std::map<std::uint64_t, driver::KernelLayout> kernels;
-  std::vector<driver::Node> nodes;
+  std::vector<GraphNode> nodes;
   int syncs = 0;
 
   // Each runs once, on another thread, while the call waits.
@@ -146,6 +161,7 @@ class FakeDriver final : public driver::Driver {
   }
 
  private:
+  static constexpr driver::Mark kAllStreams = UINT64_MAX;
   static constexpr std::uint64_t kPage = std::uint64_t{2} << 20;
 
   Block* find(std::uint64_t address) {

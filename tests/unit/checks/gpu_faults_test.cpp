@@ -27,7 +27,7 @@ TEST_F(GpuFaults, NameTheLastKernelsWithoutASuspect) {
   launch(kFill, 0);
   submit(events::Plain{}, status::illegal_address);
   EXPECT_NE(host.findings.at(0).stack(Role::launched), 0U);
-  EXPECT_EQ(messages(), Texts{"the GPU faulted: cuCall returned E700; the last kernels launched, "
+  EXPECT_EQ(messages(), Texts{"the GPU faulted: cuCall met E700; the last kernels launched, "
                               "newest first: fill, sum"});
 }
 
@@ -61,7 +61,7 @@ TEST_F(GpuFaults, BelongToTheContextThatFaultedWhicheverIsCurrent) {
 }
 
 TEST_F(GpuFaults, MuteFailuresInTheirOwnContextUntilItEnds) {
-  EXPECT_EQ(hear_of_fault_in({1}), Texts{"api-error"});
+  EXPECT_EQ(hear_of_fault_in({1}), Texts{"gpu-fault"});
   end_context(2);
   submit(events::Plain{}, status::invalid_value);
   EXPECT_EQ(kinds(), Texts{});
@@ -79,7 +79,32 @@ TEST_F(GpuFaults, AreOneFindingForAllTheContextsOfADevice) {
   FakeDriver::contexts = {5};
   EXPECT_EQ(hear_of_fault_in({1, 3, 5}), Texts{});
   FakeDriver::contexts = {2};
-  EXPECT_EQ(hear_of_fault_in({1, 2, 3, 5}), Texts{"api-error"});
+  EXPECT_EQ(hear_of_fault_in({1, 2, 3, 5}), Texts{"gpu-fault"});
+}
+
+TEST_F(GpuFaults, AreErrorsUnlessAProgramMayHaveAskedForThem) {
+  for (const Status status :
+       {status::misaligned_address, status::assertion, status::launch_failed}) {
+    submit(events::Plain{}, status);
+    end_context(1);
+  }
+  EXPECT_EQ(kinds(), (Texts{"gpu-fault", "api-error", "api-error"}));
+}
+
+TEST_F(GpuFaults, ExplainALibrarysFailure) {
+  driver.faulted = {1};
+  for (int i = 0; i < 2; ++i) submit(events::Plain{}, 5000, kLibraryCall);
+  EXPECT_EQ(kinds(), Texts{"gpu-fault"});
+}
+
+TEST_F(GpuFaults, AreLookedForAtExit) {
+  launch(kFill, 0);
+  tell(events::Exit{}, kHostCall);
+  EXPECT_EQ(kinds(), Texts{});
+  driver.faulted = {1};
+  tell(events::Exit{}, kHostCall);
+  EXPECT_EQ(messages(), Texts{"the GPU faulted: E700 was pending when the program exited; the last "
+                              "kernels launched, newest first: fill"});
 }
 
 }  // namespace

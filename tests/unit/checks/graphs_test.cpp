@@ -24,7 +24,7 @@ TEST_F(Graphs, AreJudgedByTheirLatestParameters) {
   const std::array<void*, 2> pointers{&block[0], &block[1]};
   driver.nodes = {{1, kFill, {&pointers[0], {}}}};
   tell(events::Instantiate{kLaunchGraph.executable, 5});
-  tell(events::ChangeNode{kLaunchGraph.executable, 1, kFill, {&pointers[1], {}}});
+  tell(events::ChangeNode{kLaunchGraph.executable, 1, {{0, kFill, {&pointers[1], {}}}}});
   free(block[0]);
   submit(kLaunchGraph);
   EXPECT_EQ(kinds(), Texts{});

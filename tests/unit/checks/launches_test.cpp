@@ -36,7 +36,7 @@ TEST_F(Launches, AnEndPointerIsQuietOnlyBesideItsStart) {
 
 TEST_F(Launches, AHandleStandsForAnotherKernelOnceItsCodeIsUnloaded) {
   launch(kSum, kHostMemory);
-  tell(events::UnloadCode{});
+  tell(events::UnloadingCode{});
   driver.kernels[kSum] = driver.kernels[kFill];
   launch(kSum, kHostMemory);
   EXPECT_EQ(kinds(), Texts{"host-pointer"});

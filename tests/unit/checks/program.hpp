@@ -78,6 +78,7 @@ class Program {
   Status submit(Event&& event, const std::function<Status()>& forward,
                 const Callee& callee = kDriverCall) {
     checks::Call call(callee, nullptr);
+    if (result_place != 0) checker->tell(call, events::Result{std::exchange(result_place, 0)});
     const Status status = checker->submit(call, event, forward);
     if (status != status::success) {
       checker->tell(call, events::Failure{status, [&] { return driver.name_of(status); }});
@@ -148,6 +149,7 @@ class Program {
     return total;
   }
 
+  std::uint64_t result_place = 0;  // For the next call.
   FakeDriver driver;
   FakeHost host;
   std::unique_ptr<checks::Inheritance> inheritance = std::make_unique<checks::Inheritance>();

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "checks/call.hpp"
-#include "checks/findings.hpp"
+#include "checks/zones/reading.hpp"
 #include "track/red_zone.hpp"
 
 namespace cuguard::checks {
@@ -38,7 +38,7 @@ class RedZones {
     if (!call.subject || call.subject->padding == 0) return;
     const track::Item& block = *call.subject;
     if (const std::uint64_t waste = track::zone_waste(block.size, block.padding)) waste_ += waste;
-    if (!is_watching_exit_ && !is_watching_exit_.exchange(true)) call.state().host.watch_exit();
+    call.state().watch_exit();
     if (is_written_by_cpu(block)) {
       std::memset(reinterpret_cast<void*>(block.end()), track::kZonePattern, block.padding);
       call.state().tracker->blocks.set_zone(block, track::Zone::written);
@@ -64,7 +64,9 @@ class RedZones {
     if (release.stream != 0 || block.zone != track::Zone::written) return;
     const OwnWork work(state, block.context);
     if (!work || !call.wait_for_device()) return;
-    if (std::optional<Finding> overrun = check(state, block)) call.report(*std::move(overrun));
+    if (auto overrun = check_zone(state, block, driver::Waiting::allowed)) {
+      call.report(*std::move(overrun));
+    }
   }
 
   void after(Call& call, const events::Release& /*release*/) {
@@ -95,10 +97,6 @@ class RedZones {
   }
 
  private:
-  static bool is_written_by_cpu(const track::Item& block) {
-    return block.resource().reach == Reach::shared;
-  }
-
   // Returns whether the zone was still waiting.
   bool stop_writing(const track::Item& block) {
     const auto unwritten = unwritten_.lock();
@@ -109,8 +107,9 @@ class RedZones {
 
   void write_unwritten(State& state, StreamId stream) {
     const auto no_capture = state.contexts.exclude_captures();
-    const ContextId context = no_capture ? state.driver.context_of(stream) : 0;
-    if (context == 0) return;
+    const ContextId own = no_capture ? state.driver.context_of(stream) : 0;
+    if (own == 0) return;
+    const ContextId context = state.contexts.of(own).id;
     const auto unwritten = unwritten_.lock();
     erase_if(*unwritten, [&](const auto& entry) {
       if (entry.second != context) return false;
@@ -131,42 +130,6 @@ class RedZones {
     if (unwritten->bucket_count() > kMostKept) unwritten->rehash(0);
   }
 
-  // A long overrun goes through its own zone and on through the blocks behind it.
-  static bool is_overrun_from_before(State& state, const track::Item& block) {
-    track::Item before;
-    {
-      const auto tracker = state.tracker.lock();
-      const auto found = tracker->blocks.overlapping(block.address - 1, block.address);
-      if (found.empty()) return false;
-      before = *found[0];
-    }
-    if (before.zone != track::Zone::written || before.state == track::State::freed) {
-      return before.zone == track::Zone::breached;
-    }
-    // Through the driver even for host memory, which another thread may be freeing just now.
-    return state.driver.read(before.padded_end() - 1, 1).find_first_not_of(track::kZonePattern) ==
-           0;
-  }
-
-  // The block's context must be current and idle.
-  static std::optional<Finding> check(State& state, const track::Item& block) {
-    const std::string zone =
-        is_written_by_cpu(block)
-            ? std::string(reinterpret_cast<const char*>(block.end()), block.padding)
-            : state.driver.read(block.end(), block.padding);
-    const std::size_t last = zone.find_last_not_of(track::kZonePattern);
-    if (last == std::string::npos) return std::nullopt;
-    const bool may_go_on = last + 1 == zone.size();
-    state.tracker->blocks.set_zone(block, may_go_on ? track::Zone::breached : track::Zone::damaged);
-    if (zone.front() != track::kZonePattern && is_overrun_from_before(state, block)) {
-      return std::nullopt;
-    }
-    return about(block, Kind::buffer_overrun, block.end())
-        .with(Fact::size, last + 1)
-        .with_flag(Fact::is_unbounded, may_go_on)
-        .with_flag(Fact::is_shared, is_written_by_cpu(block));
-  }
-
   static std::vector<track::Item> blocks_with_written_zones(State& state) {
     std::vector<track::Item> blocks;
     const auto tracker = state.tracker.lock();
@@ -185,7 +148,7 @@ class RedZones {
     const OwnWork work(state, context);
     if (!work || !state.driver.becomes_idle()) return;
     for (const track::Item& block : blocks) {
-      std::optional<Finding> overrun = check(state, block);
+      std::optional<Finding> overrun = check_zone(state, block, driver::Waiting::allowed);
       if (!overrun) continue;
       place(*overrun);
       state.host.report(*overrun);
@@ -193,7 +156,6 @@ class RedZones {
   }
 
   std::atomic<bool> has_unwritten_ = false;
-  std::atomic<bool> is_watching_exit_ = false;
   std::atomic<std::uint64_t> waste_ = 0;
   // Locked while zones are written, so that no block is freed in between.
   Locked<boost::unordered_flat_map<std::uint64_t, ContextId>, Rank::zones> unwritten_;
