@@ -23,6 +23,10 @@ class Api:
     # Users write a function's name without its _v2, but for cuDNN's.
     hides_versions: bool = True
 
+    @property
+    def has_operands(self) -> bool:
+        return self.name not in ("driver", "runtime")
+
 
 APIS = (
     Api("driver", "cuda.h", "CUresult"),
@@ -65,6 +69,10 @@ template <> constexpr const char* kObject<struct cudaMipmappedArray*> = "CUmipma
 // The only structures of floats that are passed by value are complex numbers.
 template <class T>
 concept Floating = std::is_floating_point_v<T> || std::is_floating_point_v<decltype(T::x)>;
+// Numbers, or an array of pointers; and not some structure of the library's.
+template <class T> concept Element = std::is_object_v<T> && sizeof(T) <= 16;
+template <class T> constexpr int kElementBytes = std::is_void_v<T> ? 0 : -1;
+template <Element T> constexpr int kElementBytes<T> = sizeof(T);
 template <class T> void classify() {
   using Target = std::remove_pointer_t<T>;
   constexpr auto kUsed = kObject<std::remove_const_t<Target>*>;
@@ -74,6 +82,9 @@ template <class T> void classify() {
   else if (std::is_pointer_v<Target> && !std::is_const_v<Target> && kGiven)
     printf("Out<k_%%s>\\n", kGiven);
   else if (Floating<T>) printf(kWords == 1 ? "Float\\n" : "Floats<%%d>\\n", kWords);
+  else if (HAS_OPERANDS && std::is_pointer_v<T> && kElementBytes<Target> >= 0)
+    printf("Data<%%d>\\n", kElementBytes<Target>);
+  else if (HAS_OPERANDS && sizeof(T) == 4) printf("Int\\n");
   else printf(kWords == 1 ? "Word\\n" : "Words<%%d>\\n", kWords);
 }
 template <class T> void parameter(void (*)(T)) { classify<T>(); }
@@ -132,7 +143,7 @@ class Headers:
         calls = "".join(f"parameter((void (*)({each}))0);\n" for each in types)
         with tempfile.TemporaryDirectory() as folder:
             source = self.source + PROBE % (names, self.api.version_macro, calls)
-            self.compile(source, "-o", f"{folder}/probe")
+            self.compile(source, f"-DHAS_OPERANDS={self.api.has_operands:d}", f"-o{folder}/probe")
             release, *kinds = subprocess.check_output(f"{folder}/probe", text=True).split()
         return int(release), {t: PLANS.get(t.replace(" ", ""), k) for t, k in zip(types, kinds)}
 

@@ -55,6 +55,8 @@ class Call : public checks::Call {
   }
   void set_argument(std::size_t slot, std::uint64_t value) { *frame_.slot(slot) = value; }
 
+  [[nodiscard]] arch::Frame& frame() const { return frame_; }
+
   // The tracked objects among the parameters; none if it is not known which version this is.
   [[nodiscard]] std::span<const api::HandleParameter> handle_parameters() const {
     return has_handles_ ? function_->signature->handles : std::span<const api::HandleParameter>();

@@ -1,7 +1,7 @@
 // cuDNN's backend API.
 
-#include "hooks/cudnn_types.hpp"
 #include "hooks/objects.hpp"
+#include "hooks/shapes.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -9,6 +9,9 @@ namespace {
 using resources::backend_descriptor;
 using Name = events::Attribute::Name;
 using Values = std::span<const std::uint64_t>;
+
+// CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS, which older headers lack.
+constexpr int kOverriddenIds = 1010;
 
 Status create(Call& call, Unused /*type*/, const Address* descriptor) {
   return obtain<backend_descriptor>(call, descriptor);
@@ -30,8 +33,8 @@ void tell_attribute(Call& call, Address descriptor, cudnnBackendAttributeName_t 
     case CUDNN_ATTR_TENSOR_STRIDES:
       return tell(Name::strides, values);
     case CUDNN_ATTR_TENSOR_DATA_TYPE:
-      return tell_one(Name::element_size,
-                      element_size(*static_cast<const cudnnDataType_t*>(first)));
+      return tell_one(Name::element_bits,
+                      element_bits(*static_cast<const cudnnDataType_t*>(first)));
     case CUDNN_ATTR_TENSOR_IS_BY_VALUE:
       return tell_one(Name::is_by_value, *static_cast<const std::uint8_t*>(first));
     case CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT:
@@ -44,6 +47,7 @@ void tell_attribute(Call& call, Address descriptor, cudnnBackendAttributeName_t 
     case CUDNN_ATTR_VARIANT_PACK_WORKSPACE:
       return tell(Name::workspace, values);
     default:
+      if (attribute == kOverriddenIds) return tell(Name::overridden_ids, values);
       // Each type of descriptor has a hundred numbers for its attributes.
       if (attribute / 100 == CUDNN_ATTR_TENSOR_UNIQUE_ID / 100) tell(Name::irregularity, {});
   }

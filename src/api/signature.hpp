@@ -12,6 +12,10 @@ namespace cuguard::api {
 // What a parameter is, as far as passing it on matters.
 using Word = std::uint64_t;
 using Float = double;
+// A library's rows also tell a number of 32 bits, and a pointer to elements of so many bytes.
+using Int = Word;
+template <std::size_t kElementBytes>
+using Data = Word;
 template <std::size_t kCount>
 using Words = std::array<Word, kCount>;
 template <std::size_t kCount>

@@ -8,7 +8,7 @@ namespace cuguard::checks {
 
 struct HandleRaces {
   static void before(Call& call, events::Enter& enter) {
-    if (!call.is_judged()) return;
+    if (!call.is_judged() || enter.handle.resource == nullptr) return;
     track::Item shared;
     {
       const auto tracker = call.state().tracker.lock();

@@ -1,4 +1,4 @@
-// A texture or surface that is made of freed memory.
+// Freed memory in a call that says nothing of its size or its side.
 #pragma once
 
 #include "checks/call.hpp"
@@ -8,10 +8,14 @@ namespace cuguard::checks {
 
 struct Views {
   static void on(Call& call, const events::View& view) {
-    const track::Place place = locate(view.address, call.state());
-    if (place.where == Where::freed) {
-      call.report(about(place.block, Kind::use_after_free, view.address));
-    }
+    State& state = call.state();
+    if (!call.is_judged() || call.is_explained() || !state.find(view.address)) return;
+    const track::Place place = locate(view.address, state);
+    // An empty range may start at the end of a block, which is also the start of the next.
+    if (place.where != Where::freed || block_ending_at(view.address, state)) return;
+    Finding finding = about(place.block, Kind::use_after_free, view.address);
+    if (!view.operand.empty()) finding.with(Use::operand).with(Fact::operand, view.operand);
+    call.report(finding);
   }
 };
 

@@ -180,9 +180,10 @@ struct RuntimeDestroy {
   bool was_destroyed = false;  // Set by checks.
 };
 
-// Told: a texture or surface is about to be made of this memory.
+// Told: the call is about to use whatever is there, such as to make a texture of it.
 struct View {
   std::uint64_t address;
+  std::string_view operand = {};  // Of a library's call.
 };
 
 // Work on streams.
@@ -262,7 +263,7 @@ using ShapeReader = std::function<Shape(const Handle& descriptor)>;
 
 // Submitted: a call inside a handle that only one thread may use at a time.
 struct Enter {
-  Handle handle;
+  Handle handle;            // With no resource if the library's handles have no such rule.
   bool is_counted = false;  // Set by checks.
 };
 
@@ -296,11 +297,12 @@ struct Attribute {
     tensor_id,
     dimensions,
     strides,
-    element_size,
+    element_bits,
     is_by_value,
     irregularity,  // Ragged, vectorized or reordered: the shape does not give the size.
     pack_ids,
     pack_pointers,
+    overridden_ids,  // The pack gives these tensors other shapes than the plan's.
     workspace,
     parts,  // The descriptors that it is built from.
   };

@@ -11,7 +11,7 @@ std::uint64_t Shape::bytes() const {
     packed *= dimensions[i];
     last += static_cast<std::uint64_t>(dimensions[i] - 1) * stride;
   }
-  return dimensions.empty() ? 0 : (strides.empty() ? packed : last + 1) * element_size;
+  return dimensions.empty() ? 0 : ((strides.empty() ? packed : last + 1) * element_bits + 7) / 8;
 }
 
 }  // namespace cuguard

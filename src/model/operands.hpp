@@ -1,6 +1,7 @@
 // What calls are given: handles, addresses, the sides of a copy, tensors and kernel arguments.
 #pragma once
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <string_view>
@@ -61,30 +62,40 @@ struct Shape {
 
   Sizes dimensions;
   Sizes strides;                   // In elements. Empty if the tensor is packed.
-  std::uint64_t element_size = 0;  // Zero if unknown.
+  std::uint64_t element_bits = 0;  // Zero if unknown.
 
+  // One that has memory, of a size that is not known.
+  static Shape unknown() { return {{1}, {}, 0}; }
+
+  [[nodiscard]] bool is_empty() const {
+    return std::ranges::any_of(dimensions, [](std::int64_t size) { return size <= 0; });
+  }
   // From the first element to the last. Zero if unknown.
   [[nodiscard]] std::uint64_t bytes() const;
 };
 
-// A tensor or a workspace that a library call is given.
+struct Range {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+
+// A tensor, a matrix, a vector or a workspace that a library call is given.
 struct Operand {
   std::string_view name;
   std::uint64_t address = 0;
-  Handle descriptor = {};   // With no resource for a workspace.
-  std::uint64_t bytes = 0;  // Of a workspace.
+  Handle descriptor = {};   // If it has one, that gives its shape.
+  std::uint64_t bytes = 0;  // Of a workspace, which has no shape.
   bool is_optional = false;
+  Shape shape = {};
+  std::string_view step_name = {};  // Such as "lda".
+  std::int64_t step = 0;
+  Range scalar = {};  // It goes unread if this is zero. The size is zero if it is not known.
 };
 
 // The driver takes either a pointer to each argument, or all of them in one buffer.
 struct Arguments {
   void* const* pointers = nullptr;
   std::string_view packed;
-};
-
-struct Range {
-  std::uint64_t address = 0;
-  std::uint64_t size = 0;
 };
 
 // A node of a graph that touches memory. The nodes of a child graph have the handle of its node.

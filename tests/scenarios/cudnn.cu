@@ -300,3 +300,51 @@ GPU_SCENARIO(pointers_in_a_variant_pack) {
   plan.run(host.data(), block);  // => host-pointer
   cudaFree(block);
 }
+
+SCENARIO(what_cudnn_allows_to_be_left_out) {
+  const Layer layer;
+  cudnnLRNDescriptor_t lrn = nullptr;
+  cudnnDropoutDescriptor_t dropout = nullptr;
+  cudnnConvolutionFwdAlgoPerf_t best;
+  int found = 0;
+  cudnnCreateLRNDescriptor(&lrn);
+  cudnnCreateDropoutDescriptor(&dropout);
+  CHECK(cudnnLRNCrossChannelForward(layer.h, lrn, CUDNN_LRN_CROSS_CHANNEL_DIM1, &kOne, layer.t, layer.x, &kOne, layer.t,
+                                    layer.y) == 0);
+  CHECK(cudnnFindConvolutionForwardAlgorithmEx(layer.h, layer.t, layer.x, layer.f, layer.w, layer.conv, layer.t, layer.y, 1,
+                                               &found, &best, nullptr, 1 << 20) == 0);
+  CHECK(cudnnSetDropoutDescriptor(dropout, layer.h, 0.5, nullptr, 64, 1) == 0);
+  cudnnDestroyDropoutDescriptor(dropout);
+  cudnnDestroyLRNDescriptor(lrn);
+}
+
+// No RNN or attention is set up, so only the simulated device would take these calls.
+SIMULATED_SCENARIO(sequences_have_the_size_of_their_descriptors) {
+  const Layer layer;
+  cudnnRNNDataDescriptor_t steps = nullptr;
+  cudnnSeqDataDescriptor_t words = nullptr;
+  cudnnCreateRNNDataDescriptor(&steps);
+  cudnnCreateSeqDataDescriptor(&words);
+  const std::array<int, 2> lengths{3, 1};
+  const auto recur = [&](cudnnRNNDataLayout_t layout, void* out) {
+    CHECK(cudnnSetRNNDataDescriptor(steps, CUDNN_DATA_FLOAT, layout, 3, 2, 4, lengths.data(), nullptr) == 0);
+    cudnnRNNForward(layer.h, nullptr, CUDNN_FWD_MODE_INFERENCE, nullptr, steps, layer.x, steps, out, nullptr, nullptr, nullptr,
+                    nullptr, nullptr, nullptr, 8, layer.x, 0, nullptr, 0, nullptr);
+  };
+  recur(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED, layer.w);
+  recur(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED, layer.y + kBytes - 60);  // => out-of-bounds
+  recur(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED, layer.w);              // => out-of-bounds
+  const std::array<int, 4> sizes{4, 2, 1, 64};
+  const std::array<cudnnSeqDataAxis_t, 4> axes{CUDNN_SEQDATA_TIME_DIM, CUDNN_SEQDATA_BATCH_DIM, CUDNN_SEQDATA_BEAM_DIM,
+                                               CUDNN_SEQDATA_VECT_DIM};
+  CHECK(cudnnSetSeqDataDescriptor(words, CUDNN_DATA_FLOAT, 4, sizes.data(), axes.data(), 2, lengths.data(), nullptr) == 0);
+  const auto attend = [&](void* out) {
+    const auto* on_device = reinterpret_cast<const int*>(layer.w);
+    cudnnMultiHeadAttnForward(layer.h, nullptr, -1, nullptr, nullptr, on_device, on_device, words, layer.x, nullptr, words,
+                              layer.x, words, layer.x, words, out, 0, nullptr, 0, nullptr, 0, nullptr);
+  };
+  attend(layer.y);
+  attend(layer.small);  // => out-of-bounds
+  cudnnDestroySeqDataDescriptor(words);
+  cudnnDestroyRNNDataDescriptor(steps);
+}

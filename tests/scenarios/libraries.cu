@@ -7,6 +7,8 @@
 #include <cusolverDn.h>
 #include <cusparse.h>
 
+#include <array>
+
 #include "scenario.hpp"
 
 namespace {
@@ -82,4 +84,92 @@ SCENARIO(library_handles_used_after_their_end) {
   curandSetPseudoRandomGeneratorSeed(h.generator, 1);          // => use-after-free
   cusparseSetStream(h.sparse, nullptr);                        // => use-after-free
   cusolverDnSetStream(h.solver, nullptr);                      // => use-after-free
+}
+
+namespace {
+
+constexpr float kOne = 1;
+constexpr float kZero = 0;
+
+// A block that is freed at the end, or before.
+struct Floats {
+  float* data;
+  explicit Floats(size_t count) : data(reinterpret_cast<float*>(allocate(count * sizeof(float)))) {
+    cudaMemset(data, 0, count * sizeof(float));
+  }
+  ~Floats() { cudaFree(data); }
+  operator float*() const { return data; }
+};
+
+struct OpenHandles : Handles {
+  OpenHandles() { create(); }
+  ~OpenHandles() { destroy(); }
+};
+
+float* stale_floats() { return Floats(1024); }
+
+}  // namespace
+
+SCENARIO(blas_operands_that_just_fit) {
+  const OpenHandles h;
+  const Floats a(20 * 63 + 16);
+  const Floats b(16 * 32);
+  const Floats c(2 * 64 * 32);
+  float norm = 0;
+  CHECK(cublasSgemm(h.blas, CUBLAS_OP_T, CUBLAS_OP_N, 64, 32, 16, &kOne, a, 20, b, 16, &kZero, c, 64) == 0);
+  CHECK(cublasSgemmStridedBatched_64(h.blas, CUBLAS_OP_T, CUBLAS_OP_N, 64, 32, 16, &kOne, a, 20, 0, b, 16, 0, &kZero, c, 64,
+                                     64 * 32, 2) == 0);
+  CHECK(cublasSgeam(h.blas, CUBLAS_OP_N, CUBLAS_OP_N, 16, 32, &kOne, b, 16, &kZero, nullptr, 16, c, 16) == 0);
+  CHECK(cublasSgemm(h.blas, CUBLAS_OP_N, CUBLAS_OP_N, 0, 32, 16, &kOne, nullptr, 1, nullptr, 16, &kZero, nullptr, 1) == 0);
+  CHECK(cublasSnrm2(h.blas, 64, a, 20, &norm) == 0);
+}
+
+SCENARIO(blas_operands_that_do_not) {
+  const OpenHandles h;
+  const Floats big(4096);
+  const std::array<Floats, 4> small{Floats(63), Floats(63), Floats(63), Floats(63)};
+  cublasSaxpy_64(h.blas, 32, &kOne, small[0].data + 1, 2, big, 1);                                     // => out-of-bounds
+  cublasSgemv(h.blas, CUBLAS_OP_T, 64, 8, &kOne, big, 64, small[1], 1, &kZero, big.data + 512, 1);     // => out-of-bounds
+  cublasSsyrk(h.blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, 8, 4, &kOne, big, 8, &kZero, small[2], 8);  // => out-of-bounds
+  cublasScalEx(h.blas, 64, &kOne, CUDA_R_32F, small[3], CUDA_R_32F, 1, CUDA_R_32F);                    // => out-of-bounds
+  cublasScopy(h.blas, 8, stale_floats(), 1, big, 1);                                                   // => use-after-free
+}
+
+SCENARIO(light_matmul_reads_its_layouts) {
+  const OpenHandles h;
+  cublasLtMatmulDesc_t matmul = nullptr;
+  cublasLtMatmulDescCreate(&matmul, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+  const Floats in(32);
+  const Floats out(31);
+  const auto multiply = [&] {
+    return cublasLtMatmul(h.light, matmul, &kOne, in, h.layout, in, h.layout, &kZero, out, h.layout, out, h.layout, nullptr,
+                          nullptr, 0, nullptr);
+  };
+  CHECK(multiply() == CUBLAS_STATUS_SUCCESS);
+  const int count = 2;
+  const int64_t stride = 16;
+  cublasLtMatrixLayoutSetAttribute(h.layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof count);
+  cublasLtMatrixLayoutSetAttribute(h.layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof stride);
+  multiply();  // => out-of-bounds
+  cublasLtMatmulDescDestroy(matmul);
+}
+
+SCENARIO(freed_pointers_in_the_other_libraries) {
+  const OpenHandles h;
+  const Floats live(1024);
+  float* stale = stale_floats();
+  auto* pairs = reinterpret_cast<cufftComplex*>(stale);
+  auto* indices = reinterpret_cast<int*>(live.data);
+  cufftExecC2C(h.plan, pairs, pairs, CUFFT_FORWARD);                                          // => use-after-free
+  curandGenerateUniform(h.generator, stale, 8);                                               // => use-after-free
+  cusolverDnSpotrf(h.solver, CUBLAS_FILL_MODE_LOWER, 4, stale, 4, live, 512, indices + 512);  // => use-after-free
+  cusparseSpMatDescr_t matrix = nullptr;
+  cusparseDnVecDescr_t vector = nullptr;
+  cusparseCreateCoo(&matrix, 4, 4, 1, stale_floats(), indices + 600, live.data + 700, CUSPARSE_INDEX_32I,
+                    CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
+  cusparseCreateDnVec(&vector, 4, live.data + 800, CUDA_R_32F);
+  constexpr auto kPlain = CUSPARSE_OPERATION_NON_TRANSPOSE;
+  cusparseSpMV(h.sparse, kPlain, &kOne, matrix, vector, &kZero, vector, CUDA_R_32F, {}, live);  // => use-after-free
+  cusparseDestroyDnVec(vector);
+  cusparseDestroySpMat(matrix);
 }

@@ -14,6 +14,8 @@ class Operands {
   // One finding for a call: what else is wrong with it tends to follow from the first.
   static void before(Call& call, const events::Compute& compute) {
     if (!call.is_judged() || call.is_explained()) return;
+    // With one empty matrix there is nothing to compute, and the others may be anything.
+    if (std::ranges::any_of(compute.operands, &Shape::is_empty, &Operand::shape)) return;
     LastShape last;
     for (const Operand& operand : compute.operands) {
       if (!check(call, operand, compute.shape_of, last)) return;
@@ -77,9 +79,7 @@ class Operands {
   static bool check(Call& call, const Operand& operand, const events::ShapeReader& shape_of,
                     LastShape& last) {
     const Handle& descriptor = operand.descriptor;
-    if (descriptor.resource == nullptr) {
-      return check_buffer(call, {operand.name, operand.address, operand.bytes});
-    }
+    if (descriptor.resource == nullptr) return check_operand(call, operand, operand.shape);
     if (operand.is_optional && (operand.address == 0 || descriptor.value == 0)) return true;
     if (descriptor.value == 0) {
       call.report(
@@ -91,8 +91,7 @@ class Operands {
     if (shape.dimensions.empty()) {
       return operand.is_optional || check_described(call, descriptor, operand.name);
     }
-    return check_buffer(
-        call, {operand.name, operand.address, shape.bytes(), &shape, operand.is_optional});
+    return check_operand(call, operand, shape);
   }
 };
 

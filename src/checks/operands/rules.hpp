@@ -5,15 +5,8 @@
 
 namespace cuguard::checks {
 
-struct Buffer {
-  std::string_view name;
-  std::uint64_t address = 0;
-  std::uint64_t bytes = 0;
-  const Shape* shape = nullptr;  // Null for a workspace.
-  bool is_optional = false;
-};
-
-// Reports what is wrong with it, if anything. Returns false then.
-bool check_buffer(Call& call, const Buffer& buffer);
+// Reports what is wrong with it, if anything. Returns false then. `shape` stands for the operand's
+// own, and has no dimensions for a workspace.
+bool check_operand(Call& call, const Operand& operand, const Shape& shape);
 
 }  // namespace cuguard::checks

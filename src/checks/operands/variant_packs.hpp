@@ -43,20 +43,24 @@ class VariantPacks {
   void before(Call& call, const events::Execute& execute) {
     if (!call.is_judged() || call.is_explained()) return;
     const auto [pack, tensors, workspace_size] = look_up(execute);
-    const Tensor unknown;
+    const Shape unknown = Shape::unknown();
     for (std::size_t i = 0; i < std::min(tensors.size(), pack.pointers.size()); ++i) {
       // Of a tensor that is not known, only a pointer to tracked memory can be judged.
       if (tensors[i] ? tensors[i]->is_on_host : !call.state().find(pack.pointers[i])) continue;
-      const Tensor& tensor = tensors[i] ? *tensors[i] : unknown;
-      const std::uint64_t bytes = tensor.is_irregular ? 0 : tensor.shape.bytes();
-      if (!check_buffer(call, {"tensor " + std::to_string(pack.ids[i]), pack.pointers[i], bytes,
-                               &tensor.shape, true})) {
+      const bool is_sized = tensors[i] && !tensors[i]->is_irregular &&
+                            !tensors[i]->shape.dimensions.empty() &&
+                            std::ranges::count(pack.overridden, pack.ids[i]) == 0;
+      const std::string name = "tensor " + std::to_string(pack.ids[i]);
+      if (!check_operand(call, {name, pack.pointers[i], {}, 0, true},
+                         is_sized ? tensors[i]->shape : unknown)) {
         return;
       }
     }
     if (pack.workspace == 0) return;
-    check_buffer(call, {"workspace", pack.workspace,
-                        workspace_size ? *workspace_size : ask_workspace_size(execute)});
+    const std::uint64_t bytes = workspace_size ? *workspace_size : ask_workspace_size(execute);
+    // Other shapes need another workspace.
+    check_operand(call, {"workspace", pack.workspace, {}, bytes},
+                  pack.overridden.empty() || bytes == 0 ? Shape{} : unknown);
   }
 
  private:
@@ -75,6 +79,7 @@ class VariantPacks {
   struct Pack {
     Few<std::int64_t> ids;
     Few<std::uint64_t> pointers;
+    Few<std::int64_t> overridden;
     std::uint64_t workspace = 0;
   };
 
@@ -99,11 +104,12 @@ class VariantPacks {
         case Name::tensor_id:     itself().id = static_cast<std::int64_t>(values[0]); break;
         case Name::dimensions:    assign(itself().shape.dimensions); break;
         case Name::strides:       assign(itself().shape.strides); break;
-        case Name::element_size:  itself().shape.element_size = values[0]; break;
+        case Name::element_bits:  itself().shape.element_bits = values[0]; break;
         case Name::is_by_value:   itself().is_on_host = values[0] != 0; break;
         case Name::irregularity:  itself().is_irregular = true; break;
         case Name::pack_ids:      assign(pack.ids); break;
         case Name::pack_pointers: assign(pack.pointers); break;
+        case Name::overridden_ids: assign(pack.overridden); break;
         case Name::workspace:     pack.workspace = values[0]; break;
         case Name::parts:         break;
       }

@@ -53,15 +53,22 @@ Wording copy_past_a_variable(const Facts& facts) {
 
 Wording operand_too_small(const Facts& facts) {
   const std::string_view name = facts.text(Fact::operand);
-  const std::string need =
-      facts.has(Fact::shape) ? fmt::format("{}'s {} is described as {} and needs",
-                                           facts.text(Fact::call), name, facts.text(Fact::shape))
-                             : fmt::format("{} was told that {} has", facts.text(Fact::call), name);
+  const std::string_view call = facts.text(Fact::call);
+  const std::string_view shape = facts.text(Fact::shape);
+  std::string need = fmt::format("{} was told that {} has", call, name);
+  std::string_view remedy = "pass its true size";
+  if (facts.has(Fact::layout)) {
+    need = fmt::format("{}'s {} has {} elements with {} and needs", call, name, shape,
+                       facts.text(Fact::layout));
+    remedy = "correct its sizes and steps (matrices are stored by columns)";
+  } else if (!shape.empty()) {
+    need = fmt::format("{}'s {} is described as {} and needs", call, name, shape);
+    remedy = "correct its descriptor";
+  }
   const std::string offset = at_offset(facts);
   return {fmt::format("{} {}, but it is{}{} {}", need, format_exact_bytes(facts.number(Fact::size)),
                       offset, offset.empty() ? "" : " of", subject(facts)),
-          fmt::format("allocate {} bytes for {}, or {}", facts.number(Fact::size), name,
-                      facts.has(Fact::shape) ? "correct its descriptor" : "pass its true size")};
+          fmt::format("allocate {} bytes for {}, or {}", facts.number(Fact::size), name, remedy)};
 }
 
 }  // namespace

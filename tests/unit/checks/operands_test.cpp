@@ -17,7 +17,7 @@ class Operands : public Checked {
     return messages();
   }
 
-  Shape shape{{2, 3}, {10, 1}, 4};
+  Shape shape{{2, 3}, {10, 1}, 32};
 };
 
 TEST_F(Operands, AStridedTensorEndsAtItsLastElement) {
@@ -47,6 +47,21 @@ TEST_F(Operands, OnlyOptionalAndEmptyOnesMayBeAnywhere) {
   EXPECT_EQ(compute({"x", allocate(52), {kTensor.resource, 0}}),
             Texts{"cudnnCall was given a null descriptor for x"});
   EXPECT_EQ(compute({"x", kHostMemory, kTensor}).size(), 1U);
+}
+
+TEST_F(Operands, AMatrixThatIsEmptyOrScaledByZeroMayBeAnywhere) {
+  double alpha = 0;
+  Operand matrix{.name = "A", .address = allocate(8), .shape = {{2, 2}, {1, 3}, 64}};
+  matrix.step_name = "lda";
+  matrix.step = 3;
+  matrix.scalar = {reinterpret_cast<std::uintptr_t>(&alpha), 0};
+  driver.probed = Where::pageable;
+  EXPECT_EQ(compute(matrix), Texts{});
+  EXPECT_EQ(compute({.name = "B", .shape = {{2, 0}, {}, 32}}), Texts{});
+  alpha = 1;
+  EXPECT_EQ(compute(matrix),
+            Texts{"cudnnCall's A has 2x2 elements with lda = 3 and needs 40 B, but "
+                  "it is device memory (8 B from cuCall)"});
 }
 
 TEST_F(Operands, AnUnsetDescriptorIsBlamedOnce) {

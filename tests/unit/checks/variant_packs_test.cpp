@@ -15,7 +15,7 @@ class VariantPacks : public Checked {
     }
     set(kInput, Name::tensor_id, {7});
     set(kInput, Name::dimensions, {2, 3});
-    set(kInput, Name::element_size, {4});
+    set(kInput, Name::element_bits, {32});
     if (property) set(kInput, *property, {1});
     set(kOperation, Name::parts, {kInput});
     set(kPlan, Name::parts, {kOperation});
@@ -40,6 +40,15 @@ TEST_F(VariantPacks, MustFitTheTensorsAndTheWorkspaceOfTheirPlan) {
   EXPECT_EQ(execute(allocate(24), allocate(16)), Texts{});
   EXPECT_EQ(execute(allocate(23)), Texts{"out-of-bounds"});
   EXPECT_EQ(execute(allocate(24), allocate(15)), Texts{"out-of-bounds"});
+  EXPECT_EQ(execute(kHostMemory), Texts{"host-pointer"});
+}
+
+TEST_F(VariantPacks, MayOverrideTheShapesOfTheirPlan) {
+  build();
+  set(kPack, Name::overridden_ids, {8});
+  EXPECT_EQ(execute(allocate(8)), Texts{"out-of-bounds"});
+  set(kPack, Name::overridden_ids, {7});
+  EXPECT_EQ(execute(allocate(8), allocate(8)), Texts{});
   EXPECT_EQ(execute(kHostMemory), Texts{"host-pointer"});
 }
 
