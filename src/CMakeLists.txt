@@ -18,7 +18,8 @@ cuguard_add_layer(report/wording USES cuguard_model)
 cuguard_add_layer(runtime USES cuguard_wording cuguard_checks cuguard_stack cuguard_ledger cuguard_options)
 
 # In bin/cuguard.
-cuguard_add_layer(symbolize USES cuguard_elf nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf})
+cuguard_add_layer(symbolize USES cuguard_elf nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf}
+  ${CUGUARD_LIBRARY_zstd})
 cuguard_add_layer(report USES cuguard_api cuguard_wording cuguard_ledger cuguard_symbolize)
 cuguard_add_layer(cli USES cuguard_report cuguard_options cuguard_cuda_headers ${CMAKE_DL_LIBS})
 target_compile_definitions(cuguard_report PUBLIC CUGUARD_VERSION="${PROJECT_VERSION}")

@@ -39,8 +39,7 @@ class Checklist {
 
  private:
   static void line(std::string_view verdict, std::string_view subject, std::string_view text) {
-    print(fmt::format("{:<8} {:<18} {}\n", verdict, fmt::format("{}:", subject),
-                      report::printable(text)));
+    print(fmt::format("{:<8} {:<18} {}\n", verdict, fmt::format("{}:", subject), printable(text)));
   }
 
   bool has_problem_ = false;

@@ -106,12 +106,11 @@ std::string explain(const Options& options, const std::string& path, FindingId f
   report::Builder builder(store, {});
   builder.add_recent(ledger::read(path), first);
   report::Report report = std::move(builder).finish();
-  outputs.suppress(report);
 
   const std::string_view end("\0", 1);
   std::string fields;
   for (const report::Finding& finding : report.findings) {
-    if (finding.severity > outputs.failing_severity()) continue;
+    if (finding.severity > outputs.failing_severity() || outputs.is_suppressed(finding)) continue;
     const report::Frame top =
         finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
     fields += fmt::format("{}{}{}{}{}{}{}{}", name_of(finding.kind), end, top.file, end, top.line,

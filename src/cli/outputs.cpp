@@ -41,6 +41,15 @@ void check_writable(const std::string& pattern) {
   if (error != 0) throw Error("cannot write {}: {}", pattern, describe_errno(error));
 }
 
+std::vector<report::Suppression> read_suppressions(const std::vector<std::string>& paths) {
+  std::vector<report::Suppression> all;
+  for (const std::string& path : paths) {
+    const auto lines = report::parse_suppressions(read_required_file(path), path);
+    all.insert(all.end(), lines.begin(), lines.end());
+  }
+  return all;
+}
+
 bool wants_colour(int descriptor) {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
@@ -55,7 +64,7 @@ void print(std::string_view text) {
 }
 
 void complain(std::string_view text) {
-  write_all(STDERR_FILENO, fmt::format("cuguard: {}\n", report::printable(text)));
+  write_all(STDERR_FILENO, fmt::format("cuguard: {}\n", printable(text)));
 }
 
 void write_output(const std::string& path, std::string_view text) {
@@ -66,12 +75,8 @@ void write_output(const std::string& path, std::string_view text) {
   }
 }
 
-Outputs::Outputs(const Options& options) : options_(options) {
-  for (const std::string& path : options.suppressions) {
-    const auto lines = report::parse_suppressions(read_required_file(path), path);
-    suppressions_.insert(suppressions_.end(), lines.begin(), lines.end());
-  }
-}
+Outputs::Outputs(const Options& options)
+    : options_(options), suppressor_(read_suppressions(options.suppressions)) {}
 
 void Outputs::check_paths() const {
   std::set<fs::path> seen;
@@ -112,7 +117,7 @@ std::string Outputs::text_of(const report::Report& report, int descriptor) const
 Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descriptor) const {
   const report::Report unsuppressed =
       options_.generate_suppressions.empty() ? report::Report{} : report;
-  suppress(report);
+  suppressor_.apply(report);
   Outcome outcome;
   outcome.fails = report.count(Severity::error) != 0 || !report.gap.empty() ||
                   (options_.fail_on_warning && report.count(Severity::warning) != 0) ||

@@ -3,7 +3,7 @@
 
 #include "options/options.hpp"
 #include "report/builder.hpp"
-#include "report/suppressions.hpp"
+#include "report/suppressor.hpp"
 
 namespace cuguard::cli {
 
@@ -32,7 +32,9 @@ class Outputs {
     return options_.fail_on_warning ? Severity::warning : Severity::error;
   }
 
-  void suppress(report::Report& report) const { apply_suppressions(suppressions_, report); }
+  [[nodiscard]] bool is_suppressed(const report::Finding& finding) const {
+    return suppressor_.match(finding).has_value();
+  }
 
   struct Outcome {
     bool fails = false;
@@ -48,7 +50,7 @@ class Outputs {
   [[nodiscard]] std::string text_of(const report::Report& report, int descriptor) const;
 
   const Options& options_;
-  std::vector<report::Suppression> suppressions_;
+  report::Suppressor suppressor_;
 };
 
 // The exit status for an outcome, where no program's own status comes first.

@@ -10,6 +10,7 @@
 #include "cli/run_folder.hpp"
 #include "report/growth.hpp"
 #include "text/error.hpp"
+#include "text/printable.hpp"
 #include "text/quantities.hpp"
 #include "text/strings.hpp"
 
@@ -41,7 +42,7 @@ int snapshot_run(const Options& /*options*/, const Words& operands) {
     ledger.path = source;
     report::LedgerStacks(ledger, store).save_names(copy);
   }
-  print(fmt::format("kept {} in {}\n", counted(sources.size(), "process"), folder));
+  print(fmt::format("kept {} in {}\n", counted(sources.size(), "process"), printable(folder)));
   return 0;
 }
 

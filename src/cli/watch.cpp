@@ -46,7 +46,7 @@ void show(const Options& options, const report::Report& first, const report::Rep
   }
   const std::string_view clear_screen = isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "\n";
   print(fmt::format("{}growth over {:.1f} s; {}\n{}", clear_screen, seconds,
-                    report::printable(summarize(now)), render_changes(changes, options.top)));
+                    printable(summarize(now)), render_changes(changes, options.top)));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "symbolize/symbolizer.hpp"
-#include "text/signature.hpp"
+#include "text/names.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
@@ -21,19 +21,11 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
                      [&](std::string_view part) { return contains(text, part); });
 }
 
-// "scale" for "ops::scale<float>".
-std::string bare_name(std::string_view function) {
-  const std::string name = without_template_arguments(function, 0);
-  const std::string head =
-      name.substr(0, name.rfind("<...>") + 5 == name.size() ? name.size() - 5 : name.size());
-  return head.substr(head.rfind(':') + 1);
-}
-
 // nvcc turns a launch into a call of a host function with the kernel's name, which calls a stub
 // whose name holds the kernel's mangled one.
 bool is_host_side_of_kernel(const Frame& frame, const Frame& callee) {
   if (!contains(callee.function, "__device_stub_")) return false;
-  const std::string name = bare_name(frame.function);
+  const std::string name(bare_name(frame.function));
   return contains(callee.function, fmt::format("{}{}", name.size(), name)) ||
          bare_name(callee.function).ends_with("_stub__" + name) ||
          bare_name(callee.function).ends_with("_stub_" + name);

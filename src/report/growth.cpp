@@ -9,8 +9,8 @@
 #include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "report/stable_names.hpp"
+#include "text/names.hpp"
 #include "text/quantities.hpp"
-#include "text/signature.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -106,10 +106,10 @@ std::string render_changes(const std::vector<Change>& changes, std::size_t most)
     const Change& change = changes[i];
     const Site& site = change.site;
     const Frame* top = site.stack->top();
-    const std::string where = fmt::format(
-        "{}{}: {}{} from {}", top != nullptr ? without_template_arguments(top->function) + " " : "",
-        describe_place(top), site.resource, site.label.empty() ? "" : " '" + site.label + "'",
-        site.api);
+    const std::string where =
+        fmt::format("{}{}: {}{} from {}", top != nullptr ? short_name(top->function) + " " : "",
+                    describe_place(top), site.resource,
+                    site.label.empty() ? "" : " '" + site.label + "'", site.api);
     text += fmt::format(kRow, signed_bytes(change.bytes),
                         change.count != 0 ? fmt::format("{:+}", change.count) : "",
                         site.live_bytes != 0 ? format_bytes(site.live_bytes) : "", site.live_count,

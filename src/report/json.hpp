@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/model.hpp"
+#include "text/printable.hpp"
 
 namespace cuguard::report {
 
@@ -17,7 +18,7 @@ Json site_to_json(const Site& site);
 
 // Bytes that are not UTF-8, as in some file names, become U+FFFD.
 inline std::string dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return printable_json(json.dump(indent, ' ', false, Json::error_handler_t::replace));
 }
 
 }  // namespace cuguard::report

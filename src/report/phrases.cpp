@@ -42,20 +42,6 @@ std::string describe_dropped(const Report& report) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (letter == '\t') {
-      result += ' ';
-    } else {
-      result +=
-          code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
-    }
-  }
-  return result;
-}
-
 std::string describe_place(const Frame* frame) {
   if (frame == nullptr) return "an unrecorded place";
   if (frame->line != 0) return fmt::format("{}:{}", file_name_of(frame->file), frame->line);

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "report/model.hpp"
+#include "text/printable.hpp"
 
 namespace cuguard::report {
-
-// With control characters spelled out, so that a name cannot end a line or steer a terminal.
-std::string printable(std::string_view text);
 
 // "model.cu:41", or "libmodel.so+0x1234".
 std::string describe_place(const Frame* frame);

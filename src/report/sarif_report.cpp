@@ -42,14 +42,16 @@ fs::path repository_around(fs::path path) {
 
 // The repository of the working folder, or else that of the findings' sources, or else that folder.
 fs::path find_root(const Report& report) {
-  fs::path root = repository_around(fs::current_path());
+  std::error_code ignored;  // The folder may have been deleted.
+  const fs::path here = fs::current_path(ignored);
+  fs::path root = repository_around(here);
   for (const Finding& finding : report.findings) {
     const Frame* top = finding.stack->top();
     if (top == nullptr || top->file.empty()) continue;
     if (!root.empty() && top->file.starts_with(root.string() + "/")) return root;
     if (fs::path own = repository_around(top->file); !own.empty()) return own;
   }
-  return root.empty() ? fs::current_path() : root;
+  return !root.empty() ? root : !here.empty() ? here : "/";
 }
 
 class Locations {

@@ -71,13 +71,6 @@ Suppression parse_line(std::string_view line) {
   return suppression;
 }
 
-bool matches_step(const Suppression::Step& step, const Frame* frame) {
-  if (!matches_glob(step.function, stable_name(*frame))) return false;
-  // Where the sources are not at hand, the functions alone must do.
-  const std::string mark = step.mark.empty() ? "" : line_mark(*frame);
-  return mark.empty() || mark == step.mark;
-}
-
 }  // namespace
 
 std::string to_plain_utf8(std::string_view bytes) {
@@ -94,23 +87,6 @@ std::string to_plain_utf8(std::string_view bytes) {
   return text;
 }
 
-bool Suppression::matches(const Finding& finding) const {
-  if (kind && !counts_as(finding.kind, *kind)) return false;
-  if (!steps.empty()) {
-    const Frames& shown = finding.stack->shown;
-    return steps.size() <= shown.size() &&
-           std::equal(steps.begin(), steps.end(), shown.begin(), matches_step);
-  }
-  const auto fits = [&](const std::string& text) {
-    return !text.empty() && matches_glob(glob, text);
-  };
-  const Frames& frames = finding.stack->all;
-  return matches_glob(glob, finding.api) || fits(finding.owner) ||
-         std::any_of(frames.begin(), frames.end(), [&](const Frame* frame) {
-           return fits(frame->function) || fits(frame->file) || fits(frame->module);
-         });
-}
-
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& path) {
   std::vector<Suppression> suppressions;
   const std::string normal = to_plain_utf8(text);
@@ -125,38 +101,6 @@ std::vector<Suppression> parse_suppressions(std::string_view text, const std::st
     }
   }
   return suppressions;
-}
-
-void apply_suppressions(const std::vector<Suppression>& suppressions, Report& report) {
-  // A generated file has a line for each finding. Looking them up keeps that from being quadratic.
-  std::multimap<std::string, std::size_t> by_functions;
-  std::vector<std::size_t> others;
-  for (std::size_t i = 0; i < suppressions.size(); ++i) {
-    const Suppression& suppression = suppressions[i];
-    report.suppressions.push_back({suppression.place, suppression.text});
-    if (suppression.steps.empty() || contains(suppression.steps[0].function, "*")) {
-      others.push_back(i);
-    } else {
-      by_functions.emplace(suppression.steps[0].function, i);
-    }
-  }
-  std::erase_if(report.findings, [&](const Finding& finding) {
-    std::vector<std::size_t> candidates = others;
-    const auto [begin, end] = by_functions.equal_range(
-        finding.stack->shown.empty() ? "" : stable_name(*finding.stack->shown[0]));
-    std::transform(begin, end, std::back_inserter(candidates),
-                   [](const auto& entry) { return entry.second; });
-    std::sort(candidates.begin(), candidates.end());
-    const auto match = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t i) {
-      return suppressions[i].matches(finding);
-    });
-    if (match == candidates.end()) return false;
-    SuppressionUse& use = report.suppressions[*match];
-    ++use.findings;
-    use.count += finding.count;
-    use.bytes += finding.bytes;
-    return true;
-  });
 }
 
 std::string generate_suppressions(const Report& report, Severity severity) {

@@ -1,4 +1,4 @@
-// Suppression files: reading, applying and writing them. docs/suppressions.md has the format.
+// Suppression files: reading and writing them. docs/suppressions.md has the format.
 #pragma once
 
 #include <optional>
@@ -18,8 +18,6 @@ struct Suppression {
   std::vector<Step> steps;   // the innermost frames, in order.
   std::string place;
   std::string text;
-
-  [[nodiscard]] bool matches(const Finding& finding) const;
 };
 
 // The text of a file, however an editor saved it, as UTF-8 with plain spaces and line ends.
@@ -27,9 +25,6 @@ std::string to_plain_utf8(std::string_view bytes);
 
 // Throws an Error that names the file and the line.
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& path);
-
-// Takes the findings that match out of the report, and counts them there.
-void apply_suppressions(const std::vector<Suppression>& suppressions, Report& report);
 
 // Lines for the findings that are at least this severe.
 std::string generate_suppressions(const Report& report, Severity severity);

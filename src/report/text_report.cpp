@@ -7,8 +7,8 @@
 
 #include "report/folding.hpp"
 #include "report/phrases.hpp"
+#include "text/names.hpp"
 #include "text/quantities.hpp"
-#include "text/signature.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
@@ -47,9 +47,8 @@ std::vector<Row> rows_of(const Stack& stack) {
       continue;
     }
     const Frame& frame = *frames[i++];
-    rows.push_back(
-        {printable(frame.function.empty() ? "?" : without_template_arguments(frame.function)),
-         printable(describe_place(&frame)), printable(frame.source)});
+    rows.push_back({printable(frame.function.empty() ? "?" : short_name(frame.function)),
+                    printable(describe_place(&frame)), printable(frame.source)});
   }
   return rows;
 }
@@ -86,10 +85,9 @@ std::string render_holders(const std::vector<Holder>& holders) {
     by_owner[holder.owner] += holder.bytes;
     if (&holder >= holders.data() + kMostListed) continue;
     const Frame* top = holder.stack->top();
-    text += fmt::format("    {:>10} in {}   {}   {}\n", format_bytes(holder.bytes),
-                        counted(holder.count, "block"),
-                        printable(top != nullptr ? without_template_arguments(top->function) : ""),
-                        printable(describe_place(top)));
+    text += fmt::format(
+        "    {:>10} in {}   {}   {}\n", format_bytes(holder.bytes), counted(holder.count, "block"),
+        printable(top != nullptr ? short_name(top->function) : ""), printable(describe_place(top)));
   }
   std::vector<std::string> owners;
   owners.reserve(by_owner.size());

@@ -6,6 +6,8 @@
 
 #include "elf/modules.hpp"
 #include "report/wording/wording.hpp"
+#include "text/names.hpp"
+#include "text/printable.hpp"
 #include "text/quantities.hpp"
 
 namespace cuguard::runtime {
@@ -24,8 +26,8 @@ std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, St
   for (const NativeFrame& frame : ledger.stacks[id].native) {
     const std::string& path = ledger.texts[ledger.modules[frame.module].path];
     const std::string name = name_of_frame(path, frame.offset);
-    text += fmt::format("    {}{}{}+{}\n", name, name.empty() ? "" : "  ", path,
-                        format_address(frame.offset));
+    text += fmt::format("    {}{}{}+{}\n", printable(short_name(name)), name.empty() ? "" : "  ",
+                        printable(path), format_address(frame.offset));
   }
   return text;
 }
@@ -50,12 +52,12 @@ std::string plain_finding(const ledger::Ledger& ledger, const Finding& recorded)
                               : ledger.about(ledger.sites[recorded.site], recorded.kind,
                                              recorded.count, recorded.bytes);
   const auto [message, fix] = wording::put_in_words(finding);
-  std::string text =
-      fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind), message);
+  std::string text = fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind),
+                                 printable(message));
   for (const auto& [role, stack] : finding.stacks) {
     text += plain_stack(ledger, wording::title_of(finding.kind, role), stack);
   }
-  return fmt::format("{}  fix: {}\n", text, fix);
+  return fmt::format("{}  fix: {}\n", text, printable(fix));
 }
 
 PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& options) {

@@ -1,10 +1,13 @@
 #include "symbolize/binary.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cstdlib>
 
 #include "elf/elf_file.hpp"
 #include "os/mapped_file.hpp"
+#include "symbolize/compression.hpp"
 #include "text/signature.hpp"
 
 namespace cuguard::symbolize {
@@ -20,12 +23,16 @@ std::unique_ptr<Binary> Binary::open(const std::string& path, const std::string&
   // A report must not wait for the network.
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the launcher has one thread.
   unsetenv("DEBUGINFOD_URLS");
-  static const Dwfl_Callbacks kCallbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
+  constexpr auto kFindDebugFile = [](auto... arguments) {
+    return with_zstd_expanded(dwfl_standard_find_debuginfo(arguments...));
+  };
+  static const Dwfl_Callbacks kCallbacks{dwfl_build_id_find_elf, kFindDebugFile,
                                          dwfl_offline_section_address, nullptr};
   auto binary = std::make_unique<Binary>();
   binary->session_.reset(dwfl_begin(&kCallbacks));
   binary->module_ =
-      dwfl_report_elf(binary->session_.get(), path.c_str(), path.c_str(), -1, 0, true);
+      dwfl_report_elf(binary->session_.get(), path.c_str(), path.c_str(),
+                      with_zstd_expanded(::open(path.c_str(), O_RDONLY | O_CLOEXEC)), 0, true);
   dwfl_report_end(binary->session_.get(), nullptr, nullptr);
   return binary->module_ != nullptr ? std::move(binary) : nullptr;
 }

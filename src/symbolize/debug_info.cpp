@@ -46,10 +46,8 @@ std::string path_in(Dwarf_Die& unit, const char* file) {
 DebugInfo::DebugInfo(Dwarf* dwarf) {
   Dwarf_CU* unit = nullptr;
   Dwarf_Die die;
-  Dwarf_Die split;
-  std::uint8_t type = 0;
-  while (dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, &split) == 0) {
-    add_ranges(type == DW_UT_skeleton && split.addr != nullptr ? split : die, units_);
+  while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
+    add_ranges(die, units_);
   }
 }
 
@@ -108,8 +106,15 @@ std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
   frames[0].file = path_in(unit, dwarf_linesrc(line, nullptr, nullptr));
   frames[0].line = number;
 
+  // A skeleton has the ranges and the lines. The functions are in a file of their own.
+  Dwarf_Die split{};
+  std::uint8_t type = 0;
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
   const auto [functions, is_new] = children_.try_emplace(unit.addr);
-  if (is_new) index_functions(unit, functions->second);
+  if (is_new) {
+    index_functions(type == DW_UT_skeleton && split.addr != nullptr ? split : unit,
+                    functions->second);
+  }
   const Range* function = find(functions->second, address);
   if (function == nullptr) return frames;
   std::vector<Dwarf_Die> chain{function->die};

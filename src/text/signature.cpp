@@ -78,20 +78,6 @@ Signature parse_signature(std::string_view text) {
           split_parameters(text.substr(open + 1, close - open - 1))};
 }
 
-std::string without_template_arguments(std::string_view name, std::size_t longest) {
-  std::string text;
-  std::size_t start = 0;
-  int depth = 0;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    if (name[i] == '<' && depth++ == 0) start = i;
-    if (depth == 0) text += name[i];
-    if (depth > 0 && name[i] == '>' && --depth == 0) {
-      text += i - start <= longest ? name.substr(start, i - start + 1) : "<...>";
-    }
-  }
-  return depth == 0 ? text : std::string(name);
-}
-
 bool is_data_pointer(std::string_view type) {
   for (const std::string_view qualifier : {" restrict", " volatile", " const"}) {
     if (type.ends_with(qualifier)) type.remove_suffix(qualifier.size());

@@ -18,9 +18,6 @@ struct Signature {
 // Reads a demangled name. One without a parameter list, as of an extern "C" function, is all name.
 Signature parse_signature(std::string_view text);
 
-// "scale<...>" for "scale<float, 4>", unless the arguments are short.
-std::string without_template_arguments(std::string_view name, std::size_t longest = 24);
-
 bool is_data_pointer(std::string_view type);
 
 }  // namespace cuguard

@@ -1,5 +1,6 @@
 #include "track/kernel.hpp"
 
+#include "text/names.hpp"
 #include "text/signature.hpp"
 
 namespace cuguard::track {
@@ -7,7 +8,7 @@ namespace cuguard::track {
 Kernel::Kernel(const std::string& symbol, std::vector<Parameter> layout)
     : parameters(std::move(layout)) {
   const Signature signature = parse_signature(demangle(symbol));
-  name = without_template_arguments(signature.name);
+  name = short_name(signature.name);
   if (signature.parameters.size() != parameters.size()) return;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     parameters[i].is_pointer =

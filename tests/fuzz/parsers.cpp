@@ -8,10 +8,12 @@
 #include "options/options.hpp"
 #include "report/builder.hpp"
 #include "report/renderers.hpp"
-#include "report/suppressions.hpp"
+#include "report/suppressor.hpp"
 #include "report/text_report.hpp"
 #include "sim/fat_binary.hpp"
 #include "text/error.hpp"
+#include "text/names.hpp"
+#include "text/printable.hpp"
 #include "text/signature.hpp"
 
 namespace cuguard {
@@ -37,12 +39,12 @@ void fuzz_suppressions(std::string_view text) {
   const report::Stack stack{{&frame}, {&frame}};
   report::Report report;
   report.findings.emplace_back().stack = &stack;
-  apply_suppressions(report::parse_suppressions(text, "file"), report);
+  report::Suppressor(report::parse_suppressions(text, "file")).apply(report);
 }
 
 void fuzz_signature(std::string_view text) {
   const Signature signature = parse_signature(text);
-  without_template_arguments(signature.name);
+  printable(short_name(signature.name));
   for (const std::string& parameter : signature.parameters) is_data_pointer(parameter);
 }
 

@@ -4,7 +4,7 @@
 #include "fake_memory.hpp"
 #include "report/builder.hpp"
 #include "report/phrases.hpp"
-#include "report/suppressions.hpp"
+#include "report/suppressor.hpp"
 #include "report/text_report.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
@@ -25,7 +25,7 @@ Finding leak_at(const Stack& stack) {
 }
 
 bool is_suppressed_by(std::string_view text) {
-  return parse_suppressions(text, "f").at(0).matches(leak_at(kStack));
+  return Suppressor(parse_suppressions(text, "f")).match(leak_at(kStack)).has_value();
 }
 
 TEST(Suppressions, MatchAFunctionAFileOrAModule) {
@@ -66,9 +66,37 @@ TEST(Suppressions, ThatAreGeneratedSurviveAnyName) {
   report.findings = {leak_at(stack)};
   const auto lines = parse_suppressions(generate_suppressions(report, Severity::error), "f");
   report.findings.push_back(leak_at(kStack));
-  apply_suppressions(lines, report);
+  Suppressor(lines).apply(report);
   ASSERT_EQ(report.findings.size(), 1U);
   EXPECT_EQ(report.findings[0].stack, &kStack);
+}
+
+TEST(Suppressions, OfADebugBuildMatchWhatAnOptimizerLeaves) {
+  const Frame lambda{"main::{lambda(int)#1}::operator()", "a.cu", 1, "app", 0, "model.load(n);"};
+  const Frame inlined{"operator()", "a.cu", 1, "app", 0, "model.load(n);"};
+  const Frame other_line{"operator()", "a.cu", 2, "app", 0, "model.load(2 * n);"};
+  const Stack debug{{}, {&kLoad, &lambda, &kMain}};
+  Report report;
+  report.findings = {leak_at(debug)};
+  const Suppressor known(parse_suppressions(generate_suppressions(report, Severity::error), "f"));
+  const auto is_known = [&](const Frames& frames) {
+    return known.match(leak_at({{}, frames})).has_value();
+  };
+  EXPECT_TRUE(is_known({&kLoad, &inlined, &kMain}));
+  EXPECT_TRUE(is_known({&kLoad, &kMain}));
+  EXPECT_TRUE(is_known({&inlined, &kMain}));
+  EXPECT_TRUE(is_known({&kLoad, &inlined}));
+  EXPECT_FALSE(is_known({&kLoad, &other_line, &kMain}));
+  EXPECT_FALSE(is_known({&kLoad, &inlined, &other_line}));
+  EXPECT_FALSE(is_known({}));
+}
+
+TEST(Suppressions, OfApiErrorsAlsoMatchGpuFaults) {
+  Finding fault = leak_at(kStack);
+  fault.kind = Kind::gpu_fault;
+  EXPECT_EQ(Suppressor(parse_suppressions("leak:load\napi-error:load", "f")).match(fault), 1U);
+  fault.kind = Kind::api_error;
+  EXPECT_FALSE(Suppressor(parse_suppressions("gpu-fault:load", "f")).match(fault));
 }
 
 TEST(Owners, AreDecidedByTheFrameThatCalledCuda) {
