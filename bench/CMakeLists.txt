@@ -9,3 +9,8 @@ set_target_properties(hold_blocks PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 add_executable(host_costs host_costs.cpp)
 target_link_libraries(host_costs PRIVATE cuguard_runtime cuguard_report benchmark::benchmark_main)
 cuguard_set_warnings(host_costs)
+
+add_executable(many many.cpp)
+target_link_libraries(many PRIVATE cuguard::headers cuguard_cuda_headers ${CUGUARD_LIBRARY_cudart} Threads::Threads)
+target_compile_options(many PRIVATE -g -O0)
+cuguard_set_warnings(many)

@@ -1,4 +1,4 @@
-"""Measures whole runs that are large, on the simulated device: many leaks, and many blocks."""
+"""Measures whole runs that are large, on the simulated device: many leaks, blocks or threads."""
 
 import argparse
 import json
@@ -79,13 +79,45 @@ def measure_blocks(build: Path, count: int) -> None:
     )
 
 
+def measure_many(build: Path, folder: Path, count: int) -> None:
+    def seconds(work: str, *options: str) -> str:
+        command = [str(build / "bin" / "cuguard"), "--simulate", "--log-file", "out.txt", *options]
+        command += [str(build / "bench" / "many"), work, str(count)]
+        times = []
+        for _ in range(RUNS):
+            start = time.perf_counter()
+            status = subprocess.run(command, cwd=folder, check=False).returncode
+            times.append(time.perf_counter() - start)
+            if status != (0 if "--suppressions" in options else 23):
+                raise RuntimeError(f"{work} ended with the status {status}")
+        return f"{statistics.median(times):.2f} s"
+
+    seconds("leaks", "--generate-suppressions", "known.supp")
+    print(f"{count} suppressed leaks: {seconds('leaks', '--suppressions', 'known.supp')}")
+    print(f"{count} failed allocations: {seconds('failures')}")
+    print(f"{count} leaking tests: {seconds('tests')}")
+
+
+def measure_threads(build: Path, count: int) -> None:
+    def kibibytes(*prefix: str) -> int:
+        command = [*prefix, str(build / "bench" / "many"), "threads", str(count)]
+        return int(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+
+    bare = kibibytes("env", f"LD_PRELOAD={build}/lib/cuguard/sim/libcuguard_sim.so")
+    checked = kibibytes(str(build / "bin" / "cuguard"), "--simulate")
+    print(f"{count} threads: cuguard adds {(checked - bare) >> 10} MiB to {bare >> 10} MiB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmarks")
     build = parser.parse_args().build.resolve()
     for count in (100_000, 1_000_000):
         measure_blocks(build, count)
+    measure_threads(build, 5000)
     with tempfile.TemporaryDirectory() as folder:
+        for count in (1000, 10_000):
+            measure_many(build, Path(folder), count)
         unit = compile_unit(Path(folder))
         for leaks in (1000, 10_000):
             measure_leaks(build / "bin" / "cuguard", unit, leaks)

@@ -25,7 +25,7 @@ track::Sites::Usage usage() {
 cuguard_checkpoint_t checkpoint() {
   Session* session = Session::if_started();
   if (session == nullptr) return {0, 0, 1};
-  const std::uint64_t serial = session->tracker()->sites.last_serial();
+  const std::uint64_t serial = session->tracker()->sites.checkpoint();
   return {serial, usage().allocations, session->ledger.start_new_findings()};
 }
 
@@ -50,11 +50,8 @@ void claim_leaks_since(cuguard_checkpoint_t start) {
 // Kind, file, line and text of each finding, each ended by a null character.
 std::string explain(Session& session, FindingId first) {
   const std::string& path = session.ledger.path();
-  if (const auto answer = path.empty()
-                              ? std::nullopt
-                              : runtime::ask_reporter({"explain", path, std::to_string(first)})) {
-    constexpr std::string_view kEnd = "end";
-    if (answer->ends_with(kEnd)) return answer->substr(0, answer->size() - kEnd.size());
+  if (auto answer = path.empty() ? std::nullopt : runtime::ask_explainer(path, first)) {
+    return *std::move(answer);
   }
   const ledger::Ledger ledger = ledger::parse(session.ledger.contents(), path);
   const std::string_view end("\0", 1);

@@ -4,10 +4,13 @@
 
 #include <cerrno>
 
+#include <unistd.h>
+#include "intercept/imports.hpp"
 #include "intercept/next.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
 #include "model/vendor.hpp"
+#include "options/environment.hpp"
 #include "os/loader.hpp"
 #include "runtime/life.hpp"
 #include "runtime/session.hpp"
@@ -27,10 +30,24 @@ bool hooks_come_first() {
   return true;
 }
 
+void examine_new_modules() {
+  // The process is about to restart with the simulated device loaded.
+  if (environment().options.simulate && !is_simulating()) return;
+  static constinit std::atomic<bool> is_first_time = true;
+  const bool are_plugins = !is_first_time.exchange(false);
+  const std::vector<const elf::Module*> modules = elf::loaded_modules();
+  drop_unloaded_static_runtimes();
+  for (const elf::Module* module : modules) {
+    if (module->is_examined.exchange(true)) continue;
+    mend_imports(*module, are_plugins);
+    redirect_static_runtime(*module, runtime::Session::note_driver_only_view);
+  }
+}
+
 [[gnu::constructor]] void start() {
   const int saved_errno = errno;
   runtime::begin_process(hooks_come_first());
-  redirect_static_runtimes(runtime::Session::note_driver_only_view);
+  examine_new_modules();
   errno = saved_errno;
 }
 
@@ -43,11 +60,12 @@ bool hooks_come_first() {
 
 void before_constructors() {
   static constinit thread_local bool is_inside = false;
-  if (is_inside) return;
+  // A library can ask to start before the C library, as valgrind's do.
+  if (is_inside || (environ == nullptr && program_invocation_name[0] == '\0')) return;
   is_inside = true;
   const int saved_errno = errno;
   next::find_all();
-  redirect_static_runtimes(runtime::Session::note_driver_only_view);
+  examine_new_modules();
   errno = saved_errno;
   is_inside = false;
 }

@@ -62,6 +62,21 @@ add_executable(own_allocator programs/own_allocator.c)
 target_link_libraries(own_allocator PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(own_allocator PRIVATE -fno-builtin -Wall -Wextra -Werror)
 
+add_executable(lives programs/lives.cpp)
+target_link_libraries(lives PRIVATE ${CUGUARD_LIBRARY_cudart} cuguard_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(lives PRIVATE -g -O0)
+target_link_options(lives PRIVATE LINKER:-z,now)
+cuguard_set_warnings(lives)
+
+add_library(wrapper SHARED programs/wrapper.c)
+# Through a copy of the variable in the program, and through its address.
+foreach(build pic copy)
+  add_executable(wrapped_${build} programs/wrapped.c)
+  target_link_libraries(wrapped_${build} PRIVATE wrapper)
+endforeach()
+target_compile_options(wrapped_pic PRIVATE -fPIC)
+set_target_properties(wrapped_pic PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
 foreach(build 12_8 unknown)
   add_library(old_runtime_${build} SHARED programs/old_runtime.c)
   add_executable(old_program_${build} programs/old_program.c)

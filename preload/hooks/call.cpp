@@ -14,6 +14,7 @@ namespace cuguard::preload {
 namespace {
 
 [[noreturn, gnu::cold]] void stop_for_lack_of(const char* symbol) {
+  if (auto* session = runtime::Session::if_started()) session->ledger.set_flag(ledger::kStopped);
   stop(
       fmt::format("the program calls {}, which no loaded library defines; link with cuguard's "
                   "CMake target or pkg-config file, not with -lcuguard",
@@ -69,6 +70,8 @@ void tell_lent_objects(Call& call) {
 }
 
 bool is_unchecked(const Call& call) {
+  // From the handler of a signal that has interrupted cuguard.
+  if (locks_held != 0) return true;
   // The driver, or something preloaded in front of it, calling itself.
   if (call.parent() != nullptr && call.parent()->layer() == Layer::driver) return true;
   // A forked child's way out is no reason to start checking it.

@@ -32,6 +32,7 @@ void* intercepting_dlsym(void* handle, const char* symbol) {
       return nullptr;
     }
   }
+  if (!elf::is_code(real)) return real;
   if (void* simulated = find_simulated(symbol)) real = simulated;
   Function* function = find_function(symbol);
   if (function == nullptr || !is_worth_intercepting(*function)) return real;

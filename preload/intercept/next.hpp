@@ -7,6 +7,7 @@
 #include <csignal>
 #include <utility>
 
+#include <sys/types.h>
 #include "os/loader.hpp"
 
 namespace cuguard::preload::next {
@@ -44,6 +45,10 @@ inline constinit Next<void(void*) noexcept> free("free");
 inline constinit Next<void*(void*, std::size_t) noexcept> realloc("realloc");
 inline constinit Next<int(void*, std::size_t) noexcept> munmap("munmap");
 inline constinit Next<sighandler_t(int, sighandler_t) noexcept> signal("signal");
+inline constinit Next<int(uid_t) noexcept> setuid("setuid");
+inline constinit Next<int(uid_t) noexcept> seteuid("seteuid");
+inline constinit Next<int(uid_t, uid_t) noexcept> setreuid("setreuid");
+inline constinit Next<int(uid_t, uid_t, uid_t) noexcept> setresuid("setresuid");
 inline constinit Next<void(void*) noexcept> delete_one("_ZdlPv");
 inline constinit Next<void(void*) noexcept> delete_array("_ZdaPv");
 inline constinit Next<void(void*, std::size_t) noexcept> sized_delete_one("_ZdlPvm");
@@ -52,8 +57,9 @@ inline constinit Next<void(void*, std::size_t) noexcept> sized_delete_array("_Zd
 // They must be looked up before any dlsym fails: the loader frees its last error message when it is
 // next used, and a first look-up from inside that free would free the message twice.
 inline void find_all() {
-  [](auto&... each) { (each.get(), ...); }(free, realloc, munmap, signal, delete_one, delete_array,
-                                           sized_delete_one, sized_delete_array);
+  [](auto&... each) { (each.get(), ...); }(free, realloc, munmap, signal, setuid, seteuid, setreuid,
+                                           setresuid, delete_one, delete_array, sized_delete_one,
+                                           sized_delete_array);
 }
 
 }  // namespace cuguard::preload::next

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include "arch/redirect.hpp"
 #include "elf/elf_file.hpp"
 #include "intercept/routing.hpp"
@@ -18,16 +20,27 @@ namespace {
 
 using Entries = std::map<std::string, std::span<std::uint8_t>, std::less<>>;
 
-// Never freed: redirected code points at its bindings.
+// Never freed, so that the list is read without a lock. Once its module is gone it serves the next.
 struct StaticRuntimeCopy {
-  const elf::Module* module;
+  const elf::Module* module = nullptr;
   Entries entries;
-  std::vector<Binding> bindings;
-  const StaticRuntimeCopy* next = nullptr;
-  std::span<const std::uint8_t> witness = {};  // An entry that was redirected.
+  std::array<Binding, 1024> bindings;
+  std::span<std::uint8_t> islands;
+  std::span<const std::uint8_t> witness;  // An entry that was redirected.
+  StaticRuntimeCopy* next = nullptr;
 };
 
-constinit std::atomic<const StaticRuntimeCopy*> copies = nullptr;
+constinit std::atomic<StaticRuntimeCopy*> copies = nullptr;
+
+StaticRuntimeCopy& unused_copy() {
+  for (StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
+    if (copy->module == nullptr) return *copy;
+  }
+  auto* added = new StaticRuntimeCopy();
+  added->next = copies;
+  copies = added;
+  return *added;
+}
 
 Entries find_entries(const ElfView& elf, const elf::Module& module) {
   Entries entries;
@@ -48,18 +61,18 @@ std::string redirect(const ElfView& elf, const elf::Module& module) {
   const auto decoder = arch::Decoder::from(
       [&](const char* name) { return zydis != nullptr ? real_dlsym(zydis, name) : nullptr; });
   if (!decoder) return "the Zydis library is missing";
-  auto* copy = new StaticRuntimeCopy{&module, find_entries(elf, module), {}, copies};
-  copy->bindings.reserve(copy->entries.size());
-  while (!copies.compare_exchange_weak(copy->next, copy)) {
-  }
-
+  StaticRuntimeCopy* const copy = &unused_copy();
+  copy->module = &module;
+  copy->entries = find_entries(elf, module);
   arch::Redirector redirector(*decoder, module.begin, module.end, copy->entries.size());
+  copy->islands = redirector.islands();
+  std::size_t bound = 0;
   std::string problem;
   for (const auto& [name, code] : copy->entries) {
     void* simulated = find_simulated(name.c_str());
     if (Function* function = find_function(name)) {
-      Binding& binding = copy->bindings.emplace_back(
-          Binding{function, simulated, function->exported.per_thread_stream});
+      Binding& binding = copy->bindings.at(bound++);
+      binding = {function, simulated, function->exported.per_thread_stream};
       if (!redirector.intercept(code, &binding, binding.real)) {
         problem = name + " could not be redirected";
       }
@@ -75,9 +88,13 @@ std::string redirect(const ElfView& elf, const elf::Module& module) {
   return problem;
 }
 
-void examine(const elf::Module& module, UnseenHandler on_unseen) {
+}  // namespace
+
+void redirect_static_runtime(const elf::Module& module, UnseenHandler on_unseen) {
   if (is_nvidia_module(module.path)) return;
-  const MappedFile file(module.is_program ? "/proc/self/exe" : module.path);
+  // That link still works if the program's file has been deleted.
+  const bool is_own_program = module.is_program && getauxval(AT_BASE) != 0;
+  const MappedFile file(is_own_program ? "/proc/self/exe" : module.path);
   const ElfView elf(file.bytes());
   const StaticRuntime linkage = find_static_runtime(elf);
   if (linkage == StaticRuntime::absent) return;
@@ -98,27 +115,25 @@ void examine(const elf::Module& module, UnseenHandler on_unseen) {
   on_unseen(module.path, problem);
 }
 
-}  // namespace
-
-void redirect_static_runtimes(UnseenHandler on_unseen) {
-  // The process is about to restart with the simulated device loaded.
-  if (environment().options.simulate && !is_simulating()) return;
-  for (const elf::Module* module : elf::loaded_modules()) {
-    if (!module->is_examined.exchange(true)) examine(*module, on_unseen);
-  }
-  // One thread can close a library and another open it again, in the same place, unnoticed.
-  for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
-    if (copy->module->is_loaded && !copy->witness.empty() &&
-        !arch::Redirector::is_redirected(copy->witness)) {
-      examine(*copy->module, on_unseen);
+void drop_unloaded_static_runtimes() {
+  for (StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
+    const elf::Module* module = copy->module;
+    if (module == nullptr ||
+        (module->is_loaded &&
+         (copy->witness.empty() || arch::Redirector::is_redirected(copy->witness)))) {
+      continue;
     }
+    module->is_examined = false;
+    if (!copy->islands.empty()) munmap(copy->islands.data(), copy->islands.size());
+    copy->module = nullptr;
+    copy->witness = {};
   }
 }
 
 void* find_in_same_static_runtime(const Binding& binding, const char* symbol) {
   for (const StaticRuntimeCopy* copy = copies; copy != nullptr; copy = copy->next) {
     const Binding* first = copy->bindings.data();
-    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.capacity())) {
+    if (std::less()(&binding, first) || !std::less()(&binding, first + copy->bindings.size())) {
       continue;
     }
     const auto entry = copy->entries.find(symbol);

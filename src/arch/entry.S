@@ -67,5 +67,20 @@ FUNCTION dlsym
     jmp *%rax
 END dlsym
 
+// See fault.hpp. An unwinder finds its way back through rbp.
+FUNCTION cuguard_call_on_stack
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rdx, %rsp
+    call *%rsi
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+END cuguard_call_on_stack
+
+    .hidden cuguard_call_on_stack
     .hidden cuguard_enter, cuguard_forward, cuguard_forward_most, cuguard_thunks
     .section .note.GNU-stack, "", @progbits

@@ -41,6 +41,11 @@ class Redirector {
 
   bool commit();
 
+  // Mapped memory, to be unmapped once the module is gone. It may be empty.
+  [[nodiscard]] std::span<std::uint8_t> islands() const {
+    return {islands_, islands_ != nullptr ? size_ : 0};
+  }
+
   static bool is_redirected(std::span<const std::uint8_t> function) { return function[0] == kJump; }
 
  private:

@@ -109,6 +109,14 @@ bool pause_for(std::chrono::milliseconds time) {
   return !asks_to_stop(sigtimedwait(&signals, nullptr, &limit));
 }
 
+bool stay_behind() {
+  if (fork() != 0) return false;
+  setsid();
+  dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
+  closefrom(STDERR_FILENO + 1);
+  return true;
+}
+
 void die_of(int signal) {
   // The program has left its core dump, if any.
   prctl(PR_SET_DUMPABLE, 0);

@@ -32,6 +32,10 @@ Ending run_child(const Words& command, const Variables& variables,
 // Sleeps, and returns false if the launcher is told to stop meanwhile. For after run_child.
 bool pause_for(std::chrono::milliseconds time);
 
+// Forks, and returns true in the child: a process of its own session, with nothing open but its
+// stdout and stderr, and /dev/null for its stdin.
+bool stay_behind();
+
 // Ends the launcher as the signal ended the program, so that its parent sees the same.
 [[noreturn]] void die_of(int signal);
 

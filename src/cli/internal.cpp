@@ -8,12 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
+#include "cli/child.hpp"
+#include "cli/explainer.hpp"
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
-#include "report/text_report.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
 
@@ -85,43 +87,24 @@ void wait_until_gone(const ledger::Header& header) {
 
 // Outlives the checked process, and reports for it if it dies without running its exit handlers.
 void guard(const Options& options, const std::string& path) {
-  const ledger::Header header = ledger::read(path).header;
-  // The checked process waits for this one; its child goes on, with nothing of the program's open.
-  if (fork() != 0) return;
-  setsid();
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(open("/dev/null", O_RDWR), stream);
-  closefrom(STDERR_FILENO + 1);
+  const ledger::Header header = ledger::read_header(path);
+  // The checked process waits for this one, and for the end of its answer.
+  if (!stay_behind()) return;
+  dup2(STDIN_FILENO, STDOUT_FILENO);
   wait_until_gone(header);
-  if (access(path.c_str(), R_OK) == 0 &&
-      ledger::read(path).header.ending != ledger::Ending::exited) {
+  if (access(path.c_str(), R_OK) != 0) return;
+  const ledger::Header last = ledger::read_header(path);
+  if (last.ending != ledger::Ending::exited && (last.flags & ledger::kReported) == 0) {
     report_ledger(options, path);
   }
-  _exit(0);
-}
-
-// Kind, file, line and text of each finding that fails a test, each ended by a null character.
-std::string explain(const Options& options, const std::string& path, FindingId first) {
-  const Outputs outputs(options);
-  report::StackStore store;
-  report::Builder builder(store, {});
-  builder.add_recent(ledger::read(path), first);
-  report::Report report = std::move(builder).finish();
-
-  const std::string_view end("\0", 1);
-  std::string fields;
-  for (const report::Finding& finding : report.findings) {
-    if (finding.severity > outputs.failing_severity() || outputs.is_suppressed(finding)) continue;
-    const report::Frame top =
-        finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
-    fields += fmt::format("{}{}{}{}{}{}{}{}", name_of(finding.kind), end, top.file, end, top.line,
-                          end, render_finding(finding), end);
-  }
-  return fields + "end";
 }
 
 }  // namespace
 
 int serve_library(const Words& request) {
+  // The library starts this with all of them blocked.
+  const sigset_t no_signals{};
+  pthread_sigmask(SIG_SETMASK, &no_signals, nullptr);
   const auto is = [&](std::string_view name, std::size_t operands) {
     return request[0] == name && request.size() == operands + 1;
   };
@@ -135,8 +118,8 @@ int serve_library(const Words& request) {
     print(report_idle(options, static_cast<int>(number(1)), number(2)));
   } else if (is("guard", 1)) {
     guard(options, request[1]);
-  } else if (is("explain", 2)) {
-    print(explain(options, request[1], static_cast<FindingId>(number(2))));
+  } else if (is("explain", 3)) {
+    explain(options, request[1], static_cast<FindingId>(number(2)), request[3]);
   } else if (is("manual", 0)) {
     print(manual_page());
   } else {

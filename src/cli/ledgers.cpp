@@ -26,14 +26,14 @@ std::map<int, int> parents_of_all_processes() {
   return parents;
 }
 
-// A process has its ledger mapped for as long as it lives.
+// A process has its ledger mapped for as long as it lives, and a launcher the marker of its run.
 void add_mapped_ledgers(int pid, std::set<std::string>& paths) {
-  const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
-  for (const std::string_view line : split(maps, "\n")) {
-    const std::size_t path = line.find('/');
-    if (path != std::string_view::npos && line.ends_with(ledger::kExtension)) {
-      paths.emplace(line.substr(path));
-    }
+  for (const fs::path file : files_mapped_by(pid)) {
+    if (file.extension() == ledger::kExtension) paths.insert(file);
+    std::error_code ignored;
+    if (file.extension() != ledger::kIntactSuffix || !fs::exists(file, ignored)) continue;
+    for (const std::string& path : ledgers_in(file.parent_path(), file.stem().string()))
+      paths.insert(path);
   }
 }
 
@@ -88,6 +88,14 @@ Words require_ledgers(const Words& targets) {
     for (const std::string& path : found) paths.insert(fs::path(path).lexically_normal());
   }
   return {paths.begin(), paths.end()};
+}
+
+bool is_checked_process(const std::string& target) {
+  const auto pid = parse_number(target);
+  return pid && *pid <= INT32_MAX &&
+         std::ranges::any_of(files_mapped_by(static_cast<int>(*pid)), [](const std::string& file) {
+           return file.ends_with(ledger::kIntactSuffix) || file.ends_with("/libcuguard.so");
+         });
 }
 
 Words running_ledgers() { return ledgers_of_family(0); }

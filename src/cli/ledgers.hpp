@@ -16,6 +16,9 @@ Words find_ledgers(const std::string& target);
 // The same for several, and it is an Error too if one has no ledger.
 Words require_ledgers(const Words& targets);
 
+// Whether the target is the id of a launcher or a checked process, which may yet have more ledgers.
+bool is_checked_process(const std::string& target);
+
 // The ledgers of all this user's checked processes that are running on this machine.
 Words running_ledgers();
 

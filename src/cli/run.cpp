@@ -20,17 +20,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A child may outlive the program, and a server that a script has started may never end.
+void wait_for_children(const RunFolder& folder, const std::string& part) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 5s;
+  std::set<std::string> seen;
+  // One that is waited for may start another.
+  for (bool has_waited = true; std::exchange(has_waited, false);) {
+    for (const std::string& path : folder.ledgers(part)) {
+      if (!seen.insert(path).second) continue;
+      for (const ledger::Header header = ledger::read_header(path); ledger::is_alive(header);) {
+        if (std::chrono::steady_clock::now() > deadline || !pause_for(10ms)) return;
+        has_waited = true;
+      }
+    }
+  }
+}
+
 Ending run_once(Options options, const Words& command, RunFolder& folder, const std::string& part,
                 std::optional<std::chrono::seconds> time_limit = std::nullopt) {
-  options.run = folder.start_part(part);
+  folder.start_part(part, options);
   for (std::string& path : options.suppressions) path = fs::absolute(path);
   Variables variables = own_variables();
   variables[kOptionsVariable] = process_options_text(options);
   Installation(own_program_path()).add_preloads(variables, options.simulate);
   const Ending ending = run_child(command, variables, time_limit);
 
+  if (options.follow_children && !ending.was_told_to_stop) wait_for_children(folder, part);
+  folder.collect();
   for (const std::string& path : folder.ledgers(part)) {
-    const ledger::Header header = ledger::read(path).header;
+    const ledger::Header header = ledger::read_header(path);
     if (header.pid != ending.pid && !options.follow_children) {
       fs::remove(path);
     } else if (header.pid == ending.pid && header.ending == ledger::Ending::none) {
@@ -102,8 +121,9 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
   if (!options.save.empty()) {
     // An empty ledger says that there was a run, and that it made no CUDA call.
     if (paths.empty() && folder.is_intact()) {
-      ledger::Writer({fmt::format("{}{}", folder.start_part("-idle"), ledger::kExtension), 1 << 20},
-                     0)
+      Options idle;
+      folder.start_part("-idle", idle);
+      ledger::Writer({fmt::format("{}{}", idle.run, ledger::kExtension), 1 << 20}, 0)
           .end(ledger::Ending::exited);
     }
     save_names(paths, store);

@@ -1,7 +1,9 @@
 // Where the processes of one launch keep their ledgers.
 #pragma once
 
+#include <list>
 #include "cli/commands.hpp"
+#include "os/mapped_file.hpp"
 
 namespace cuguard::cli {
 
@@ -20,8 +22,10 @@ class RunFolder {
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
-  // What the ledgers' paths start with, for the `run` option. Each `part` gives a new one.
-  std::string start_part(std::string_view part);
+  // Sets what the paths of the ledgers start with. Each `part` gives a new start.
+  void start_part(std::string_view part, Options& options);
+  // Takes in the ledgers of processes that could not write in the folder. Throws Error.
+  void collect();
 
   [[nodiscard]] Words ledgers(std::string_view part = "") const;
 
@@ -32,9 +36,14 @@ class RunFolder {
   void keep() { is_kept_ = true; }
 
  private:
+  std::string mark(const std::string& folder, std::string_view part);
+
+  std::string temporary_;  // What is removed at the end.
   std::string folder_;
+  std::string spare_;  // For other users' processes, beside the folder of --save.
   std::string name_;
   Words markers_;
+  std::list<MappedFile> mapped_markers_;  // By which the launcher's id leads to its run.
   bool is_kept_;
 };
 

@@ -18,10 +18,20 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+bool may_start_more(const Words& targets) {
+  return std::ranges::any_of(targets, is_checked_process);
+}
+
 report::Report take_sample(const Words& targets, report::StackStore& store) {
-  const Words paths = targets.empty() ? running_ledgers() : require_ledgers(targets);
-  if (paths.empty()) throw Error("no checked program is running on this machine");
-  return build_report(paths, store, {true});
+  try {
+    const Words paths = targets.empty() ? running_ledgers() : require_ledgers(targets);
+    if (paths.empty()) throw Error("no checked program is running on this machine");
+    return build_report(paths, store, {true});
+  } catch (const Error&) {
+    // A script is between two of its programs.
+    if (may_start_more(targets)) return {};
+    throw;
+  }
 }
 
 // A process of another host is taken to run until its ledger says otherwise.
@@ -58,7 +68,7 @@ int watch_run(const Options& options, const Words& targets) {
   report::Report now = first;
   for (std::uint64_t taken = 1;; ++taken) {
     show(options, first, now, std::chrono::duration<double>(Clock::now() - start).count());
-    if (taken == options.samples || !is_running(now)) return 0;
+    if (taken == options.samples || !(is_running(now) || may_start_more(targets))) return 0;
     std::this_thread::sleep_for(std::chrono::milliseconds(options.interval_ms));
     try {
       now = take_sample(targets, store);

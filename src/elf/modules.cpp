@@ -34,9 +34,20 @@ constinit std::atomic<std::uint32_t> unloaded_in_stacks_count = 0;
 constinit thread_local std::array<const Module*, 8> recent{};
 constinit thread_local unsigned next_recent = 0;
 
-std::string absolute_path(const char* name) {
+std::string path_of(const dl_phdr_info& info) {
+  const char* name = info.dlpi_name;
+  if (*name == '\0') {
+    const bool was_started_by_the_loader = getauxval(AT_BASE) == 0;
+    return was_started_by_the_loader
+               ? file_mapped_at(reinterpret_cast<std::uintptr_t>(info.dlpi_phdr))
+               : own_program_path();
+  }
   std::array<char, PATH_MAX> path{};
-  if (*name == '\0') return own_program_path();
+  // A library that is opened by its link for linkers is known by the file behind that.
+  if (std::string_view(name).ends_with(".so") && realpath(name, path.data()) != nullptr &&
+      is_nvidia_module(path.data())) {
+    return path.data();
+  }
   if (*name == '/' || getcwd(path.data(), PATH_MAX) == nullptr) return name;
   return std::string(path.data()) + "/" + name;
 }
@@ -68,11 +79,12 @@ std::string build_id_of(const dl_phdr_info& info) {
 
 Module* describe(const dl_phdr_info& info) {
   auto* module = new Module();
-  module->path = absolute_path(info.dlpi_name);
+  module->path = path_of(info);
+  module->segments = segments_of(info);
   module->build_id = build_id_of(info);
   module->bias = info.dlpi_addr;
   std::tie(module->begin, module->end) = range_of(info);
-  module->is_program = reinterpret_cast<std::uintptr_t>(info.dlpi_phdr) == getauxval(AT_PHDR);
+  module->is_program = *info.dlpi_name == '\0';
   module->is_vendor = !vendor_of_module(module->path).empty();
   return module;
 }
@@ -152,6 +164,16 @@ const Module* module_at(std::uintptr_t address) {
   }
   if (module != nullptr) recent[next_recent++ % recent.size()] = module;
   return module;
+}
+
+bool is_code(const void* address) {
+  const Module* module = module_at(address);
+  // A variable that is not in its module is a thread's.
+  return module != nullptr && std::ranges::any_of(module->segments, [&](const Elf64_Phdr& segment) {
+           return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+                  reinterpret_cast<std::uintptr_t>(address) - module->bias - segment.p_vaddr <
+                      segment.p_memsz;
+         });
 }
 
 std::vector<const Module*> loaded_modules() {

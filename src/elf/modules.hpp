@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <elf.h>
+#include <span>
 #include "os/mutex.hpp"
 #include "text/strings.hpp"
 
@@ -18,11 +20,12 @@ struct Module {
   std::uintptr_t bias = 0;  // What the loader added to the addresses in the file.
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
+  std::span<const Elf64_Phdr> segments;  // Only while it is loaded.
   bool is_program = false;
   bool is_vendor = false;
   std::atomic<bool> is_loaded = true;
   mutable std::atomic<bool> is_in_a_stack = false;
-  mutable std::atomic<bool> is_examined = false;  // For a static CUDA runtime.
+  mutable std::atomic<bool> is_examined = false;  // For its imports, and a static CUDA runtime.
 
   [[nodiscard]] bool contains(std::uintptr_t address) const {
     return begin <= address && address < end;
@@ -34,6 +37,9 @@ const Module* module_at(std::uintptr_t address);
 inline const Module* module_at(const void* address) {
   return module_at(reinterpret_cast<std::uintptr_t>(address));
 }
+
+// False for a variable.
+bool is_code(const void* address);
 
 std::vector<const Module*> loaded_modules();
 

@@ -24,8 +24,12 @@ char* Appender::add_bytes(Type type, Priority priority, std::string_view head,
   const std::size_t end = start + sizeof record + round_up(record.size, 8);
   const std::size_t needed = end + (routine ? kKeptForFindings : 0);
   const std::size_t allowed = routine ? storage_.limit() / 8 * 7 : storage_.limit();
-  if (needed > allowed || !storage_.claim(needed)) {
-    if (needed <= allowed) std::atomic_ref(header().flags).fetch_or(kDiskFull);
+  const int error = needed <= allowed ? storage_.claim(needed) : 0;
+  if (error != 0) {
+    header().growth_error = error;
+    std::atomic_ref(header().flags).fetch_or(kCannotGrow);
+  }
+  if (needed > allowed || error != 0) {
     routine_is_full_ = true;
     return nullptr;
   }

@@ -18,7 +18,7 @@ inline constexpr std::array<char, 8> kMagic{'C', 'U', 'G', 'U', 'A', 'R', 'D', '
 inline constexpr std::string_view kExtension = ".ledger";
 
 // The launcher makes the file RUN + kIntactSuffix. A process that cannot create its ledger
-// removes it, which works on a full disk too, and so tells the launcher.
+// empties it, which works on a full disk too, and so tells the launcher.
 inline constexpr std::string_view kIntactSuffix = ".intact";
 
 // Records of each type are numbered from 1 in the order they appear. Zero means "none".
@@ -35,8 +35,10 @@ enum class Ending : std::uint32_t {
 enum Flag : std::uint32_t {
   kSimulated = 1,
   kPassive = 2,
-  kDismissed = 4,  // A death test's child: nothing in it is reported.
-  kDiskFull = 8,
+  kDismissed = 4,   // A death test's child: nothing in it is reported.
+  kCannotGrow = 8,  // Header::growth_error says why.
+  kReported = 16,   // Its process has seen to that, and its guardian need not.
+  kStopped = 32,    // cuguard could not go on, and ended the process.
 };
 
 struct Header {
@@ -53,9 +55,9 @@ struct Header {
   std::int32_t signal;
   TextId host;
   TextId command;
-  StackId failed_at;  // The allocation that was made to fail.
-  std::uint32_t unused;
-  std::uint64_t live_bytes;  // On all devices.
+  StackId failed_at;          // The allocation that was made to fail.
+  std::int32_t growth_error;  // An errno value, or zero if it is not known.
+  std::uint64_t live_bytes;   // On all devices.
   std::uint64_t peak_bytes;
   std::uint64_t peak_epoch;  // Counts new peaks; see Site::bytes_at_peak.
   std::uint64_t dropped_stacks;

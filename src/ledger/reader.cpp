@@ -4,24 +4,26 @@
 #include <unistd.h>
 
 #include "os/files.hpp"
+#include "os/mapped_file.hpp"
 #include "os/process.hpp"
 #include "text/bytes.hpp"
 #include "text/error.hpp"
 
 namespace cuguard::ledger {
-namespace {
 
 class Parser {
  public:
   explicit Parser(const std::string& path) { ledger_.path = path; }
 
-  Ledger parse(std::string_view bytes) && {
+  // Reads the records that it has not read yet.
+  Ledger& read_on(std::string_view bytes) {
     read_header(bytes);
     bytes = bytes.substr(0, ledger_.header.used);
-    for (std::uint64_t at = sizeof(Header); at < bytes.size();) {
+    for (std::uint64_t& at = read_up_to_; at < bytes.size();) {
       const auto record = take<Record>(bytes, at);
       const std::string_view payload = slice(bytes, at, record.size);
       require(payload.size() == record.size);
+      if (record.type == Type::finding) finding_places_.push_back(at);
       read_record(record.type, payload);
       at += round_up(record.size, 8);
     }
@@ -30,8 +32,22 @@ class Parser {
     if (header.host >= ledger_.texts.size()) header.host = 0;
     if (header.command >= ledger_.texts.size()) header.command = 0;
     if (header.failed_at >= ledger_.stacks.size()) header.failed_at = 0;
-    return std::move(ledger_);
+    return ledger_;
   }
+
+  // These are updated in place.
+  void read_findings_again(std::string_view bytes, FindingId first) {
+    for (std::size_t i = std::max<FindingId>(first, 1) - 1; i < finding_places_.size(); ++i) {
+      std::uint64_t at = finding_places_[i];
+      const auto stored = take<StoredFinding>(bytes, at);
+      FindingRecord& finding = ledger_.findings.at(i);
+      finding.is_expected = stored.is_expected != 0;
+      finding.count = stored.count;
+      finding.bytes = stored.bytes;
+    }
+  }
+
+  [[nodiscard]] const std::string& path() const { return ledger_.path; }
 
  private:
   void require(bool condition) const {
@@ -199,9 +215,18 @@ class Parser {
   }
 
   Ledger ledger_;
+  std::uint64_t read_up_to_ = sizeof(Header);
+  std::vector<std::uint64_t> finding_places_;
 };
 
-}  // namespace
+Follower::Follower(const std::string& path) : parser_(std::make_unique<Parser>(path)) {}
+Follower::~Follower() = default;
+
+const Ledger& Follower::catch_up(FindingId first) {
+  const MappedFile file(parser_->path());
+  parser_->read_findings_again(file.bytes(), first);
+  return parser_->read_on(file.bytes());
+}
 
 Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uint64_t bytes) const {
   Finding finding(kind);
@@ -215,15 +240,25 @@ Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uin
       .with(Fact::blocks, site.is_memory != 0 ? count : 0);
 }
 
-bool Ledger::is_running() const {
-  if (header.ending != Ending::none || texts[header.host] != host_name()) return false;
+bool Ledger::is_running() const { return texts[header.host] == host_name() && is_alive(header); }
+
+bool is_alive(const Header& header) {
+  if (header.ending != Ending::none) return false;
   const auto status = status_of_process(header.pid);
   return status && status->start_ticks == header.start_ticks;
 }
 
-Ledger parse(std::string_view bytes, const std::string& path) { return Parser(path).parse(bytes); }
+Ledger parse(std::string_view bytes, const std::string& path) {
+  return std::move(Parser(path).read_on(bytes));
+}
 
 Ledger read(const std::string& path) { return parse(read_required_file(path), path); }
+
+Header read_header(const std::string& path) {
+  const auto header = read_at<Header>(MappedFile(path).bytes(), 0);
+  // Reading all of it says what is wrong.
+  return header && header->magic == kMagic ? *header : read(path).header;
+}
 
 void write_snapshot(const std::string& from, const std::string& to) {
   std::string bytes = read_required_file(from);

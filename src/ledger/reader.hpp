@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "ledger/format.hpp"
 
 namespace cuguard::ledger {
@@ -48,6 +49,26 @@ struct Ledger {
 // These throw an Error that names the file and the cause.
 Ledger parse(std::string_view bytes, const std::string& path);
 Ledger read(const std::string& path);
+Header read_header(const std::string& path);
+
+// Whether a process of this machine with that id and start has not ended yet.
+bool is_alive(const Header& header);
+
+// Reads a growing ledger again and again, and each time only what is new. The counters of its
+// sites stay as they were first read.
+class Follower {
+ public:
+  explicit Follower(const std::string& path);
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  ~Follower();
+
+  // The findings from `first` on are as they are now. Throws Error.
+  const Ledger& catch_up(FindingId first);
+
+ private:
+  std::unique_ptr<class Parser> parser_;
+};
 
 // Writes the present state of a ledger to a new private file.
 void write_snapshot(const std::string& from, const std::string& to);

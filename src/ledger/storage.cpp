@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "os/cancellation.hpp"
+#include "os/readable.hpp"
 #include "text/bytes.hpp"
 #include "text/error.hpp"
 
@@ -17,11 +19,20 @@ namespace {
 
 constexpr std::size_t kStep = std::size_t{128} * 1024;
 
-// Returns an errno value.
-int grow(int descriptor, std::size_t from, std::size_t to) {
-  // Growing past this limit would kill the program with SIGXFSZ.
+// Growing past this limit would kill the program with SIGXFSZ.
+bool may_files_reach(std::size_t size) {
   rlimit file_size{};
-  if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && to > file_size.rlim_cur) return EFBIG;
+  return getrlimit(RLIMIT_FSIZE, &file_size) != 0 || size <= file_size.rlim_cur;
+}
+
+// These return an errno value. What is past the file's end stays closed: a leak checker would try
+// to read each page of it.
+int open_up(void* data, std::size_t size) {
+  return mprotect(data, size, PROT_READ | PROT_WRITE) == 0 ? 0 : errno;
+}
+
+int grow(int descriptor, std::size_t from, std::size_t to) {
+  if (!may_files_reach(to)) return EFBIG;
   int error = 0;
   do {
     error = posix_fallocate(descriptor, static_cast<off_t>(from), static_cast<off_t>(to - from));
@@ -37,8 +48,8 @@ Storage::Storage(std::string path, std::size_t limit) : path_(std::move(path)), 
   claimed_ = std::min(kStep, limit);
   int error = grow(descriptor, 0, claimed_);
   if (error == 0) {
-    void* data = mmap(nullptr, limit, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (data == MAP_FAILED) error = errno;
+    void* data = mmap(nullptr, limit, PROT_NONE, MAP_SHARED, descriptor, 0);
+    error = data == MAP_FAILED ? errno : open_up(data, claimed_);
     data_ = static_cast<char*>(data);
   }
   close(descriptor);
@@ -71,15 +82,28 @@ void Storage::publish() const {
   }
 }
 
-bool Storage::claim(std::size_t size) {
-  if (size <= claimed_) return true;
-  if (size > limit_) return false;
-  const int descriptor = open(path_.c_str(), O_RDWR | O_CLOEXEC);
-  if (descriptor < 0) return false;
+int Storage::claim(std::size_t size) {
+  if (size <= claimed_) return 0;
+  const NoCancellation no_cancellation;
   const std::size_t target = std::min<std::size_t>(round_up(size + size / 8, kStep), limit_);
-  if (grow(descriptor, claimed_, target) == 0) claimed_ = target;
-  close(descriptor);
-  return size <= claimed_;
+  if (const int error = open_up(data_, target)) return error;
+  const int descriptor = open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor < 0 && errno != EMFILE && errno != ENFILE) return errno;
+  const int error =
+      descriptor >= 0 ? grow(descriptor, claimed_, target) : grow_without_descriptor(target);
+  if (descriptor >= 0) close(descriptor);
+  if (error == 0) claimed_ = target;
+  return error;
+}
+
+// For a program that has used all of its own.
+int Storage::grow_without_descriptor(std::size_t target) {
+  if (!may_files_reach(target)) return EFBIG;
+  if (truncate(path_.c_str(), static_cast<off_t>(target)) != 0) return errno;
+  for (std::size_t at = claimed_; at < target; at += getpagesize()) {
+    if (!try_to_clear(reinterpret_cast<std::uint64_t*>(data_ + at))) return ENOSPC;
+  }
+  return 0;
 }
 
 }  // namespace cuguard::ledger

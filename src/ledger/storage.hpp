@@ -25,10 +25,11 @@ class Storage {
   // Gives the file its name, which readers must not see before the header is whole. Throws Error.
   void publish() const;
 
-  // Makes the first `size` bytes writable.
-  bool claim(std::size_t size);
+  // Makes the first `size` bytes, which are within the limit, writable. Returns an errno value.
+  int claim(std::size_t size);
 
  private:
+  int grow_without_descriptor(std::size_t target);
   [[nodiscard]] std::string draft_path() const { return path_ + ".draft"; }
 
   std::string path_;

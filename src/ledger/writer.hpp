@@ -45,6 +45,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
   void set_flag(Flag flag) { std::atomic_ref(header_.flags).fetch_or(flag); }
   void end(Ending ending, int signal = 0);
 
+  [[nodiscard]] int pid() const { return header_.pid; }
   // Empty if the ledger is only in memory.
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string contents();

@@ -26,10 +26,14 @@ constexpr auto kVendors = std::to_array<Vendor>({
 
 std::string_view vendor_of_module(std::string_view path) {
   const std::string_view file = file_name_of(path);
-  // NVIDIA's libraries are loaded under a versioned name; a user's "libcudnn_layers.so" is not.
-  if (!file.starts_with("lib") || !contains(file, ".so.")) return {};
+  // NVIDIA's libraries have a versioned name, or just their own; a user's "libcudnn_layers.so" has
+  // not.
+  if (!file.starts_with("lib")) return {};
   for (const Vendor& vendor : kVendors) {
-    if (file.substr(3).starts_with(vendor.stem)) return vendor.name;
+    if (file.substr(3).starts_with(vendor.stem) &&
+        (contains(file, ".so.") || file.substr(3 + vendor.stem.size()) == ".so")) {
+      return vendor.name;
+    }
   }
   return {};
 }

@@ -123,6 +123,7 @@ constexpr auto kOptions = std::to_array<Option>({
   {"top", "N", kWatchScope | kDiffScope, "how many sites to show (default 15)",
    number<&Options::top, 1>},
   {"run", "PREFIX", kInternalScope, "", path<&Options::run>},
+  {"spare-run", "PREFIX", kInternalScope, "", path<&Options::spare_run>},
   {"fail-site", "N", kInternalScope, "", number<&Options::fail_site>},
 });
 // clang-format on
@@ -218,6 +219,7 @@ std::string process_options_text(const Options& options) {
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, options.leak_check ? "full" : "no",
       options.fail_on_warning ? "warning" : "error");
+  if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);
   }

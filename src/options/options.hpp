@@ -44,6 +44,7 @@ struct Options {
 
   // Set by the launcher for the processes that it starts.
   std::string run;              // The path that the names of this run's ledgers start with.
+  std::string spare_run;        // The same, for a process that may not write there.
   std::uint64_t fail_site = 0;  // The fingerprint of the stack whose first allocation fails.
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "os/cancellation.hpp"
 #include "text/error.hpp"
 
 namespace cuguard {
@@ -21,6 +22,7 @@ int write_whole(const std::string& path, std::string_view text, mode_t mode) {
 }  // namespace
 
 std::optional<std::string> read_file(const std::string& path) {
+  const NoCancellation no_cancellation;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return std::nullopt;
   std::string text;
@@ -40,6 +42,7 @@ std::optional<std::string> read_file(const std::string& path) {
 }
 
 bool write_all(int descriptor, std::string_view text) {
+  const NoCancellation no_cancellation;
   while (!text.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, text.data(), text.size()));
     if (written < 0) return false;

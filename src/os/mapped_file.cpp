@@ -4,10 +4,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "os/cancellation.hpp"
 
 namespace cuguard {
 
 MappedFile::MappedFile(const std::string& path) {
+  const NoCancellation no_cancellation;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return;
   struct stat status {};

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include <charconv>
 #include "os/files.hpp"
 #include "text/strings.hpp"
 
@@ -29,6 +30,26 @@ std::optional<ProcessStatus> status_of_process(int pid) {
 std::string own_program_path() {
   std::array<char, PATH_MAX> path{};
   return readlink("/proc/self/exe", path.data(), PATH_MAX - 1) > 0 ? path.data() : "";
+}
+
+std::string file_mapped_at(std::uintptr_t address) {
+  const std::string maps = read_file("/proc/self/maps").value_or("");
+  for (const std::string_view line : split(maps, "\n")) {
+    std::uintptr_t end = 0;
+    const std::string_view rest = line.substr(line.find('-') + 1);
+    std::from_chars(rest.begin(), rest.end(), end, 16);
+    if (address < end) return std::string(line.substr(std::min(line.find('/'), line.size())));
+  }
+  return {};
+}
+
+std::vector<std::string> files_mapped_by(int pid) {
+  const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
+  std::vector<std::string> files;
+  for (const std::string_view line : split(maps, "\n")) {
+    if (contains(line, "/")) files.emplace_back(line.substr(line.find('/')));
+  }
+  return files;
 }
 
 std::vector<std::string> own_arguments() {

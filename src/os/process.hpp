@@ -17,7 +17,12 @@ struct ProcessStatus {
 // Nothing for a process that has ended, even if it has not been waited for.
 std::optional<ProcessStatus> status_of_process(int pid);
 
+// The file that the kernel started, which may be the loader.
 std::string own_program_path();
+// The file that is mapped at an address of this process. Slow.
+std::string file_mapped_at(std::uintptr_t address);
+// All the files that a process has mapped.
+std::vector<std::string> files_mapped_by(int pid);
 std::vector<std::string> own_arguments();
 std::string host_name();
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 
 namespace cuguard {
 
@@ -16,6 +17,12 @@ bool is_readable(std::uint64_t address) {
   return aligned != 0 &&
          syscall(SYS_rt_sigprocmask, kNoOperation, aligned, nullptr, kMaskBytes) != 0 &&
          errno == EINVAL;
+}
+
+bool try_to_clear(std::uint64_t* word) {
+  if (syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, word, sizeof *word) != 0) return false;
+  *word = 0;
+  return true;
 }
 
 bool is_on_own_stack(std::uint64_t address) {

@@ -8,6 +8,7 @@
 #include "api/names.hpp"
 #include "report/folding.hpp"
 #include "report/wording/wording.hpp"
+#include "text/error.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
@@ -254,9 +255,11 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   report_.dropped_errors += header.dropped_errors;
   report_.cut_stacks += header.cut_stacks;
   report_.is_simulated |= (header.flags & ledger::kSimulated) != 0;
-  if ((header.flags & ledger::kDiskFull) != 0) {
-    report_.gap = "a ledger could not grow: its disk was full";
+  if ((header.flags & ledger::kCannotGrow) != 0) {
+    report_.gap = "a ledger could not grow" +
+                  (header.growth_error != 0 ? ": " + describe_errno(header.growth_error) : "");
   }
+  if ((header.flags & ledger::kStopped) != 0) report_.gap = "cuguard had to stop a process";
   for (const ledger::View& view : ledger.views) {
     report_.driver_only.insert(
         fmt::format("{} ({})", file_name_of(ledger.texts[view.module]), ledger.texts[view.reason]));

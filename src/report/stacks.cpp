@@ -21,8 +21,7 @@ const Stack* StackStore::intern(Frames frames) {
 }
 
 LedgerStacks::LedgerStacks(const ledger::Ledger& ledger, StackStore& store)
-    : ledger_(ledger), store_(store), named_(ledger.stacks.size()) {
-  named_[0] = &kNoStack;
+    : ledger_(ledger), store_(store) {
   std::error_code ignored;
   if (!std::filesystem::exists(names_path(ledger.path), ignored)) return;
   saved_ = symbolize::Names::load(names_path(ledger.path));

@@ -1,6 +1,7 @@
 // Turns the stacks of ledgers into named ones.
 #pragma once
 
+#include <unordered_map>
 #include "ledger/reader.hpp"
 #include "report/model.hpp"
 #include "symbolize/symbolizer.hpp"
@@ -36,7 +37,7 @@ class LedgerStacks {
   const ledger::Ledger& ledger_;
   StackStore& store_;
   symbolize::Names saved_;
-  std::vector<const Stack*> named_;
+  std::unordered_map<StackId, const Stack*> named_{{0, &kNoStack}};
 };
 
 }  // namespace cuguard::report

@@ -1,4 +1,5 @@
 // Explains a CPU fault on CUDA memory, and then lets the program's own handling take its course.
+// Where no other process would live to do so, it also has a crash reported.
 #pragma once
 
 #include <csignal>

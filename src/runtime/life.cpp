@@ -55,8 +55,9 @@ bool names_files(const Options& options) {
 // many.
 bool is_outermost() {
   if (getpid() != environment().first_pid) return false;
-  const auto parents_files = read_file(fmt::format("/proc/{}/maps", getppid()));
-  return !contains(parents_files.value_or(""), "/libcuguard.so");
+  return std::ranges::none_of(files_mapped_by(getppid()), [](const std::string& file) {
+    return contains(file, "/libcuguard.so");
+  });
 }
 
 // These return whether the run fails.
@@ -77,8 +78,10 @@ bool report_session(Session& session) {
   }
   session.ledger.end(ledger::Ending::exited);
   const std::string& path = session.ledger.path();
-  if (!path.empty()) {
-    if (own.is_under_launcher()) return false;
+  // A launcher that has not waited this long has taken the file with it.
+  const bool is_left_behind = own.is_under_launcher() && !path.empty();
+  if (is_left_behind && (access(path.c_str(), F_OK) == 0 || errno != ENOENT)) return false;
+  if (!path.empty() && !is_left_behind) {
     const auto answer = ask_reporter({"exit", path});
     if (answer && !answer->empty()) return *answer != "pass";
     say(fmt::format("cannot run {} to write the full report", own.installation.launcher()));
@@ -86,12 +89,17 @@ bool report_session(Session& session) {
   }
   const PlainReport report =
       make_plain_report(ledger::parse(session.ledger.contents(), path), own.options);
-  write_all(STDERR_FILENO, report.text);
+  if (is_left_behind && !report.fails) return false;
+  write_all(Console().descriptor(), report.text);
   return report.fails || path.empty() || names_files(own.options);
 }
 
 // Registered before the C library registers the libraries' destructors, so it runs after them.
 void end_process(int status, void* /*unused*/) {
+  // A signal's handler has called exit from the middle of cuguard's own work. The launcher or the
+  // guardian will report, as after any sudden end.
+  if (locks_held != 0) return;
+  const NoCancellation no_cancellation;
   // The program's output belongs before the report.
   if (!environment().is_under_launcher()) std::fflush(stdout);
   Session* session = Session::if_started();
@@ -117,7 +125,13 @@ void after_fork() {
 
 }  // namespace
 
+void report_crash(Session& session) {
+  const std::string& path = session.ledger.path();
+  if (!path.empty() && ask_reporter({"exit", path})) session.ledger.set_flag(ledger::kReported);
+}
+
 void begin_process(bool hooks_come_first) {
+  Console::remember();
   const Environment& own = environment();
   try {
     if (!hooks_come_first || (own.options.simulate && !is_simulator_loaded())) restart_preloaded();

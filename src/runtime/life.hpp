@@ -7,4 +7,9 @@ namespace cuguard::runtime {
 // symbols before those of the libraries that they stand in for.
 void begin_process(bool hooks_come_first);
 
+class Session;
+
+// From a signal's handler, for a process that is about to die.
+void report_crash(Session& session);
+
 }  // namespace cuguard::runtime

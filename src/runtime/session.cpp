@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include <fcntl.h>
 #include "driver/cuda_driver.hpp"
 #include "options/environment.hpp"
 #include "os/console.hpp"
@@ -29,9 +30,18 @@ Locked<Views, Rank::session>& views() {
 
 constinit std::atomic<int (*)()> exemption = nullptr;
 
+// A process that has become another user may not reach the folder of --save.
+const std::string& run_prefix() {
+  const Options& options = environment().options;
+  const std::string folder = options.run.substr(0, options.run.rfind('/'));
+  const bool is_barred = !options.spare_run.empty() &&
+                         faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) != 0;
+  return is_barred ? options.spare_run : options.run;
+}
+
 std::string new_ledger_path() {
   const Environment& own = environment();
-  std::string prefix = own.options.run;
+  std::string prefix = run_prefix();
   if (prefix.empty()) {
     prefix = own.options.save.empty() ? temporary_folder() + "/cuguard" : own.options.save + "/run";
     if (!prefix.starts_with('/')) prefix = fmt::format("{}/{}", own.start_folder, prefix);
@@ -52,7 +62,7 @@ ledger::Storage open_storage() {
     say(fmt::format("{}; process {} will get only a plain report, at its exit", error.what(),
                     getpid()));
     if (own.is_under_launcher()) {
-      unlink(fmt::format("{}{}", own.options.run, ledger::kIntactSuffix).c_str());
+      std::ignore = truncate(fmt::format("{}{}", run_prefix(), ledger::kIntactSuffix).c_str(), 0);
     }
     return ledger::Storage(limit);
   }
@@ -96,6 +106,7 @@ Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python)
 
 Session& Session::start() {
   const int saved_errno = errno;
+  const NoCancellation no_cancellation;
   const Unwinders& unwinders = find_unwinders();
   Session* created = nullptr;
   if (const auto pending = views().lock(); if_started() == nullptr) {
@@ -128,6 +139,14 @@ void Session::note_driver_only_view(const std::string& module, const std::string
   if (Session* session = if_started()) session->ledger.add_view(module, reason);
 }
 
+void Session::hand_ledger_to(uid_t user) {
+  const Session* session = if_started();
+  if (session == nullptr || session->ledger.pid() != getpid() || geteuid() != 0) return;
+  const int saved_errno = errno;
+  std::ignore = lchown(session->ledger.path().c_str(), user, static_cast<gid_t>(-1));
+  errno = saved_errno;
+}
+
 void Session::set_exemption(int (*is_exempt)()) { exemption = is_exempt; }
 
 bool Session::is_exempt() {
@@ -158,6 +177,8 @@ void Session::sample_pool(int device, const driver::PoolUsage& usage, bool is_de
 
 void Session::watch_exit() {
   std::atexit([] {
+    // A signal's handler may call exit while this thread holds a lock, or one of the driver's.
+    if (locks_held != 0 || checks::Call::is_any_running()) return;
     if (Session* session = if_started()) session->tell("", nullptr, events::Exit{});
   });
 }

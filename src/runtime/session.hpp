@@ -29,6 +29,9 @@ class Session final : private checks::Host {
   // Notes that a binary's runtime calls cannot be seen. May be called before the session starts.
   static void note_driver_only_view(const std::string& module, const std::string& reason);
 
+  // Call this before the process becomes that user.
+  static void hand_ledger_to(uid_t user);
+
   // `is_exempt` says whether this process is one that must get no report: a death test's child.
   static void set_exemption(int (*is_exempt)());
   static bool is_exempt();

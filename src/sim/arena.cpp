@@ -11,17 +11,37 @@
 namespace cuguard::sim {
 namespace {
 
-constexpr std::uint64_t kSpan = std::uint64_t{192} << 30;
 constexpr std::uint64_t kAlignment = 512;
 
-std::uint64_t map_span(int protection) {
-  void* span =
-      mmap(nullptr, kSpan + kPage, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+// Pages become readable only when they are handed out: a leak checker reads all that are.
+void* try_to_map(std::uint64_t size) {
+  return mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+// Less than the device's memory where addresses are rationed, as by valgrind or ulimit.
+std::uint64_t largest_span() {
+  constexpr std::uint64_t kSpansNeeded = 6;
+  constexpr std::uint64_t kLeast = std::uint64_t{24} << 20;
+  static const std::uint64_t kLargest = [] {
+    std::uint64_t span = std::uint64_t{192} << 30;
+    for (; span > kLeast; span /= 2) {
+      if (void* all = try_to_map(kSpansNeeded * span); all != MAP_FAILED) {
+        munmap(all, kSpansNeeded * span);
+        break;
+      }
+    }
+    return span;
+  }();
+  return kLargest;
+}
+
+std::uint64_t map_span(std::uint64_t size) {
+  void* span = try_to_map(size + kPage);
   if (span == MAP_FAILED) {
     std::perror("cuguard: the simulated device cannot reserve its address space");
     std::_Exit(2);
   }
-  madvise(span, kSpan + kPage, MADV_DONTDUMP);
+  madvise(span, size + kPage, MADV_DONTDUMP);
   return round_up(reinterpret_cast<std::uintptr_t>(span), kPage);
 }
 
@@ -64,18 +84,23 @@ std::uint64_t Ranges::give(std::uint64_t address, std::uint64_t size, bool joins
 
 Arena::Arena(bool is_device)
     : is_device_(is_device),
-      begin_(map_span(PROT_NONE)),
-      backing_(reinterpret_cast<char*>(is_device ? map_span(PROT_READ | PROT_WRITE) : begin_)) {
-  pages_.give(begin_, kSpan, true);
+      span_(largest_span()),
+      begin_(map_span(span_)),
+      backing_(reinterpret_cast<char*>(is_device ? map_span(span_) : begin_)) {
+  pages_.give(begin_, span_, true);
 }
 
-bool Arena::contains(std::uint64_t address) const { return address - begin_ < kSpan; }
+bool Arena::contains(std::uint64_t address) const { return address - begin_ < span_; }
+
+void Arena::back(std::uint64_t address, std::uint64_t size) const {
+  mprotect(bytes_at(address), size, PROT_READ | PROT_WRITE);
+}
 
 std::uint64_t Arena::take_pages(std::uint64_t size, std::uint64_t& used, std::uint64_t capacity) {
   const std::uint64_t address = used + size <= capacity ? pages_.take(size) : 0;
   if (address == 0) return 0;
   used += size;
-  if (!is_device_) mprotect(bytes_at(address), size, PROT_READ | PROT_WRITE);
+  back(address, size);
   return address;
 }
 

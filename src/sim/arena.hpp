@@ -38,6 +38,9 @@ class Arena {
   std::uint64_t reserve(std::uint64_t size, std::uint64_t hint);
   void unreserve(std::uint64_t address, std::uint64_t size);
 
+  // Gives reserved addresses their bytes.
+  void back(std::uint64_t address, std::uint64_t size) const;
+
   [[nodiscard]] bool contains(std::uint64_t address) const;
   [[nodiscard]] char* bytes_at(std::uint64_t address) const {
     return backing_ + (address - begin_);
@@ -47,6 +50,7 @@ class Arena {
   std::uint64_t take_pages(std::uint64_t size, std::uint64_t& used, std::uint64_t capacity);
 
   bool is_device_;
+  std::uint64_t span_;
   std::uint64_t begin_;
   char* backing_;
   Ranges pages_;

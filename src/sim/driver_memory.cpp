@@ -327,6 +327,7 @@ CUresult cuMemMap(CUdeviceptr address, size_t size, size_t /*offset*/,
         state.find(address) != nullptr) {
       return CUDA_ERROR_INVALID_VALUE;
     }
+    state.device_arena.back(address, size);
     state.allocations[address] = {address, size, Memory::mapping};
     return CUDA_SUCCESS;
   });

@@ -10,6 +10,8 @@ namespace {
 constinit std::atomic<std::uint64_t> instances = 0;
 
 std::uint64_t hash_of(std::span<const std::uintptr_t> addresses, std::uint64_t seed) {
+  // Or else a near seed and a near address would cancel out.
+  seed = mix(0, seed);
   for (const std::uintptr_t address : addresses) seed = mix(seed, address);
   return seed;
 }
@@ -26,14 +28,15 @@ Depot::Depot(StackRecorder& recorder, FastUnwinder fast, std::optional<Python> p
 
 StackId Depot::capture(ReturnSlot first) {
   const std::uint64_t python = python_ ? python_->hash() : 0;
-  const std::uint64_t generation = instance_ << 32 | elf::unloaded_modules_in_stacks();
+  const std::uint64_t generation = current_generation();
   Memo& memo = Memo::of_this_thread(generation);
   if (const Memo::Entry* entry = memo.find(first)) {
     if (python == 0 && entry->id != 0) return entry->id;
     if (const auto known = find(entry->hash ^ python)) return known->id;
   }
 
-  const std::vector<std::uintptr_t> addresses = unwind(*first, fast_);
+  const std::vector<std::uintptr_t> addresses =
+      unwind(*first, memo.earns_fast_unwinder() ? fast_ : nullptr);
   const std::uint64_t hash = hash_of(addresses, generation);
   const Known known = intern(addresses, hash ^ python);
   if (is_worth_remembering(known.sightings)) {
@@ -46,7 +49,13 @@ StackId Depot::capture_fault(std::uintptr_t instruction) {
   std::vector<std::uintptr_t> addresses = unwind(instruction, nullptr);
   // Frames are named after the byte before their address, as befits return addresses.
   ++addresses.front();
-  return intern(addresses, hash_of(addresses, python_ ? python_->hash() : 0)).id;
+  return intern(addresses,
+                hash_of(addresses, current_generation()) ^ (python_ ? python_->hash() : 0))
+      .id;
+}
+
+std::uint64_t Depot::current_generation() const {
+  return instance_ << 32 | elf::unloaded_modules_in_stacks();
 }
 
 std::uint64_t Depot::fingerprint(StackId id) { return tables_->fingerprints[id]; }

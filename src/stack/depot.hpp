@@ -40,6 +40,8 @@ class Depot {
     std::unordered_map<StackId, std::uint64_t> fingerprints;
   };
 
+  // What is known about an address holds within one.
+  [[nodiscard]] std::uint64_t current_generation() const;
   std::optional<Known> find(std::uint64_t hash);
   Known intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash);
   ModuleId intern(Tables& tables, const elf::Module* module);

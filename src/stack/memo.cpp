@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include "text/hash.hpp"
 
 namespace cuguard::stack {
@@ -10,6 +11,8 @@ namespace {
 // Not a thread_local object: the main thread's would be destroyed before the exit handlers that
 // still call CUDA.
 constinit thread_local Memo* this_threads_memo = nullptr;
+
+constinit std::atomic<int> threads_with_fast_unwinder = 0;
 
 pthread_key_t make_cleanup_key() {
   pthread_key_t key{};
@@ -42,6 +45,21 @@ Memo& Memo::of_this_thread(std::uint64_t generation) {
     for (Set& set : memo.sets_) set.clear();
   }
   return memo;
+}
+
+Memo::~Memo() {
+  if (has_fast_unwinder_) --threads_with_fast_unwinder;
+}
+
+bool Memo::earns_fast_unwinder() {
+  constexpr unsigned kLeastUnwinds = 8;
+  constexpr int kMostThreads = 128;
+  if (!has_fast_unwinder_ && ++unwinds_ > kLeastUnwinds &&
+      threads_with_fast_unwinder < kMostThreads) {
+    ++threads_with_fast_unwinder;
+    has_fast_unwinder_ = true;
+  }
+  return has_fast_unwinder_;
 }
 
 Memo::Set& Memo::set_of(ReturnSlot first) {

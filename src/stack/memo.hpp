@@ -26,6 +26,15 @@ class Memo {
   // This thread's memo. It is emptied when `generation` changes.
   static Memo& of_this_thread(std::uint64_t generation);
 
+  Memo() = default;
+  Memo(const Memo&) = delete;
+  Memo& operator=(const Memo&) = delete;
+  ~Memo();
+
+  // To be asked at each unwind. libunwind keeps a cache of 256 KiB for each thread that uses it, so
+  // it is for those that unwind often, and for only so many of them.
+  bool earns_fast_unwinder();
+
   const Entry* find(ReturnSlot first);
 
   // Remembers the present stack by its slots, if there are any.
@@ -38,6 +47,8 @@ class Memo {
   Set& set_of(ReturnSlot first);
 
   std::uint64_t generation_ = 0;
+  unsigned unwinds_ = 0;
+  bool has_fast_unwinder_ = false;
   std::array<Set, 128> sets_;
 };
 

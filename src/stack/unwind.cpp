@@ -7,6 +7,7 @@
 #include <boost/stacktrace/safe_dump_to.hpp>
 
 #include "elf/modules.hpp"
+#include "os/cancellation.hpp"
 
 namespace cuguard::stack {
 namespace {
@@ -37,6 +38,7 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
 std::vector<std::uintptr_t> unwind(std::uintptr_t first, FastUnwinder fast) {
   std::array<std::uintptr_t, kDepthLimit + kInnerFrames> all;
   std::size_t depth = 0;
+  const NoCancellation no_cancellation;
   const std::shared_lock no_fork(elf::loader_gate);
   if (fast != nullptr && elf::unloaded_modules_in_stacks() == 0) {
     depth = std::max(fast(reinterpret_cast<void**>(all.data()), static_cast<int>(all.size())), 0);

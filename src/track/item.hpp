@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <list>
 #include "model/recorder.hpp"
 
 namespace cuguard::track {
@@ -90,6 +91,9 @@ struct Site {
   SiteId id = 0;
   ItemList live;
   std::uint64_t live_bytes = 0;
+  // See Sites::recent_.
+  std::uint64_t listed_at = 0;
+  std::list<Site*>::iterator place = {};
 };
 
 inline const SiteKey& Item::key() const { return site->key; }

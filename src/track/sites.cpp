@@ -33,6 +33,11 @@ Site& Sites::find_or_add(const SiteKey& key) {
 
 void Sites::enter(Item& item, const SiteKey& key, bool is_new) {
   Site& site = site_of(key);
+  if (site.listed_at <= checkpoint_) {
+    if (site.listed_at != 0) recent_.erase(site.place);
+    site.place = recent_.insert(recent_.begin(), &site);
+    site.listed_at = serial_;
+  }
   item.site = &site;
   item.is_owed = true;
   site.live.push(item);

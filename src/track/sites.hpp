@@ -25,14 +25,15 @@ class Sites {
   void rename(Item& item, std::string_view label);
 
   // Items made later have a greater serial.
-  [[nodiscard]] std::uint64_t last_serial() const { return serial_; }
+  std::uint64_t checkpoint() { return checkpoint_ = serial_; }
 
-  // Calls `visit` for the program's live items that were made after `serial`.
+  // Calls `visit` for the program's live items that were made after the checkpoint `serial`.
   template <class Visit>
   void for_each_since(std::uint64_t serial, Visit visit) {
-    for (auto& [key, site] : sites_) {
-      if (key.holder != Holder::program || key.outlives_test) continue;
-      for (Item* item = site.live.newest(); item != nullptr && item->serial > serial;
+    for (Site* site : recent_) {
+      if (site->listed_at <= serial) break;
+      if (site->key.holder != Holder::program || site->key.outlives_test) continue;
+      for (Item* item = site->live.newest(); item != nullptr && item->serial > serial;
            item = item->older) {
         visit(*item);
       }
@@ -69,7 +70,11 @@ class Sites {
   std::vector<Site*> last_by_stack_;
   std::set<std::string, std::less<>> labels_;
   std::vector<std::uint64_t> device_bytes_;
+  // A site goes to the front when it gets its first item after a checkpoint. So a test's end looks
+  // at that test's sites alone.
+  std::list<Site*> recent_;
   std::uint64_t serial_ = 0;
+  std::uint64_t checkpoint_ = 0;
   Usage usage_;
 };
 

@@ -32,6 +32,27 @@ def cupy_maths():
     return f"{float(cupy.sort(abs(spectrum)).sum()):.3f}"
 
 
+def cupy_libraries():
+    import cupy
+    import cupyx.scipy.sparse
+    from cupy import cublas
+
+    # Each array is then a block of its own, against which its size is held.
+    cupy.cuda.set_allocator(None)
+    results = []
+    for dtype in "fdFD":
+        matrix = cupy.arange(35, dtype=dtype).reshape(5, 7)
+        row, column = matrix[0].copy(), matrix[:, 0].copy()
+        cublas.gemv("T", 1, matrix, column, 0, row)
+        cublas.axpy(2, row, row.copy())
+        results += [row, cublas.nrm2(row), cublas.iamax(row), cublas.dgmm("L", matrix, column)]
+        results += [cublas.geam("T", "T", 1, matrix, 2, matrix), cublas.syrk("N", matrix)]
+        results += [cublas.gemm("N", "T", matrix, matrix), cupy.linalg.pinv(matrix).shape]
+        sparse = cupyx.scipy.sparse.csr_matrix(matrix)
+        results += [sparse @ row, sparse @ matrix.T, (sparse @ sparse.T).toarray()]
+    return len(results)
+
+
 def cupy_raw_leak():
     import cupy
 

@@ -7,6 +7,12 @@ os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 if sys.argv[1] == "expandable_segments":
     os.environ["PYTORCH_CUDA_ALLOC_CONF"] = "expandable_segments:True"
 
+if sys.argv[1] == "async_graph":
+    os.environ["PYTORCH_CUDA_ALLOC_CONF"] = "backend:cudaMallocAsync"
+if sys.argv[1] == "libraries":
+    # Each tensor is then a block of its own, against which its size is held.
+    os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+
 import torch  # noqa: E402
 from torch import nn  # noqa: E402
 
@@ -53,6 +59,52 @@ def cuda_graph():
     inputs = torch.randn(32, 64).cuda()
     graphed = torch.cuda.make_graphed_callables(model, (inputs,))
     return train(graphed, [inputs] * 4)
+
+
+def async_graph():
+    return cuda_graph()
+
+
+def libraries():
+    def tensor(*shape, dtype=torch.float32):
+        return torch.randn(*shape, device="cuda").to(dtype).requires_grad_()
+
+    results = []
+    for layer in (nn.LSTM(8, 16, 2, bidirectional=True, dropout=0.1), nn.GRU(8, 16), nn.RNN(8, 4)):
+        packed = nn.utils.rnn.pack_padded_sequence(tensor(5, 3, 8), [5, 3, 1])
+        results += [layer.cuda()(packed)[0].data, layer(tensor(5, 3, 8))[0]]
+    scores = tensor(20, 2, 6).log_softmax(2)
+    labels = torch.tensor([1, 2, 3, 4, 5], dtype=torch.int32)
+    results.append(nn.functional.ctc_loss(scores, labels, [20, 20], [2, 3]))
+    grid = nn.functional.affine_grid(tensor(2, 2, 3), [2, 3, 7, 5], align_corners=True)
+    results.append(nn.functional.grid_sample(tensor(2, 3, 7, 5), grid, align_corners=True))
+    results.append(nn.BatchNorm2d(3).cuda()(tensor(2, 3, 7, 5)))
+    for dtype in (torch.float16, torch.bfloat16, torch.float64, torch.complex64):
+        left, right = tensor(3, 17, 9, dtype=dtype), tensor(3, 33, 9, dtype=dtype)
+        results += [left @ right.mT, left[0, ::2] @ right[1, 1], left[0, 0] @ right[0, 0]]
+        results.append(nn.functional.linear(left[0], right[0], right[1, :, 0].contiguous()))
+    square = tensor(4, 12, 12) + 8 * torch.eye(12, device="cuda")
+    results += [torch.linalg.solve(square, square), torch.linalg.qr(square[0]).R]
+    results += [torch.linalg.svdvals(square), torch.linalg.eigvalsh(square[0])]
+    results.append(torch.linalg.solve_triangular(square[0], tensor(12, 5), upper=True))
+    results.append(torch.eye(12, device="cuda").to_sparse_csr() @ tensor(12, 5))
+    results.append(torch.fft.rfft2(square))
+    sum(result.abs().float().sum() for result in results).backward()
+    return len(results)
+
+
+def faulthandler_survives():
+    import subprocess
+
+    script = """if True:
+        import ctypes, faulthandler, subprocess, torch
+        faulthandler.enable()
+        torch.ones(1, device="cuda")
+        subprocess.run(["true"])
+        ctypes.string_at(0)"""
+    torch.ones(1, device="cuda")
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    return "Fatal Python error" in result.stderr
 
 
 def expandable_segments():

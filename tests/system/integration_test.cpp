@@ -122,13 +122,15 @@ TEST_P(Frameworks, GiveTheSameResultsAndNoError) {
   EXPECT_FALSE(report.of_kind("cached").empty());
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, Frameworks,
-                         testing::Values("torch_programs resnet", "torch_programs transformer",
-                                         "torch_programs data_loader", "torch_programs compiled",
-                                         "torch_programs cuda_graph",
-                                         "torch_programs expandable_segments",
-                                         "torch_programs profiler", "other_programs jax_training",
-                                         "other_programs cupy_maths", "other_programs triton_add"));
+INSTANTIATE_TEST_SUITE_P(
+    Gpu, Frameworks,
+    testing::Values("torch_programs resnet", "torch_programs transformer",
+                    "torch_programs data_loader", "torch_programs compiled",
+                    "torch_programs cuda_graph", "torch_programs expandable_segments",
+                    "torch_programs profiler", "torch_programs libraries",
+                    "torch_programs async_graph", "torch_programs faulthandler_survives",
+                    "other_programs cupy_libraries", "other_programs jax_training",
+                    "other_programs cupy_maths", "other_programs triton_add"));
 
 using GpuFrameworkBugs = Frameworks;
 

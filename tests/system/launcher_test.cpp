@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "harness.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -78,8 +79,8 @@ TEST_F(Launcher, KeepsTheRunWhenItsReportCannotBeWritten) {
   const Result result = cuguard({"--simulate", "--json", "/dev/full", kActor, "leak", "8"});
   EXPECT_EQ(result.status, 2);
   EXPECT_TRUE(has(result.err, "cannot write /dev/full: No space left"));
-  EXPECT_TRUE(
-      has(cuguard({"report", fs::directory_iterator(folder / "tmp")->path()}).out, "1 leak"));
+  const std::string kept(trim(split(result.err, "read it with: cuguard report ").back()));
+  EXPECT_TRUE(has(cuguard({"report", kept}).out, "1 leak"));
 }
 
 TEST_F(Launcher, NamesInlinedFramesWithTheirSource) {

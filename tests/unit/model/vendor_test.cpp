@@ -11,5 +11,10 @@ TEST(Vendors, AreKnownByTheirVersionedLibraries) {
   EXPECT_TRUE(is_nvidia_module("/x/libcudart.faf08d9a.so.13"));
 }
 
+TEST(Vendors, AreKnownByTheirPlainNameToo) {
+  EXPECT_EQ(vendor_of_module("/usr/lib/libnccl.so"), "NCCL");
+  EXPECT_EQ(vendor_of_module("/usr/lib/libnccl_wrapper.so"), "");
+}
+
 }  // namespace
 }  // namespace cuguard
