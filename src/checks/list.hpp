@@ -60,19 +60,19 @@ using Checks = std::tuple<  //
     Graphs,                 //
     RedZones,               // Reads a zone before the quarantine answers a free.
     Quarantine,             //
-    AsyncFrees,             // Before a retry, gives its blocks to the quarantine, which gives them up.
-    Queries,                //
-    Usage,                  //
-    ContextEnds,            // After those that empty a context's state, and before Objects.
-    Objects,                //
-    Views,                  //
-    Operands,               //
-    VariantPacks,           //
-    HandleRaces,            //
-    GpuFaults,              // This and ForkUse explain failures, so that FailedCalls is quiet.
-    CpuFaults,              //
-    ForkUse,                //
-    NullResults,            // After GpuFaults has said which contexts are dead.
-    FailedCalls>;           //
+    AsyncFrees,    // Before a retry, gives its blocks to the quarantine, which gives them up.
+    Queries,       //
+    Usage,         //
+    ContextEnds,   // After those that empty a context's state, and before Objects.
+    Objects,       //
+    Views,         //
+    Operands,      //
+    VariantPacks,  //
+    HandleRaces,   //
+    GpuFaults,     // This and ForkUse explain failures, so that FailedCalls is quiet.
+    CpuFaults,     //
+    ForkUse,       //
+    NullResults,   // After GpuFaults has said which contexts are dead.
+    FailedCalls>;  //
 
 }  // namespace cuguard::checks

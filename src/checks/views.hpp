@@ -11,8 +11,11 @@ struct Views {
     State& state = call.state();
     if (!call.is_judged() || call.is_explained() || !state.find(view.address)) return;
     const track::Place place = locate(view.address, state);
-    // An empty range may start at the end of a block, which is also the start of the next.
-    if (place.where != Where::freed || block_ending_at(view.address, state)) return;
+    if (place.where != Where::freed) return;
+    // An empty range may start at the end of the program's block, which is the start of the next.
+    const std::optional<track::Item> before = block_ending_at(view.address, state);
+    const Holder holder = before ? before->key().holder : Holder::library;
+    if (holder == Holder::program || holder == Holder::ignored) return;
     Finding finding = about(place.block, Kind::use_after_free, view.address);
     if (!view.operand.empty()) finding.with(Use::operand).with(Fact::operand, view.operand);
     call.report(finding);

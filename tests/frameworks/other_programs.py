@@ -37,9 +37,9 @@ def cupy_libraries():
     import cupyx.scipy.sparse
     from cupy import cublas
 
-    # Each array is then a block of its own, against which its size is held.
+    results = [cupy.arange(8)]
+    # Each later array is a block of its own, against which its size is held.
     cupy.cuda.set_allocator(None)
-    results = []
     for dtype in "fdFD":
         matrix = cupy.arange(35, dtype=dtype).reshape(5, 7)
         row, column = matrix[0].copy(), matrix[:, 0].copy()

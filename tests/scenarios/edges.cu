@@ -241,7 +241,7 @@ GPU_SCENARIO(a_green_context_is_a_share_of_the_primary_one) {
   cuCtxFromGreenCtx(&context, green);
   cuCtxPushCurrent(context);
   char* block = allocate(100);
-  write_bytes<<<1, 128>>>(block, 101);
+  write_bytes<<<1, 128, 0, cudaStreamLegacy>>>(block, 101);  // It has no per-thread stream.
   cudaDeviceSynchronize();
   cuCtxPopCurrent(&context);
   cuGreenCtxDestroy(green);
