@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include "os/files.hpp"
 #include "os/mapped_file.hpp"
 #include "os/process.hpp"
@@ -223,9 +224,13 @@ Follower::Follower(const std::string& path) : parser_(std::make_unique<Parser>(p
 Follower::~Follower() = default;
 
 const Ledger& Follower::catch_up(FindingId first) {
-  const MappedFile file(parser_->path());
-  parser_->read_findings_again(file.bytes(), first);
-  return parser_->read_on(file.bytes());
+  // A mapping shows what is written to the file, up to the size that the file had.
+  std::error_code error;
+  if (!file_ || std::filesystem::file_size(parser_->path(), error) != file_->bytes().size()) {
+    file_.emplace(parser_->path());
+  }
+  parser_->read_findings_again(file_->bytes(), first);
+  return parser_->read_on(file_->bytes());
 }
 
 Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uint64_t bytes) const {

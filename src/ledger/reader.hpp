@@ -5,7 +5,9 @@
 #include <vector>
 
 #include <memory>
+#include <optional>
 #include "ledger/format.hpp"
+#include "os/mapped_file.hpp"
 
 namespace cuguard::ledger {
 
@@ -68,6 +70,7 @@ class Follower {
 
  private:
   std::unique_ptr<class Parser> parser_;
+  std::optional<MappedFile> file_;
 };
 
 // Writes the present state of a ledger to a new private file.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/locale/utf.hpp>
 
 namespace cuguard {
@@ -15,12 +16,18 @@ bool is_steering(utf::code_point point) {
          (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
-// `spell` gets each character and its bytes, and returns what to write in its place, if anything.
+bool is_plain(char byte) { return byte >= ' ' && byte <= '~'; }
+
+// `spell` gets each other character and its first byte, and returns what to write in its place, if
+// anything.
 template <class Spell>
 std::string respell(std::string_view text, Spell spell) {
   std::string result;
   for (const char* next = text.begin(); next != text.end();) {
-    const char* const first = next;
+    const char* const first = std::find_if_not(next, text.end(), is_plain);
+    result.append(next, first);
+    if (first == text.end()) break;
+    next = first;
     const utf::code_point point = utf::utf_traits<char>::decode(next, text.end());
     if (!utf::is_valid_codepoint(point)) next = first + 1;
     const std::string spelled = spell(point, static_cast<unsigned char>(*first));
