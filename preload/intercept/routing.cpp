@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <fmt/core.h>
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
+#include "os/console.hpp"
 #include "os/loader.hpp"
 
 namespace cuguard::preload {
@@ -104,6 +106,10 @@ void* thunk_for(const Binding& binding) {
     }
   }
   const std::size_t index = taken++;
+  if (index == kThunks) {
+    say(fmt::format("more than {} functions were looked up; calls to further ones go unchecked",
+                    kThunks));
+  }
   if (index >= kThunks) return binding.real;
   cuguard_thunk_bindings[index] = binding;
   ready[index] = true;

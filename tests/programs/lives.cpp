@@ -17,6 +17,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <iostream>
+#include <iterator>
 #include <map>
 #include <string>
 #include <thread>
@@ -154,6 +156,15 @@ void reload() {
   }
 }
 
+// Looks up the functions that the input names in each of these libraries.
+void look_up() {
+  const std::vector<std::string> names(std::istream_iterator<std::string>(std::cin), {});
+  for (char** path = arguments; *path != nullptr; ++path) {
+    void* library = dlopen(*path, RTLD_LAZY);
+    for (const std::string& name : names) require(dlsym(library, name.c_str()) != nullptr);
+  }
+}
+
 void become_nobody() { require(setuid(kNobody) == 0); }
 
 const std::map<std::string, std::function<void()>> kWays{
@@ -167,6 +178,7 @@ const std::map<std::string, std::function<void()>> kWays{
     {"vfork", reset_signals_after_vfork},
     {"exit-in-handler", exit_in_a_handler},
     {"reload", reload},
+    {"look-up", look_up},
     {"abort", [] { free_twice(), std::abort(); }},
     {"nobody-first", [] { become_nobody(), work_at_many_sites(), free_twice(); }},
     {"nobody-later", [] { work(), become_nobody(), work_at_many_sites(), free_twice(); }},

@@ -124,6 +124,20 @@ TEST_F(Lives, APluginThatIsReloadedIsOneSite) {
   }
 }
 
+TEST_F(Lives, TooManyLookUpsAreSaidToGoUnchecked) {
+  const std::string script = R"sh(
+    runtime=$(ldd "$1" | awk '/libcudart/ { print $3 }')
+    for i in $(seq "$3"); do mkdir -p "$i" && cp "$runtime" "$i/libcudart.so"; done
+    nm -D --defined-only "$runtime" | grep -o ' cuda[A-Za-z]*@' | tr -d @ |
+      "$2" "$1" look-up "$PWD"/*/libcudart.so)sh";
+  for (const int copies : {2, 40}) {
+    const Result result =
+        run({"sh", "-c", script, "sh", kLives, kLauncher, std::to_string(copies)});
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(contains(result.err, "further ones go unchecked"), copies == 40) << result.err;
+  }
+}
+
 TEST_F(Lives, APluginThatPrefersItsOwnDependenciesIsChecked) {
   for (const Device device : {Device::simulated, Device::gpu}) {
     for (const char* runtime : {"shared", "static"}) {
