@@ -44,6 +44,7 @@ const std::vector<Sample> kSamples{
     {"reversed_copy", "copy-direction"},
     {"overlapping_copy", "copy-overlap"},
     {"kernel_overrun", "buffer-overrun", true},
+    {"ignored_fault", "gpu-fault", true},
     {"shared_cudnn_handle", "handle-race"},
     {"fork_after_cuda", "fork-use"},
     {"global_buffer", "late-free"},
