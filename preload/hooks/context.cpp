@@ -73,8 +73,9 @@ Status create_green_context(Call& call, const Address* green, Unused /*resources
 Status destroy_green_context(Call& call, Address green) {
   const ContextId context = own_driver().context_of_green(green);
   if (context == 0) return call.submit();
-  if (release_primary(call, device_of(context)) == CUDA_SUCCESS)
+  if (release_primary(call, device_of(context)) == CUDA_SUCCESS) {
     call.tell(events::ContextEnded{context});
+  }
   return call.status();
 }
 

@@ -39,8 +39,9 @@ Handle exclusive_handle(const Call& call) {
 const api::CallRule& rule_of(const Function& function, std::string_view text) {
   static auto* const by_row = new std::atomic<const api::CallRule*>[all_functions().size()]();
   const std::size_t row = &function - all_functions().data();
-  if (by_row[row] == nullptr)
+  if (by_row[row] == nullptr) {
     by_row[row] = new api::CallRule(api::bind(text, api::parameters_of(row)));
+  }
   return *by_row[row].load();
 }
 

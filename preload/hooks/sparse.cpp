@@ -42,8 +42,9 @@ void tell_indices(Call& call, Address matrix) {
 void tell_arrays(Call& call, const Handle& descriptor) {
   const auto tell_values = [&](auto* get, std::string_view name) {
     Address values = 0;
-    if (get != nullptr && get(descriptor.value, &values) == 0)
+    if (get != nullptr && get(descriptor.value, &values) == 0) {
       call.tell(events::View{values, name});
+    }
   };
   if (descriptor.resource == &resources::k_cusparseDnVecDescr_t) {
     tell_values(CUGUARD_SIBLING(call, cusparseDnVecGetValues), "dense vector");

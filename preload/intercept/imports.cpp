@@ -52,8 +52,9 @@ void mend(const elf::Module& module, const elf::Dynamic& dynamic, const elf::Ref
           bool is_plugin) {
   if (reference.type == arch::kCopyRelocation) {
     if (elf::Dynamic(own_module()).find(reference.name) == nullptr &&
-        !find_simulated(reference.name))
+        !find_simulated(reference.name)) {
       return;
+    }
     if (void* variable = variable_for(module, reference)) {
       dynamic.write(reference, variable, reference.symbol.st_size);
     }

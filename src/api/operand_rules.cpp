@@ -74,8 +74,9 @@ class Binder {
     if (rule.batch_stride) rule.batch_count = require("batchCount");
     if (rule.data.element_bytes != 0) return;
     rule.element_size = find("elemSize");
-    if (!rule.element_size)
+    if (!rule.element_size) {
       rule.type = find(name + "type") ? find(name + "type") : require(name + "Type");
+    }
   }
 
   [[nodiscard]] OperandRule operand(const Parameter& data, std::string_view rest) const {

@@ -29,8 +29,9 @@ class Explainer {
     std::string fields;
     for (const report::Report report = std::move(builder).finish();
          const report::Finding& finding : report.findings) {
-      if (finding.severity > outputs_.failing_severity() || outputs_.is_suppressed(finding))
+      if (finding.severity > outputs_.failing_severity() || outputs_.is_suppressed(finding)) {
         continue;
+      }
       const report::Frame top =
           finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
       fields += fmt::format("{}{}{}{}{}{}{}{}", name_of(finding.kind), end, top.file, end, top.line,

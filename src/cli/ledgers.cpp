@@ -32,8 +32,9 @@ void add_mapped_ledgers(int pid, std::set<std::string>& paths) {
     if (file.extension() == ledger::kExtension) paths.insert(file);
     std::error_code ignored;
     if (file.extension() != ledger::kIntactSuffix || !fs::exists(file, ignored)) continue;
-    for (const std::string& path : ledgers_in(file.parent_path(), file.stem().string()))
+    for (const std::string& path : ledgers_in(file.parent_path(), file.stem().string())) {
       paths.insert(path);
+    }
   }
 }
 

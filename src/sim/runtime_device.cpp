@@ -96,8 +96,8 @@ cudaError_t cudaDriverGetVersion(int* version) { return remember(answer(version,
 cudaError_t cudaGetDeviceCount(int* count) { return remember(answer(count, device_count())); }
 
 cudaError_t cudaGetDevice(int* device) {
-  return remember(
-      answer(device, current_context() != nullptr ? current_context()->device : chosen_device));
+  const auto* context = current_context();
+  return remember(answer(device, context != nullptr ? context->device : chosen_device));
 }
 
 cudaError_t cudaSetDevice(int device) {
