@@ -37,5 +37,6 @@ inline char* allocate(std::size_t bytes) {
 }
 
 [[maybe_unused]] static __global__ void write_bytes(char* out, int count) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): some scenarios are to fault.
   if (static_cast<int>(threadIdx.x) < count) out[threadIdx.x] = 1;
 }
