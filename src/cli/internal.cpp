@@ -14,6 +14,7 @@
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
+#include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "text/error.hpp"
@@ -37,7 +38,7 @@ std::string_view check(const Options& options) {
     Outputs(options).check_paths();
     return "pass";
   } catch (const Error& error) {
-    complain(error.what());
+    say(error.what());
     return "fail";
   }
 }
@@ -56,7 +57,7 @@ Outputs::Outcome report_ledger(const Options& options, const std::string& path) 
   } else if (outcome.is_written) {
     unlink(path.c_str());
   } else {
-    complain("the run is kept; read it with: cuguard report " + path);
+    say("the run is kept; read it with: cuguard report " + path);
   }
   return outcome;
 }

@@ -1,5 +1,6 @@
 #include "cli/command_line.hpp"
 #include "cli/outputs.hpp"
+#include "os/console.hpp"
 #include "text/error.hpp"
 
 int main(int argc, char** argv) {
@@ -17,7 +18,7 @@ int main(int argc, char** argv) {
     cli::print(line.wants_help ? cli::help_text(*line.command) : "cuguard " CUGUARD_VERSION "\n");
     return 0;
   } catch (const std::exception& error) {
-    cli::complain(error.what());
+    say(error.what());
     return kUsageStatus;
   }
 }

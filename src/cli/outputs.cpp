@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "os/console.hpp"
 #include "os/files.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
@@ -61,10 +62,6 @@ bool wants_colour(int descriptor) {
 
 void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to stdout: {}", describe_errno());
-}
-
-void complain(std::string_view text) {
-  write_all(STDERR_FILENO, fmt::format("cuguard: {}\n", printable(text)));
 }
 
 void write_output(const std::string& path, std::string_view text) {
@@ -143,7 +140,7 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   if (!write(options_.log_file, [&] { return std::string(text); })) {
     write_all(text_descriptor, text);
   }
-  for (const std::string& failure : failures) complain(failure);
+  for (const std::string& failure : failures) say(failure);
   outcome.is_written = failures.empty();
   return outcome;
 }

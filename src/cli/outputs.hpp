@@ -10,9 +10,6 @@ namespace cuguard::cli {
 // To stdout. Throws Error.
 void print(std::string_view text);
 
-// One line on stderr that starts with "cuguard: ".
-void complain(std::string_view text);
-
 // Writes a report file, or stdout for "-". Throws Error.
 void write_output(const std::string& path, std::string_view text);
 

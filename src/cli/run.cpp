@@ -12,6 +12,7 @@
 #include "cli/run_folder.hpp"
 #include "ledger/writer.hpp"
 #include "options/installation.hpp"
+#include "os/console.hpp"
 #include "os/process.hpp"
 #include "text/quantities.hpp"
 
@@ -116,7 +117,7 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
   Outputs::Outcome outcome = outputs.deliver(std::move(report), pid, STDERR_FILENO);
   if (!outcome.is_written && options.save.empty() && !paths.empty()) {
     folder.keep();
-    complain(fmt::format("the run is kept; read it with: cuguard report {}", folder.path()));
+    say(fmt::format("the run is kept; read it with: cuguard report {}", folder.path()));
   }
   if (!options.save.empty()) {
     // An empty ledger says that there was a run, and that it made no CUDA call.
@@ -165,10 +166,10 @@ int run_program(const Options& options, const Words& command) {
                                   : "";
       status = status_of(report_run(options, outputs, folder, ending.pid, gap), options);
     } catch (const StartError& error) {
-      complain(error.what());
+      say(error.what());
       return error.status;
     } catch (const Error& error) {
-      complain(error.what());
+      say(error.what());
     }
   }
   if (ending.signal != 0) die_of(ending.signal);
