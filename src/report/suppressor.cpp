@@ -96,8 +96,8 @@ Suppressor::Indices Suppressor::matching_stacks(const Frames& frames, bool may_s
     nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
     for (const Node* node : nodes) found.insert(found.end(), node->ends.begin(), node->ends.end());
   }
+  if (!may_skip || !is_marked) return found;
   for (const Node* node : nodes) {
-    if (!may_skip || !is_marked) break;
     found.insert(found.end(), node->later_ends.begin(), node->later_ends.end());
   }
   return found;
