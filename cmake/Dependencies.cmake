@@ -40,11 +40,17 @@ find_file(CUGUARD_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs)
 cuguard_require(CUGUARD_DYGRAPHS libjs-dygraphs)
 
 foreach(need "dw;libdw-dev" "elf;libelf-dev" "unwind;libunwind-dev" "Zydis;libzydis-dev"
-    "zstd;libzstd-dev" "lz4;liblz4-dev")
+"zstd;libzstd-dev")
   list(GET need 0 name)
   list(GET need 1 package)
   find_library(CUGUARD_LIBRARY_${name} ${name})
   cuguard_require(CUGUARD_LIBRARY_${name} ${package})
+endforeach()
+
+# These are linked into the library, where they must use its own memory.
+foreach(name zstd lz4)
+  find_library(CUGUARD_ARCHIVE_${name} lib${name}.a)
+  cuguard_require(CUGUARD_ARCHIVE_${name} lib${name}-dev)
 endforeach()
 
 function(cuguard_read_soname file variable)
@@ -58,7 +64,7 @@ cuguard_read_soname(${CUGUARD_LIBRARY_Zydis} CUGUARD_ZYDIS_SONAME)
 find_library(CUGUARD_LIBRARY_bz2 NAMES bz2 libbz2.so.1.0)
 set(CUGUARD_PRIVATE_LIBRARIES "")
 file(MAKE_DIRECTORY ${CUGUARD_PRIVATE_DIR})
-foreach(name dw elf bz2 unwind Zydis zstd lz4)
+foreach(name dw elf bz2 unwind Zydis zstd)
   if(CUGUARD_LIBRARY_${name})
     cuguard_read_soname(${CUGUARD_LIBRARY_${name}} soname)
     file(REAL_PATH ${CUGUARD_LIBRARY_${name}} source)

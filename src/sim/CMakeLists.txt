@@ -1,8 +1,3 @@
-# The fat-binary reader on its own, for its tests.
-add_library(cuguard_fat_binary STATIC fat_binary.cpp)
-target_link_libraries(cuguard_fat_binary PUBLIC cuguard_elf ${CUGUARD_LIBRARY_zstd} ${CUGUARD_LIBRARY_lz4})
-cuguard_set_warnings(cuguard_fat_binary)
-
 # It stands for the toolkit that it is built with, and for every library call that takes a handle.
 set(row "CUGUARD_ROW(\\1, \\2, \\3)")
 cuguard_list_rows(sim_driver driver "${row}" HEADER cuda.h)
@@ -13,7 +8,6 @@ foreach(library cublas cufft curand cusparse cusolver)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/fat_binary\\.cpp$")
 add_library(cuguard_sim SHARED ${sources})
 cuguard_set_output(cuguard_sim cuguard_sim ${CUGUARD_PRIVATE_DIR}/sim)
 cuguard_set_warnings(cuguard_sim)
@@ -22,7 +16,7 @@ cuguard_compile_together(cuguard_sim)
 set_source_files_properties(cudnn.cpp library_calls.cpp library_handles.cpp unmodelled.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(cuguard_sim PRIVATE -O1 -Wno-deprecated-declarations)
-target_link_libraries(cuguard_sim PRIVATE cuguard_fat_binary cuguard_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cuguard_sim PRIVATE cuguard_device_code cuguard_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 # With the driver's soname it is, once preloaded, what every request for libcuda.so.1 gets.
 set_target_properties(cuguard_sim PROPERTIES NO_SONAME ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")

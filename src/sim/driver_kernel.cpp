@@ -1,5 +1,6 @@
 // The simulated driver: modules and launches. A launch is checked, and not executed.
 
+#include "device_code/fat_binary.hpp"
 #include "os/files.hpp"
 #include "sim/state.hpp"
 
@@ -8,14 +9,14 @@ using namespace cuguard::sim;
 namespace {
 
 struct Module : Object {
-  DeviceCode code;
+  cuguard::device_code::Layouts code;
   std::map<std::string, CUfunction> functions;
   std::map<std::string, CUdeviceptr> variables;
 };
 
 CUresult load(CUmodule* module, std::string_view image) {
   return with(Needs::driver, [&](State& state) {
-    state.create<Module>(module, nullptr).code = read_device_code(image);
+    state.create<Module>(module, nullptr).code = cuguard::device_code::read_layouts(image);
     return CUDA_SUCCESS;
   });
 }
@@ -85,7 +86,7 @@ CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PAR
     return CUDA_ERROR_INVALID_VALUE;
   }
 
-  for (const Parameter& parameter : kernel->parameters) {
+  for (const auto& parameter : kernel->parameters) {
     const char* bytes = packed != nullptr
                             ? packed + parameter.offset
                             : static_cast<const char*>(launch.kernelParams[node.arguments.size()]);
@@ -100,15 +101,15 @@ CUresult cuguard::sim::make_kernel_node(State& state, const CUDA_KERNEL_NODE_PAR
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return load(module, image_at(image));
+  return load(module, cuguard::device_code::image_at(image));
 }
 CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
-  return load(module, image_at(image));
+  return load(module, cuguard::device_code::image_at(image));
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/,
                             CUjit_option* /*options*/, void** /*values*/) {
-  return load(module, image_at(image));
+  return load(module, cuguard::device_code::image_at(image));
 }
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
@@ -125,7 +126,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* 
 // A library is a module, and its kernels are functions.
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned,
                            CUlibraryOption*, void**, unsigned) {
-  return load(reinterpret_cast<CUmodule*>(library), image_at(image));
+  return load(reinterpret_cast<CUmodule*>(library), cuguard::device_code::image_at(image));
 }
 
 CUresult cuLibraryUnload(CUlibrary library) { return unload(reinterpret_cast<CUmodule>(library)); }

@@ -14,9 +14,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "device_code/layouts.hpp"
 #include "sim/address.hpp"
 #include "sim/arena.hpp"
-#include "sim/fat_binary.hpp"
 
 struct CUctx_st {
   int device = 0;
@@ -63,7 +63,7 @@ struct Object {
 
 struct Kernel : Object {
   std::string name;
-  std::vector<Parameter> parameters;
+  std::vector<device_code::Parameter> parameters;
   CUmodule module = nullptr;
 };
 

@@ -4,13 +4,13 @@
 #include <cstdlib>
 #include <functional>
 
+#include "device_code/layouts.hpp"
 #include "elf/elf_file.hpp"
 #include "options/options.hpp"
 #include "report/builder.hpp"
 #include "report/renderers.hpp"
 #include "report/suppressor.hpp"
 #include "report/text_report.hpp"
-#include "sim/fat_binary.hpp"
 #include "text/error.hpp"
 #include "text/names.hpp"
 #include "text/printable.hpp"
@@ -49,7 +49,7 @@ void fuzz_signature(std::string_view text) {
 }
 
 void fuzz_fat_binary(std::string_view bytes) {
-  sim::read_device_code(bytes);
+  device_code::read_layouts(bytes);
   find_static_runtime(ElfView(bytes));
   build_id_in(bytes);
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cuguard::sim {
+namespace cuguard::device_code {
 
 struct Parameter {
   std::size_t offset = 0;
@@ -15,15 +15,12 @@ struct Parameter {
   bool operator==(const Parameter&) const = default;
 };
 
-struct DeviceCode {
+struct Layouts {
   std::map<std::string, std::vector<Parameter>, std::less<>> kernels;
   std::map<std::string, std::size_t, std::less<>> variables;  // Their sizes. Only cubins give them.
 };
 
 // `image` is a fat binary, a cubin or PTX. What cannot be understood is left out.
-DeviceCode read_device_code(std::string_view image);
+Layouts read_layouts(std::string_view image);
 
-// The extent of an image that the driver is given by its address alone.
-std::string_view image_at(const void* address);
-
-}  // namespace cuguard::sim
+}  // namespace cuguard::device_code
