@@ -1,0 +1,119 @@
+// A twin is a kernel with checks added. Its plan says what it must be given at each launch, and
+// what its records mean.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "device_code/ptx/syntax.hpp"
+#include "model/kernel_checks.hpp"
+#include "text/error.hpp"
+
+namespace cuguard::ptx {
+class Unit;
+}
+
+namespace cuguard::twin {
+
+using ptx::Index;
+using ptx::kNone;
+
+// What an address is derived from, and must stay within.
+struct Origin {
+  enum Kind : std::uint8_t {
+    kParameter,  // A word of one, which may be a pointer.
+    kVariable,   // A __device__ or __constant__ one, which stays in the program's own module.
+    kSharedArray,
+    kDynamicShared,
+    kFrame,      // The local memory of one call.
+    kArguments,  // The place of a parameter itself, which is never checked.
+  };
+
+  // Whether its address is in the PTX, and so is zero for the host.
+  [[nodiscard]] bool is_relative() const { return kind > kVariable; }
+
+  Kind kind;
+  std::string symbol = {};
+  std::uint64_t size = 0;
+  std::uint64_t alignment = 1;
+  Index parameter = 0;
+  std::uint64_t offset = 0;  // Of the word in the parameter.
+};
+
+// One word of the parameter that a twin takes after the kernel's own.
+struct Word {
+  enum Kind : std::uint8_t {
+    kMailbox,
+    kLaunch,  // As it stands in a record's code.
+    kLow,     // Where the origin's memory starts.
+    kLimit,   // At how many offsets from there `span` bytes fit: none, if the origin is misaligned.
+  };
+
+  auto operator<=>(const Word&) const = default;
+
+  Kind kind;
+  Index origin = kNone;
+  std::uint64_t span = 0;
+  std::uint64_t alignment = 1;
+};
+
+struct Place {
+  KernelFrame frame;  // Its function is a symbol.
+  Index caller = kNone;
+};
+
+// One access of the kernel's.
+struct Member {
+  std::uint64_t offset;  // From the lowest address of its check.
+  std::uint64_t size;
+  std::uint64_t alignment;
+  AccessKind kind;
+  bool is_float;
+  Index place;
+};
+
+// Accesses at fixed distances from each other, which pass or fail together.
+struct Check {
+  ptx::Space space;
+  bool is_of_contents = false;  // It looks for memory that was never written.
+  std::vector<Member> members = {};
+};
+
+// What a record names. A check that fails makes one for each origin that its address may have.
+struct Site {
+  Index check;
+  Index origin;  // kNone if it is not known; the record's offset is then the address.
+};
+
+struct Plan {
+  std::vector<Origin> origins;
+  std::vector<Word> words;
+  std::vector<Place> places;
+  std::vector<Check> checks;
+  std::vector<Site> sites;
+};
+
+struct Twin {
+  std::string ptx;  // Its kernel has the original's name.
+  Plan plan;
+};
+
+struct Wishes {
+  bool checks_loaded_pointers = false;
+  bool checks_contents = false;
+  unsigned most_registers = 0;  // Zero for any number.
+};
+
+// For PTX that can be read, but can have no twin.
+struct Refusal : Error {
+  Refusal(Omission omission, std::string_view name) : Error("{}", name), omission(omission) {}
+
+  Omission omission;
+};
+
+// `units` were linked together. Throws Error.
+Twin make_twin(std::span<const ptx::Unit* const> units, std::string_view kernel,
+               const Wishes& wishes);
+
+}  // namespace cuguard::twin

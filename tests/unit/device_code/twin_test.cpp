@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "device_code/ptx/unit.hpp"
+#include "device_code/twin/plan.hpp"
+#include "text/strings.hpp"
+
+namespace cuguard::twin {
+namespace {
+
+// Of a kernel in which %a and %b are its pointers, %n its count and %i four times its thread.
+Twin twin_of(const std::string& body, const std::string& before = "", const Wishes& wishes = {}) {
+  const ptx::Unit unit(
+      ".version 8.0 .target sm_80 .address_size 64 .shared .align 4 .b8 tile[64];" + before + R"(
+      .entry k(.param .u64 a, .param .align 8 .b8 b[16], .param .u64 n) {
+      .reg .b64 %a, %b, %n, %i, %x, %y; .reg .b32 %t, %u, %v; .reg .pred %p;
+      ld.param.u64 %x, [a]; cvta.to.global.u64 %a, %x; ld.param.u64 %y, [b+8]; cvta.to.global.u64 %b, %y;
+      ld.param.u64 %n, [n]; mov.u32 %t, %tid.x; mul.wide.s32 %i, %t, 4; .reg .b64 %r<4>;)" +
+      body + "}");
+  const ptx::Unit* units = &unit;
+  return make_twin({&units, 1}, "k", wishes);
+}
+
+// For each check, its origins and its members' offsets: "a b+8: 0 4".
+std::vector<std::string> checks_in(const Twin& twin) {
+  std::vector<std::string> checks(twin.plan.checks.size());
+  for (const Site& site : twin.plan.sites) {
+    const Origin origin =
+        site.origin != kNone ? twin.plan.origins[site.origin] : Origin{Origin::kParameter, "?"};
+    checks[site.check] +=
+        origin.symbol + (origin.offset != 0 ? fmt::format("+{} ", origin.offset) : " ");
+  }
+  for (std::size_t i = 0; i < checks.size(); ++i) {
+    checks[i].back() = ':';
+    for (const Member& member : twin.plan.checks[i].members)
+      checks[i] += fmt::format(" {}", member.offset);
+  }
+  return checks;
+}
+
+using Lines = std::vector<std::string>;
+
+Lines checks_of(const std::string& body, const std::string& before = "") {
+  return checks_in(twin_of(body, before));
+}
+
+Omission refusal_of(const std::string& body, const std::string& before) {
+  try {
+    twin_of(body, before);
+  } catch (const Refusal& refusal) {
+    return refusal.omission;
+  }
+  return Omission::none;
+}
+
+TEST(Twin, FollowsAnAddressToItsPointerAndNotToTheIntegerAddedToIt) {
+  EXPECT_EQ(checks_of("add.s64 %r0, %n, %b; st.global.b8 [%r0], 0;"), Lines{"b+8: 0"});
+  EXPECT_EQ(checks_of("selp.b64 %r0, %a, %b, %p; st.global.b8 [%r0], 0;"), Lines{"a b+8: 0"});
+}
+
+TEST(Twin, LeavesAnAddressAloneThatMayBeFromAnywhere) {
+  const std::string loaded = "ld.global.b64 %r0, [%a]; add.s64 %r1, %r0, %n; st.b8 [%r1], 0;";
+  EXPECT_EQ(checks_of(loaded), Lines{"a: 0"});
+  EXPECT_EQ(checks_in(twin_of(loaded, "", {.checks_loaded_pointers = true})),
+            (Lines{"a: 0", "?: 0"}));
+  EXPECT_EQ(checks_of("sub.s64 %r0, %b, %a; add.s64 %r1, %a, %r0; st.global.b8 [%r1], 0;"),
+            Lines{});
+}
+
+TEST(Twin, SharesACheckAmongNeighbours) {
+  const std::string first = "add.s64 %r0, %a, %i; ld.global.b32 %u, [%r0];";
+  const std::string second =
+      "add.s32 %v, %t, -2; mul.wide.s32 %r1, %v, 4; add.s64 %r2, %a, %r1; st.global.b32 [%r2+4], "
+      "0;";
+  EXPECT_EQ(checks_of(first + second), Lines{"a: 4 0"});
+  // The second may never happen.
+  EXPECT_EQ(checks_of(first + "@%p ret;" + second), (Lines{"a: 0", "a: 0"}));
+  EXPECT_EQ(checks_of(first + "add.s64 %r0, %r0, %n; st.global.b32 [%r0], 0;"),
+            (Lines{"a: 0", "a: 0"}));
+}
+
+TEST(Twin, NeedsNoCheckForAConstantInsideAnArray) {
+  EXPECT_EQ(checks_of("st.shared.b32 [tile+60], 0;"), Lines{});
+  EXPECT_EQ(checks_of("st.shared.b32 [tile+64], 0;"), Lines{"tile: 0"});
+  EXPECT_EQ(checks_of("st.shared.b32 [tile+2], 0;"), Lines{"tile: 0"});
+}
+
+TEST(Twin, LeavesAlignmentToTheHostWhereTheIndexKeepsIt) {
+  const auto strictest = [](const std::string& store) {
+    return std::ranges::max(twin_of("add.s64 %r0, %a, %i;" + store).plan.words, {},
+                            &Word::alignment)
+        .alignment;
+  };
+  EXPECT_EQ(strictest("st.global.b32 [%r0], 0;"), 4U);
+  EXPECT_EQ(strictest("st.global.b64 [%r0], 0;"), 1U);
+}
+
+TEST(Twin, CopiesAFunctionForEachOriginThatItIsGiven) {
+  const auto call = [](const char* pointer) {
+    return fmt::format("{{ .param .b64 q; st.param.b64 [q], {}; call f, (q); }}", pointer);
+  };
+  EXPECT_EQ(
+      checks_of(call("%a") + call("%b") + call("%a"),
+                ".func f(.param .b64 p) { .reg .b64 r; ld.param.b64 r, [p]; st.b8 [r], 0; ret; }"),
+      (Lines{"a: 0", "b+8: 0"}));
+}
+
+TEST(Twin, MovesNoLoadAcrossAStore) {
+  const auto is_moved = [](const std::string& between) {
+    const std::string text =
+        twin_of(between + "ld.global.s32 %r0, [%a]; add.s64 %r1, %b, %r0; st.global.b8 [%r1], 0;")
+            .ptx;
+    return text.find("ld.global.s32") < text.find("shared.b32");
+  };
+  EXPECT_TRUE(is_moved("ld.shared.b32 %u, [tile];"));
+  EXPECT_FALSE(is_moved("st.shared.b32 [tile], 0;"));
+}
+
+TEST(Twin, TestsALoopOnceIfItsAddressesAreInARow) {
+  const auto is_forecast = [](const std::string& step) {
+    return contains(twin_of("mov.b64 %r0, %a; L: ld.global.b64 %r1, [%r0];" + step +
+                            "add.s32 %t, %t, -4; setp.ne.s32 %p, %t, 0; @%p bra L; ret;")
+                        .ptx,
+                    "_guarded");
+  };
+  EXPECT_TRUE(is_forecast("add.s64 %r0, %r0, %n;"));
+  EXPECT_FALSE(is_forecast("add.s64 %r0, %r0, %r1;"));
+  EXPECT_FALSE(is_forecast("add.s64 %r0, %r0, 8; shfl.sync.idx.b32 %u, %u, 0, 31, -1;"));
+}
+
+TEST(Twin, BorrowsTheProgramsVariables) {
+  const Twin twin =
+      twin_of("mov.u64 %r0, c; add.s64 %r1, %r0, %i; ld.const.b32 %u, [%r1];", ".const .b32 c[4];");
+  EXPECT_EQ(checks_in(twin), Lines{"c: 0"});
+  EXPECT_FALSE(contains(twin.ptx, ".const"));
+}
+
+TEST(Twin, IsRefusedForCodeThatItCannotCopy) {
+  EXPECT_EQ(refusal_of("mov.u64 %r0, f;", ".func f() { ret; }"), Omission::function_pointers);
+  EXPECT_EQ(refusal_of("call %n;", ""), Omission::function_pointers);
+  EXPECT_EQ(refusal_of("call f;", ".extern .func f();"), Omission::foreign_call);
+  EXPECT_EQ(refusal_of("call free;", ".extern .func free();"), Omission::none);
+}
+
+}  // namespace
+}  // namespace cuguard::twin
