@@ -1,8 +1,8 @@
 # How the samples, the test programs and the benchmarks are built: as users build theirs.
 
 set(CMAKE_CUDA_COMPILER ${CUGUARD_NVCC} CACHE FILEPATH "The CUDA compiler")
-# Code for one GPU, and PTX for every other from Turing on, builds quickly and runs anywhere.
-set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "CUDA architectures")
+# PTX alone builds quickly, runs on any GPU from Turing on, and is what checks in kernels need.
+set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "CUDA architectures")
 enable_language(CUDA)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_FLAGS_RELEASE "")
@@ -27,5 +27,5 @@ function(cuguard_add_cuda_program target)
   target_link_libraries(${target} PRIVATE cuguard::headers cuguard_cuda_headers ${program_LIBRARIES})
   set(errors $<$<BOOL:${CUGUARD_WARNINGS_AS_ERRORS}>:--Werror=all-warnings -Xcompiler=-Werror>)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:
-    -g -Xcompiler=-Wall,-Wextra,-Wno-deprecated-declarations,$<IF:$<BOOL:${program_OPTIMIZED}>,-O2,-O0> ${errors}>)
+    -g -lineinfo -Xcompiler=-Wall,-Wextra,-Wno-deprecated-declarations,$<IF:$<BOOL:${program_OPTIMIZED}>,-O2,-O0> ${errors}>)
 endfunction()

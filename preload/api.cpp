@@ -22,8 +22,15 @@ track::Sites::Usage usage() {
   return session != nullptr ? session->tracker()->sites.usage() : track::Sites::Usage{};
 }
 
-cuguard_checkpoint_t checkpoint() {
+// Kernels that are still running may yet have findings.
+Session* session_after_kernels() {
   Session* session = Session::if_started();
+  if (session != nullptr) session->tell("", nullptr, events::Checkpoint{});
+  return session;
+}
+
+cuguard_checkpoint_t checkpoint() {
+  Session* session = session_after_kernels();
   if (session == nullptr) return {0, 0, 1};
   const std::uint64_t serial = session->tracker()->sites.checkpoint();
   return {serial, usage().allocations, session->ledger.start_new_findings()};
@@ -67,7 +74,7 @@ std::string explain(Session& session, FindingId first) {
 
 std::size_t errors_since(cuguard_checkpoint_t start, cuguard_finding_handler_t handler,
                          void* data) {
-  Session* session = Session::if_started();
+  Session* session = session_after_kernels();
   if (session == nullptr || !session->ledger.has_findings_since(start.first_finding)) return 0;
   const std::string answer = explain(*session, start.first_finding);
   const auto fields = split(answer, std::string_view("\0", 1));
@@ -86,7 +93,7 @@ std::size_t expect_since(cuguard_checkpoint_t start, const char* kind_name) {
   if (!kind) {
     say(fmt::format("'{}' is no kind of finding", kind_name != nullptr ? kind_name : ""));
   }
-  Session* session = Session::if_started();
+  Session* session = session_after_kernels();
   return kind && session != nullptr
              ? session->ledger.expect_findings_since(start.first_finding, *kind)
              : 0;

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include <cstring>
+
 #include "os/arena.hpp"
 
 namespace arena = cuguard::arena;
@@ -10,6 +12,10 @@ namespace arena = cuguard::arena;
 extern "C" {
 
 void* __wrap_malloc(std::size_t size) { return arena::allocate(size); }
+void* __wrap_calloc(std::size_t count, std::size_t size) {
+  void* memory = __builtin_mul_overflow(count, size, &size) ? nullptr : __wrap_malloc(size);
+  return memory != nullptr ? std::memset(memory, 0, size) : nullptr;
+}
 void* __wrap_realloc(void* memory, std::size_t size) { return arena::resize(memory, size); }
 void __wrap_free(void* memory) { arena::release(memory); }
 

@@ -25,7 +25,7 @@ class Api:
 
     @property
     def has_operands(self) -> bool:
-        return self.name not in ("driver", "runtime")
+        return self.name not in ("driver", "runtime", "nvrtc")
 
 
 APIS = (
@@ -37,6 +37,7 @@ APIS = (
     Api("curand", "curand.h", "curandStatus_t"),
     Api("cusparse", "cusparse.h", "cusparseStatus_t"),
     Api("cusolver", "cusolverDn.h cusolverSp.h cusolverRf.h", "cusolverStatus_t"),
+    Api("nvrtc", "cuda.h", "nvrtcResult"),
 )
 
 # What runtimes and nvcc's code call, and the public headers do not declare.
@@ -56,6 +57,8 @@ UNDECLARED = {
         cudaError_t __cudaLaunchKernel_ptsz{LAUNCH}
         #endif
     """,
+    # The only one of NVRTC's that matters, which spares fetching its header.
+    "nvrtc": "nvrtcResult nvrtcGetCUBIN(void* program, char* cubin);",
 }
 
 # The compiler says what a type is: only it can see through the headers' typedefs.
@@ -149,7 +152,7 @@ class Headers:
 
     def rows(self) -> Iterator[Row]:
         text = self.preprocess() + self.preprocess("-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
-        pattern = rf"\b{self.api.status}\s+((?:__)?cu\w+)\s*\(([^;{{}}]*)\)\s*;"
+        pattern = rf"\b{self.api.status}\s+((?:__)?(?:cu|nvrtc)\w+)\s*\(([^;{{}}]*)\)\s*;"
         functions = {name: split_parameters(rest) for name, rest in re.findall(pattern, text)}
         types = sorted({type_ for each in functions.values() for type_, _ in each})
         release, kinds = self.probe(types, text)

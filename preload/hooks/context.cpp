@@ -89,6 +89,10 @@ Status wait_for_stream(Call& call) {
   return call.then_tell([&] { return events::StreamIdle{call.stream()}; });
 }
 
+Status wait_for_event(Call& call) {
+  return call.then_tell([] { return events::EventDone{}; });
+}
+
 }  // namespace
 
 CUGUARD_HOOK(start_driver, preload::start_driver)
@@ -102,5 +106,6 @@ CUGUARD_HOOK(release_primary, preload::release_primary)
 CUGUARD_HOOK(wait_for_context, preload::wait_for_context)
 CUGUARD_HOOK(wait_for_current_context, preload::wait_for_current_context)
 CUGUARD_HOOK(wait_for_stream, preload::wait_for_stream)
+CUGUARD_HOOK(wait_for_event, preload::wait_for_event)
 
 }  // namespace cuguard::preload

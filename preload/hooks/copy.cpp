@@ -15,7 +15,8 @@ constexpr Declared kDevice = Declared::device;
 constexpr Declared kEither = Declared::either;
 
 Status transfer(Call& call, const Transfer& one) {
-  return call.submit(events::Copy{{call.stream()}, {&one, 1}});
+  const bool is_blocking = call.function().signature->stream_slot == api::Signature::kNoSlot;
+  return call.submit(events::Copy{{call.stream()}, {&one, 1}, is_blocking && !one.is_memset});
 }
 
 template <Declared kTo, Declared kFrom>

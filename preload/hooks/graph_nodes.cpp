@@ -55,6 +55,15 @@ std::vector<GraphNode> work_in(const CUgraphNodeParams& node) {
 }
 
 template <class Parameters>
+Address child_in(const Parameters& /*node*/) {
+  return 0;
+}
+
+Address child_in(const CUgraphNodeParams& node) {
+  return node.type == CU_GRAPH_NODE_TYPE_GRAPH ? address_of(node.graph.graph) : 0;
+}
+
+template <class Parameters>
 Status set_parameters(Call& call, Unused /*node*/, const Parameters* node) {
   return node != nullptr ? submit_node(call, *node) : call.submit();
 }
@@ -96,14 +105,14 @@ Status add_node_with_edges(Call& call, Unused /*node*/, Unused /*graph*/, Unused
 template <class Parameters>
 Status change_work(Call& call, Address executable, Address node, const Parameters* parameters) {
   if (set_parameters(call, {}, parameters) == CUDA_SUCCESS) {
-    call.tell(events::ChangeNode{executable, node, work_in(*parameters)});
+    call.tell(events::ChangeNode{executable, node, work_in(*parameters), child_in(*parameters)});
   }
   return call.status();
 }
 
 Status change_child_node(Call& call, Address executable, Address node, CUgraph child) {
   return call.then_tell([=] {
-    return events::ChangeNode{executable, node, driver::work_of(child)};
+    return events::ChangeNode{executable, node, driver::work_of(child), address_of(child)};
   });
 }
 

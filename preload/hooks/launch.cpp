@@ -10,30 +10,54 @@ namespace {
 
 using U = Unused;
 
-[[gnu::always_inline]] inline Status launch(Call& call, Address kernel, StreamId stream,
-                                            void** parameters, void** extra) {
+// Which of a function's parameters are the kernel, and its arguments in their two forms.
+struct Slots {
+  std::size_t kernel;
+  std::size_t parameters;
+  std::optional<std::size_t> extra;
+};
+
+[[gnu::always_inline]] inline Status launch(Call& call, const Slots& slots, StreamId stream,
+                                            const Geometry& geometry) {
+  auto** const parameters = call.argument<void**>(slots.parameters);
+  auto** const extra = slots.extra ? call.argument<void**>(*slots.extra) : nullptr;
+  events::Launch event{{{call.stream(stream)}},
+                       call.argument<Address>(slots.kernel),
+                       driver::arguments_of(parameters, extra),
+                       geometry};
   return call.submit(
-      events::Launch{{{call.stream(stream)}}, kernel, driver::arguments_of(parameters, extra)});
+      event, [&]() __attribute__((always_inline)) {
+        const Substitute& other = event.substitute;
+        const bool is_own = other.kernel == 0;
+        call.set_argument(slots.kernel, is_own ? event.kernel : other.kernel);
+        call.set_argument(slots.parameters,
+                          address_of(is_own ? parameters : other.arguments.data()));
+        // To give both forms is an error, which the program is still to get.
+        if (slots.extra && parameters == nullptr) {
+          call.set_argument(*slots.extra, is_own ? address_of(extra) : 0);
+        }
+        return call.forward();
+      });
 }
 
-Status launch_kernel(Call& call, Address kernel, U /*grid x*/, U /*y*/, U /*z*/, U /*block x*/,
-                     U /*y*/, U /*z*/, U /*shared*/, StreamId stream, void** parameters,
-                     void** extra) {
-  return launch(call, kernel, stream, parameters, extra);
+template <bool kHasExtra>
+Status launch_kernel(Call& call, U /*kernel*/, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                     StreamId stream) {
+  constexpr Slots kSlots{0, 9, kHasExtra ? std::optional<std::size_t>(10) : std::nullopt};
+  return launch(call, kSlots, stream,
+                {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes});
 }
 
-Status launch_cooperative(Call& call, Address kernel, U /*grid x*/, U /*y*/, U /*z*/, U /*block x*/,
-                          U /*y*/, U /*z*/, U /*shared*/, StreamId stream, void** parameters) {
-  return launch(call, kernel, stream, parameters, nullptr);
-}
-
-Status launch_configured(Call& call, const CUlaunchConfig* config, Address kernel,
-                         void** parameters, void** extra) {
+Status launch_configured(Call& call, const CUlaunchConfig* config) {
   if (config == nullptr) return call.submit();
   if (call.is_outermost()) {
     call.tell(events::Need{{&resources::k_CUstream, address_of(config->hStream)}});
   }
-  return launch(call, kernel, address_of(config->hStream), parameters, extra);
+  return launch(call, {1, 2, 3}, address_of(config->hStream),
+                {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                 {config->blockDimX, config->blockDimY, config->blockDimZ},
+                 config->sharedMemBytes});
 }
 
 Status runtime_launch_configured(Call& call, const cudaLaunchConfig_t* config) {
@@ -43,17 +67,11 @@ Status runtime_launch_configured(Call& call, const cudaLaunchConfig_t* config) {
   return call.submit();
 }
 
-Status unload_code(Call& call, Address code) {
-  call.tell(events::UnloadingCode{});
-  return call.then_tell([=] { return events::UnloadedCode{code}; });
-}
-
 }  // namespace
 
-CUGUARD_HOOK(launch_kernel, preload::launch_kernel)
-CUGUARD_HOOK(launch_cooperative, preload::launch_cooperative)
+CUGUARD_HOOK(launch_kernel, preload::launch_kernel<true>)
+CUGUARD_HOOK(launch_cooperative, preload::launch_kernel<false>)
 CUGUARD_HOOK(launch_configured, preload::launch_configured)
 CUGUARD_HOOK(runtime_launch_configured, preload::runtime_launch_configured)
-CUGUARD_HOOK(unload_code, preload::unload_code)
 
 }  // namespace cuguard::preload

@@ -74,7 +74,8 @@ void* intercept_address(void* getter, const char* name, void* address, std::uint
 extern "C" void* cuguard_choose_dlsym(const char* symbol, const void* caller) {
   next::free.get();
   // No other library call before this test: sanitizers use dlsym to set themselves up.
-  if (symbol == nullptr || symbol[0] != 'c' || symbol[1] != 'u') {
+  if (symbol == nullptr ||
+      !((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'v'))) {
     return address_of_real_dlsym();
   }
   const Function* function = find_function(symbol);

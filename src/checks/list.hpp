@@ -37,6 +37,8 @@
 #include "checks/queries.hpp"
 #include "checks/ranges.hpp"
 #include "checks/result_pointers.hpp"
+#include "checks/twins/kernel_accesses.hpp"
+#include "checks/unwritten.hpp"
 #include "checks/usage.hpp"
 #include "checks/views.hpp"
 #include "checks/zones/async_frees.hpp"
@@ -56,6 +58,8 @@ using Checks = std::tuple<  //
     Pools,                  //
     Copies,                 //
     Ranges,                 //
+    Unwritten,              //
+    KernelAccesses,         // Tells the next two what it checks, and judges before zones are read.
     Launches,               //
     Graphs,                 //
     RedZones,               // Reads a zone before the quarantine answers a free.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/twins/twins.hpp"
 #include "track/red_zone.hpp"
 
 namespace cuguard::checks {
@@ -14,7 +15,10 @@ State::State(const Settings& settings, driver::Driver& driver, Host& host, SiteR
       inheritance(inheritance),
       contexts(settings.quarantine_bytes),
       kernels(driver),
-      tracker(sites) {}
+      tracker(sites),
+      twins(settings.kernels != KernelChecks::off ? std::make_unique<Twins>(*this) : nullptr) {}
+
+State::~State() = default;
 
 std::optional<track::Item> State::find(std::uint64_t address) {
   if (!inheritance.pages.may_contain(address)) return std::nullopt;

@@ -18,7 +18,12 @@ struct Settings {
   std::uint64_t quarantine_bytes = 0;
   std::uint64_t failing_allocation = 0;  // Counted from 1.
   std::uint64_t failing_site = 0;  // The fingerprint of the stack whose first allocation fails.
+  KernelChecks kernels = KernelChecks::off;
+  bool checks_contents = false;
+  bool runs_kernels = true;  // The simulated device does not.
 };
+
+class Twins;
 
 // What outlives a Checker. A forked child has a new Checker, and keeps this.
 struct Inheritance {
@@ -34,6 +39,7 @@ class State final : public track::Memory {
  public:
   State(const Settings& settings, driver::Driver& driver, Host& host, SiteRecorder& sites,
         Inheritance& inheritance);
+  ~State() override;
 
   std::optional<track::Item> find(std::uint64_t address) override;
   Where probe(std::uint64_t address) override { return driver.probe(address); }
@@ -66,6 +72,7 @@ class State final : public track::Memory {
   Kernels kernels;
   track::FailedAllocations failed_allocations;
   Locked<track::Tracker, Rank::tracker> tracker;
+  const std::unique_ptr<Twins> twins;  // Null unless kernels are checked.
 
  private:
   std::atomic<bool> is_watching_exit_ = false;

@@ -58,6 +58,9 @@ void read_cubin(const ElfView& elf, Layouts& code) {
 
 void read_ptx(std::string text, Layouts& code) {
   const ptx::Unit unit(std::move(text));
+  for (const auto& [name, variable] : unit.variables()) {
+    if (variable.space != ptx::Space::shared) code.variables.emplace(name, variable.size);
+  }
   for (const auto& [name, entry] : unit.functions()) {
     if (!entry.is_kernel || !entry.is_defined || code.kernels.contains(name)) continue;
     std::vector<Parameter> parameters;

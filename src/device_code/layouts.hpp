@@ -17,7 +17,7 @@ struct Parameter {
 
 struct Layouts {
   std::map<std::string, std::vector<Parameter>, std::less<>> kernels;
-  std::map<std::string, std::size_t, std::less<>> variables;  // Their sizes. Only cubins give them.
+  std::map<std::string, std::size_t, std::less<>> variables;  // Their sizes.
 };
 
 // `image` is a fat binary, a cubin or PTX. What cannot be understood is left out.

@@ -94,10 +94,10 @@ class CudaDriver final : public Driver {
 
   bool synchronize() override { return cuda().cuCtxSynchronize() == CUDA_SUCCESS; }
 
-  bool becomes_idle() override {
+  bool becomes_idle_within(std::chrono::milliseconds patience) override {
     const Mark now = mark(0);
     if (now == 0) return false;
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    const auto deadline = std::chrono::steady_clock::now() + patience;
     CUresult status = CUDA_SUCCESS;
     while ((status = cuda().cuEventQuery(bit_cast<CUevent>(now))) == CUDA_ERROR_NOT_READY &&
            std::chrono::steady_clock::now() < deadline) {
@@ -184,6 +184,12 @@ class CudaDriver final : public Driver {
                                   bit_cast<CUstream>(stream)) == CUDA_SUCCESS;
   }
 
+  bool fill_words(std::uint64_t address, std::uint32_t word, std::size_t count,
+                  StreamId stream) override {
+    const auto set = [&](CUstream on) { return cuda().cuMemsetD32Async(address, word, count, on); };
+    return stream != 0 ? set(bit_cast<CUstream>(stream)) == CUDA_SUCCESS : run_aside(set);
+  }
+
   std::string read(std::uint64_t address, std::size_t size, Waiting waiting) override {
     std::string bytes(size, '\0');
     const auto copy = [&](CUstream stream) {
@@ -225,6 +231,8 @@ class CudaDriver final : public Driver {
     work();
     cuda().cuThreadExchangeStreamCaptureMode(&mode);
   }
+
+  Code& code() override { return cuda_code(); }
 
   // The runtime launches with a CUkernel, and other programs with a CUfunction.
   std::optional<KernelLayout> layout_of(std::uint64_t handle) override {

@@ -6,5 +6,6 @@
 namespace cuguard::driver {
 
 Driver& cuda_driver();
+Code& cuda_code();
 
 }  // namespace cuguard::driver

@@ -1,11 +1,13 @@
 // All that checks ask of the CUDA driver. Tests have a fake one.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "driver/code.hpp"
 #include "model/function.hpp"
 #include "model/operands.hpp"
 
@@ -58,7 +60,8 @@ class Driver {
 
   virtual bool synchronize() = 0;
   // Unlike a sync, this does not hang a program that exits while a kernel runs for ever.
-  virtual bool becomes_idle() = 0;
+  virtual bool becomes_idle_within(std::chrono::milliseconds patience) = 0;
+  bool becomes_idle() { return becomes_idle_within(std::chrono::seconds(1)); }
   virtual Status fault() = 0;  // Success if there has been none.
   // `stream` is zero for all of the context's.
   virtual Mark mark(StreamId stream) = 0;
@@ -74,6 +77,9 @@ class Driver {
   virtual std::optional<PoolUsage> pool_usage(int device, std::uint64_t pool) = 0;
 
   virtual bool fill(std::uint64_t address, char value, std::size_t size, StreamId stream) = 0;
+  // With no stream, it is done on return, and has waited for none of the program's work.
+  virtual bool fill_words(std::uint64_t address, std::uint32_t word, std::size_t count,
+                          StreamId stream) = 0;
   virtual std::string read(std::uint64_t address, std::size_t size, Waiting waiting) = 0;
 
   virtual void release(std::uint64_t address, Releaser releaser) = 0;
@@ -85,6 +91,7 @@ class Driver {
   // Runs `work` in a mode in which no capture forbids this thread to release memory.
   virtual void despite_captures(const std::function<void()>& work) = 0;
 
+  virtual Code& code() = 0;
   virtual std::optional<KernelLayout> layout_of(std::uint64_t kernel) = 0;
   virtual std::vector<GraphNode> nodes_of(std::uint64_t graph) = 0;
 

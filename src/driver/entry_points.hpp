@@ -37,7 +37,11 @@ class EntryPoint {
   X(cuEventRecord) X(cuFuncGetModule) X(cuGraphMemAllocNodeGetParams)                             \
   X(cuGraphMemFreeNodeGetParams) X(cuKernelGetLibrary) X(cuLogsRegisterCallback)                  \
   X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuStreamCreate) X(cuStreamDestroy)                     \
-  X(cuStreamSynchronize)
+  X(cuStreamSynchronize) X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuGraphClone)              \
+  X(cuGraphDestroy) X(cuGraphExecChildGraphNodeSetParams) X(cuGraphExecKernelNodeSetParams)       \
+  X(cuGraphExecUpdate) X(cuGraphKernelNodeSetParams) X(cuKernelGetFunction)                       \
+  X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemsetD32Async) X(cuModuleGetFunction)    \
+  X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload)
 // clang-format on
 
 struct EntryPoints {

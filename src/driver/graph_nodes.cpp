@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "driver/cuda_driver.hpp"
 #include "driver/entry_points.hpp"
 
 namespace cuguard::driver {
@@ -13,15 +14,15 @@ std::uint64_t address_in(CUmemorytype type, const void* host, CUdeviceptr device
 }
 
 // The program may give either kind of handle as a `func`.
-std::uint64_t code_of(const CUDA_KERNEL_NODE_PARAMS& launch, std::uint64_t kernel) {
-  CUlibrary library = nullptr;
-  if (entry_points().cuKernelGetLibrary(&library, std::bit_cast<CUkernel>(kernel)) ==
-      CUDA_SUCCESS) {
-    return std::bit_cast<std::uint64_t>(library);
-  }
-  CUmodule module = nullptr;
-  entry_points().cuFuncGetModule(&module, launch.func);
-  return std::bit_cast<std::uint64_t>(module);
+std::uint64_t code_of(std::uint64_t kernel) {
+  const std::uint64_t library = cuda_code().library_of(kernel);
+  return library != 0 ? library : cuda_code().module_of(kernel);
+}
+
+CUgraphNodeType type_of(CUgraphNode node) {
+  auto type = CU_GRAPH_NODE_TYPE_EMPTY;
+  entry_points().cuGraphNodeGetType(node, &type);
+  return type;
 }
 
 template <class Parameters, class Getter>
@@ -32,20 +33,10 @@ std::optional<Parameters> parameters_of(CUgraphNode node, const Getter& get) {
 
 std::vector<GraphNode> work_of_node(CUgraphNode node) {
   const EntryPoints& cuda = entry_points();
-  auto type = CU_GRAPH_NODE_TYPE_EMPTY;
-  cuda.cuGraphNodeGetType(node, &type);
+  const CUgraphNodeType type = type_of(node);
   if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
-    const auto launch =
-        parameters_of<CUDA_KERNEL_NODE_PARAMS>(node, cuda.cuGraphKernelNodeGetParams);
-    if (!launch) return {};
-    GraphNode work = work_of(*launch);
-    // A library's kernel has a function too, whose module the program has never heard of.
-    if (launch->kern != nullptr) {
-      work.code = code_of(*launch, std::bit_cast<std::uint64_t>(launch->kern));
-    }
-    return {work};
-  }
-  if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
+    if (const auto launch = launch_of(node)) return {*launch};
+  } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
     const auto copy = parameters_of<CUDA_MEMCPY3D>(node, cuda.cuGraphMemcpyNodeGetParams);
     if (copy) return {work_of(*copy)};
   } else if (type == CU_GRAPH_NODE_TYPE_MEMSET) {
@@ -58,9 +49,8 @@ std::vector<GraphNode> work_of_node(CUgraphNode node) {
   } else if (type == CU_GRAPH_NODE_TYPE_MEM_FREE) {
     const auto block = parameters_of<CUdeviceptr>(node, cuda.cuGraphMemFreeNodeGetParams);
     if (block) return {{.handle = 0, .freed = *block}};
-  } else if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
-    const auto child = parameters_of<CUgraph>(node, cuda.cuGraphChildGraphNodeGetGraph);
-    if (child) return work_of(*child);
+  } else if (CUgraph child = child_of(node)) {
+    return work_of(child);
   }
   return {};
 }
@@ -83,7 +73,30 @@ Arguments arguments_of(void** parameters, void** extra) {
 GraphNode work_of(const CUDA_KERNEL_NODE_PARAMS& launch) {
   const auto kernel = launch.func != nullptr ? std::bit_cast<std::uint64_t>(launch.func)
                                              : std::bit_cast<std::uint64_t>(launch.kern);
-  return {0, kernel, arguments_of(launch.kernelParams, launch.extra), code_of(launch, kernel)};
+  GraphNode work{0, kernel, arguments_of(launch.kernelParams, launch.extra), code_of(kernel)};
+  work.geometry = {{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
+                   {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+                   launch.sharedMemBytes};
+  return work;
+}
+
+std::optional<GraphNode> launch_of(CUgraphNode node) {
+  if (type_of(node) != CU_GRAPH_NODE_TYPE_KERNEL) return std::nullopt;
+  auto launch =
+      parameters_of<CUDA_KERNEL_NODE_PARAMS>(node, entry_points().cuGraphKernelNodeGetParams);
+  if (!launch) return std::nullopt;
+  // A library's kernel has a function too, whose module the program has never heard of.
+  if (launch->kern != nullptr) launch->func = nullptr;
+  GraphNode work = work_of(*launch);
+  work.handle = std::bit_cast<std::uint64_t>(node);
+  work.context = std::bit_cast<ContextId>(launch->ctx);
+  return work;
+}
+
+CUgraph child_of(CUgraphNode node) {
+  if (type_of(node) != CU_GRAPH_NODE_TYPE_GRAPH) return nullptr;
+  return parameters_of<CUgraph>(node, entry_points().cuGraphChildGraphNodeGetGraph)
+      .value_or(nullptr);
 }
 
 GraphNode work_of(const CUDA_MEMCPY3D& copy) {
@@ -96,14 +109,18 @@ GraphNode work_of(const CUDA_MEMSET_NODE_PARAMS& set) {
   return {.handle = 0, .addresses = {set.dst}};
 }
 
-std::vector<GraphNode> work_of(CUgraph graph) {
+std::vector<CUgraphNode> handles_in(CUgraph graph) {
   const auto& get_nodes = entry_points().cuGraphGetNodes;
   std::size_t count = 0;
   if (get_nodes(graph, nullptr, &count) != CUDA_SUCCESS || count == 0) return {};
   std::vector<CUgraphNode> nodes(count);
   if (get_nodes(graph, nodes.data(), &count) != CUDA_SUCCESS) return {};
+  return nodes;
+}
+
+std::vector<GraphNode> work_of(CUgraph graph) {
   std::vector<GraphNode> all;
-  for (CUgraphNode node : nodes) {
+  for (CUgraphNode node : handles_in(graph)) {
     for (GraphNode& work : work_of_node(node)) {
       work.handle = std::bit_cast<std::uint64_t>(node);
       all.push_back(std::move(work));

@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 
+#include <optional>
+
 #include "model/operands.hpp"
 
 namespace cuguard::driver {
@@ -16,5 +18,10 @@ GraphNode work_of(const CUDA_MEMCPY3D& copy);
 GraphNode work_of(const CUDA_MEMSET_NODE_PARAMS& set);
 
 std::vector<GraphNode> work_of(CUgraph graph);
+
+std::vector<CUgraphNode> handles_in(CUgraph graph);
+// Nothing for a node of another type.
+std::optional<GraphNode> launch_of(CUgraphNode node);
+CUgraph child_of(CUgraphNode node);
 
 }  // namespace cuguard::driver

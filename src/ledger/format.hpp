@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "model/kernel_checks.hpp"
 #include "model/recorder.hpp"
 
 namespace cuguard::ledger {
@@ -79,6 +80,8 @@ enum class Type : std::uint32_t {
   pool,
   view,
   finding,
+  sequel,
+  kernel,
 };
 
 struct Record {
@@ -91,18 +94,21 @@ struct Module {
   TextId identity;
 };
 
-struct StoredPythonFrame {
+// A frame whose names are known in the process: Python's, or one inside a kernel.
+struct NamedFrame {
+  enum Kind : std::uint32_t { kPython, kPythonEntry, kKernel };
+
   TextId function;
   TextId file;
   std::uint32_t line;
-  std::uint32_t is_entry;
+  Kind kind;
 };
 
-// Followed by NativeFrames, then StoredPythonFrames, each innermost first.
+// Followed by NativeFrames, then NamedFrames, each innermost first.
 struct Stack {
   std::uint64_t fingerprint;  // The same in every run of the same binaries.
   std::uint32_t native_count;
-  std::uint32_t python_count;
+  std::uint32_t named_count;
 };
 
 struct Site {
@@ -156,6 +162,20 @@ struct StoredFact {
   Form form;
   std::uint32_t key;    // A Fact, or a stack's Role.
   std::uint64_t value;  // The number, TextId or StackId.
+};
+
+// Adds a stack to an earlier finding, unless that has one in this role.
+struct Sequel {
+  FindingId finding;
+  std::uint32_t role;
+  StackId stack;
+};
+
+// A kernel was launched with its checks, or without for this reason.
+struct KernelNote {
+  TextId symbol;
+  Omission omission;
+  TextId detail;
 };
 
 // Version 1 has these in place of StoredFindings. Followed by Holdings.

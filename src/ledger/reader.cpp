@@ -141,6 +141,14 @@ class Parser {
         require_texts({view.module, view.reason});
         break;
       }
+      case Type::sequel:
+        read_sequel(take<Sequel>(payload, at));
+        break;
+      case Type::kernel: {
+        const KernelNote& note = ledger_.kernels.emplace_back(take<KernelNote>(payload, at));
+        require_texts({note.symbol, note.detail});
+        break;
+      }
     }
   }
 
@@ -153,8 +161,8 @@ class Parser {
       const NativeFrame& frame = frames.native.emplace_back(take<NativeFrame>(payload, at));
       require(frame.module < ledger_.modules.size());
     }
-    for (std::uint32_t i = 0; i < stack.python_count; ++i) {
-      const auto& frame = frames.python.emplace_back(take<StoredPythonFrame>(payload, at));
+    for (std::uint32_t i = 0; i < stack.named_count; ++i) {
+      const auto& frame = frames.named.emplace_back(take<NamedFrame>(payload, at));
       require_texts({frame.function, frame.file});
     }
   }
@@ -198,6 +206,14 @@ class Parser {
       add_fact(finding, take<StoredFact>(payload, at));
     }
     add_holdings(finding, payload, at);
+  }
+
+  void read_sequel(const Sequel& sequel) {
+    require(sequel.finding != 0 && sequel.finding <= ledger_.findings.size());
+    Finding& finding = ledger_.findings[sequel.finding - 1];
+    if (finding.stack(static_cast<Role>(sequel.role)) == 0) {
+      add_fact(finding, {StoredFact::kStack, sequel.role, sequel.stack});
+    }
   }
 
   void read_worded_finding(std::string_view payload) {

@@ -14,7 +14,7 @@ namespace cuguard::ledger {
 struct StackFrames {
   std::uint64_t fingerprint = 0;
   std::vector<NativeFrame> native;
-  std::vector<StoredPythonFrame> python;
+  std::vector<NamedFrame> named;
 };
 
 struct FindingRecord : Finding {
@@ -35,6 +35,7 @@ struct Ledger {
   std::vector<Device> devices;
   std::vector<Pool> pools;
   std::vector<View> views;
+  std::vector<KernelNote> kernels;
 
   [[nodiscard]] std::uint64_t bytes_at_peak(const Site& site) const {
     return site.peak_epoch == header.peak_epoch ? site.bytes_at_peak : site.live_bytes;

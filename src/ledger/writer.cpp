@@ -103,9 +103,9 @@ StackId Writer::add_stack(std::span<const NativeFrame> native, std::span<const P
   if (std::max(native.size(), python.size()) >= kDepthLimit) ++header_.cut_stacks;
   std::string tail(bytes_of(native));
   for (const PythonFrame& frame : python) {
-    const StoredPythonFrame stored{appender.add_text(frame.function, Priority::routine),
-                                   appender.add_text(frame.file, Priority::routine), frame.line,
-                                   frame.is_entry ? 1U : 0U};
+    const NamedFrame stored{appender.add_text(frame.function, Priority::routine),
+                            appender.add_text(frame.file, Priority::routine), frame.line,
+                            frame.is_entry ? NamedFrame::kPythonEntry : NamedFrame::kPython};
     tail += bytes_of(std::span(&stored, 1));
   }
   const Stack stack{fingerprint, static_cast<std::uint32_t>(native.size()),
@@ -115,6 +115,24 @@ StackId Writer::add_stack(std::span<const NativeFrame> native, std::span<const P
   }
   ++header_.dropped_stacks;
   return 0;
+}
+
+StackId Writer::add_kernel_stack(std::span<const KernelFrame> frames) {
+  const auto records = records_.lock();
+  Appender& appender = records->appender;
+  std::string tail;
+  for (const KernelFrame& frame : frames) {
+    const NamedFrame stored{appender.add_text(frame.function, Priority::urgent),
+                            appender.add_text(frame.file, Priority::urgent), frame.line,
+                            NamedFrame::kKernel};
+    tail += bytes_of(std::span(&stored, 1));
+  }
+  StackId& id = records->kernel_stacks[tail];
+  const Stack stack{0, 0, static_cast<std::uint32_t>(frames.size())};
+  if (id == 0 && appender.add(Type::stack, Priority::urgent, stack, tail) != nullptr) {
+    id = appender.count(Type::stack);
+  }
+  return id;
 }
 
 std::uint64_t Writer::now() {
@@ -219,13 +237,15 @@ void Writer::owed(SiteId id, int count, std::uint64_t bytes) {
   site.owed_bytes += count < 0 ? -bytes : bytes;
 }
 
-void Writer::add_finding(const Finding& finding) {
+FindingId Writer::add_finding(const Finding& finding) {
   const auto records = records_.lock();
-  const std::tuple key{finding.kind, finding.stack(), finding.site};
+  const std::tuple key{finding.kind, finding.stack(), finding.site, finding.stack(Role::kernel),
+                       finding.accessed()};
   if (const auto repeat = records->repeats.find(key); repeat != records->repeats.end()) {
-    repeat->second->count += finding.count;
-    if (finding.kind == Kind::leak) repeat->second->bytes += finding.bytes;
-    return;
+    StoredFinding& first = *records->findings[repeat->second - 1];
+    first.count += finding.count;
+    if (finding.kind == Kind::leak) first.bytes += finding.bytes;
+    return repeat->second;
   }
   Appender& appender = records->appender;
   const std::vector<StoredFact> facts = store_facts(appender, finding);
@@ -244,10 +264,25 @@ void Writer::add_finding(const Finding& finding) {
   if (stored == nullptr) {
     ++header_.dropped_findings;
     if (finding.severity == Severity::error) ++header_.dropped_errors;
-    return;
+    return 0;
   }
   records->findings.push_back(stored);
-  records->repeats.emplace(key, stored);
+  return records->repeats[key] = records->findings.size();
+}
+
+void Writer::add_sequel(FindingId finding, Role role, StackId stack) {
+  const auto records = records_.lock();
+  if (finding == 0 || !records->sequels.emplace(finding, role).second) return;
+  records->appender.add(Type::sequel, Priority::urgent,
+                        Sequel{finding, static_cast<std::uint32_t>(role), stack});
+}
+
+void Writer::note_kernel(std::string_view symbol, Omission omission, std::string_view detail) {
+  const auto records = records_.lock();
+  Appender& appender = records->appender;
+  const KernelNote note{appender.add_text(symbol, Priority::routine), omission,
+                        appender.add_text(detail, Priority::routine)};
+  find_or_add(appender, records->kernels, {note.symbol, omission}, Type::kernel, note);
 }
 
 FindingId Writer::start_new_findings() {

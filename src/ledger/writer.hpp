@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "ledger/appender.hpp"
@@ -20,14 +21,18 @@ class Writer final : public StackRecorder, public SiteRecorder {
   StackId add_stack(std::span<const NativeFrame> native, std::span<const PythonFrame> python,
                     std::uint64_t fingerprint) override;
 
+  StackId add_kernel_stack(std::span<const KernelFrame> frames);
+
   std::uint64_t now() override;
   SiteId add_site(const SiteKey& key) override;
   void acquired(SiteId id, std::uint64_t bytes, std::uint64_t time, bool is_new) override;
   void released(SiteId id, std::uint64_t bytes, std::uint64_t oldest) override;
   void owed(SiteId id, int count, std::uint64_t bytes) override;
 
-  // A repeat of the same kind at the same stack only raises that finding's count.
-  void add_finding(const Finding& finding);
+  // A repeat of the same kind at the same stack only raises that finding's count. Zero if full.
+  FindingId add_finding(const Finding& finding);
+  void add_sequel(FindingId finding, Role role, StackId stack);
+  void note_kernel(std::string_view symbol, Omission omission, std::string_view detail);
 
   // Repeats from now on are stored anew, so that each test gets its own. Returns the next id.
   FindingId start_new_findings();
@@ -55,7 +60,10 @@ class Writer final : public StackRecorder, public SiteRecorder {
     explicit Records(Storage storage) : appender(std::move(storage)) {}
     Appender appender;
     std::vector<StoredFinding*> findings;
-    std::map<std::tuple<Kind, StackId, SiteId>, StoredFinding*> repeats;
+    std::map<std::tuple<Kind, StackId, SiteId, StackId, std::string>, FindingId> repeats;
+    std::set<std::pair<FindingId, Role>> sequels;
+    std::map<std::string, StackId> kernel_stacks;  // By their frames.
+    std::map<std::pair<TextId, Omission>, KernelNote*> kernels;
     std::map<int, Device*> devices;
     std::map<std::pair<int, Space>, Series*> series;
     std::map<std::uint64_t, Pool*> pools;

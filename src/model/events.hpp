@@ -195,6 +195,7 @@ struct Enqueue {
 
 struct Copy : Enqueue {
   std::span<const Transfer> transfers;
+  bool is_blocking = false;
 };
 
 // Work that runs kernels.
@@ -203,6 +204,10 @@ struct Run : Enqueue {};
 struct Launch : Run {
   std::uint64_t kernel;
   Arguments arguments;
+  Geometry geometry = {};
+  // Set by checks.
+  bool is_checked_inside = false;  // Or will be, once it is in an executable graph.
+  Substitute substitute = {};      // If it has a kernel, the hook launches that.
 };
 
 struct LaunchGraph : Run {
@@ -223,6 +228,40 @@ struct StreamIdle {
 struct ContextIdle {
   ContextId context;
 };
+
+// Told: the host has waited for an event.
+struct EventDone {};
+
+// Device code. All of these are told.
+
+// `code` is a module or a library, and `image` what the driver was given for it.
+struct LoadedCode {
+  std::uint64_t code;
+  const void* image;
+  bool is_lasting = false;  // It is a part of a loaded binary.
+};
+
+// The module is a library's, in some context.
+struct LibraryModule {
+  std::uint64_t module;
+  std::uint64_t library;
+};
+
+// The driver's linker, or NVRTC, has been given an input, has made a cubin, or is gone.
+struct LinkInput {
+  std::uint64_t link;
+  std::string_view image;
+};
+struct LinkOutput {
+  std::uint64_t link;
+  const void* image;
+};
+struct LinkEnded {
+  std::uint64_t link;
+};
+
+// Some kernel's attributes have changed.
+struct ConfiguredKernel {};
 
 // Graphs.
 
@@ -248,6 +287,7 @@ struct ChangeNode {
   std::uint64_t executable;
   std::uint64_t node;
   std::vector<GraphNode> work;
+  std::uint64_t child = 0;  // The graph that it runs, if it is such a node.
 };
 
 struct EnableNode {
@@ -317,7 +357,9 @@ struct Attribute {
 struct DriverStarted {};
 
 // The kernels of a module or library are about to become void; and then have.
-struct UnloadingCode {};
+struct UnloadingCode {
+  std::uint64_t code = 0;
+};
 
 struct UnloadedCode {
   std::uint64_t code;
@@ -343,6 +385,9 @@ struct CpuFault {
   std::uintptr_t instruction;
   bool is_write;
 };
+
+// A test is about to begin, or to ask for its findings.
+struct Checkpoint {};
 
 // The process is exiting, and CUDA still works.
 struct Exit {};

@@ -74,6 +74,17 @@ enum class Fact : std::uint16_t {
   failed_call,  // An allocation that failed before,
   failed_with,  // and the name of its status.
   layout,       // Of a matrix or vector, such as "ldc = 65".
+
+  // An access inside a kernel.
+  access,           // An AccessKind.
+  space,            // "global", "shared" or "local".
+  access_offset,    // From the start of its block or array. This and the next are signed.
+  farthest_offset,  // Of all that the same launch made on that side.
+  alignment,        // That it needs.
+  thread,           // A packed Triple, as is the next.
+  thread_block,
+  variable,       // The symbol of the array, if it is in no block.
+  member_offset,  // Of the pointer in its parameter, if that is a struct.
 };
 
 // What an address or a handle was used as.
@@ -93,6 +104,7 @@ enum class Use : std::uint8_t {
   destruction,
   range,       // Of a call that neither reads nor writes it, such as a prefetch.
   graph_code,  // A module, by a graph's kernel.
+  kernel_access,
 };
 
 class Facts {

@@ -1,5 +1,7 @@
 #include "model/finding.hpp"
 
+#include <fmt/core.h>
+
 namespace cuguard {
 
 Finding::Finding(Kind kind) : kind(kind), severity(severity_of(kind)) {}
@@ -24,5 +26,12 @@ Finding& Finding::with(Role role, StackId stack) {
 }
 
 StackId Finding::stack(Role role) const { return stacks.contains(role) ? stacks.at(role) : 0; }
+
+std::string Finding::accessed() const {
+  if (facts.use() != Use::kernel_access) return {};
+  const bool is_before = static_cast<std::int64_t>(facts.number(Fact::access_offset)) < 0;
+  return fmt::format("{} {} {} {} {}", name_of(severity), is_before, facts.number(Fact::parameter),
+                     facts.number(Fact::member_offset), facts.text(Fact::variable));
+}
 
 }  // namespace cuguard

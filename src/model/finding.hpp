@@ -17,8 +17,8 @@ using SiteId = std::uint32_t;
 using FindingId = std::uint32_t;
 
 // What a stack is to a finding. Stored in ledgers: append, never reorder.
-enum class Role : std::uint8_t { here, freed, allocated, launched };
-inline constexpr std::size_t kRoleCount = 4;
+enum class Role : std::uint8_t { here, freed, allocated, launched, kernel };
+inline constexpr std::size_t kRoleCount = 5;
 
 // What one site held when an allocation failed.
 struct Holding {
@@ -39,6 +39,8 @@ struct Finding {
   [[gnu::cold]] Finding& with(Role role, StackId stack);
 
   [[nodiscard]] StackId stack(Role role = Role::here) const;
+  // Tells apart the findings of one line of a kernel. Empty for others.
+  [[nodiscard]] std::string accessed() const;
 
   Kind kind;
   Severity severity;

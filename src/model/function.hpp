@@ -58,6 +58,7 @@ inline constexpr Api cufft{Layer::library, 1, 16, "cuFFT"};
 inline constexpr Api curand{Layer::library, 101, 204, "cuRAND"};
 inline constexpr Api cusparse{Layer::library, 1, 10, "cuSPARSE", "cusparseGetErrorName"};
 inline constexpr Api cusolver{Layer::library, 1, 9, "cuSOLVER"};
+inline constexpr Api nvrtc{Layer::library, 4, -1, "NVRTC"};
 inline constexpr Api host{Layer::host};
 
 }  // namespace apis

@@ -30,6 +30,8 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::still_live, "still-live", Severity::note},
     {Kind::growth, "growth", Severity::note},
     {Kind::gpu_fault, "gpu-fault", Severity::error},
+    {Kind::misaligned_access, "misaligned-access", Severity::error},
+    {Kind::uninitialized_read, "uninitialized-read", Severity::error},
 });
 
 }  // namespace

@@ -34,6 +34,8 @@ enum class Kind : std::uint8_t {
   still_live,
   growth,
   gpu_fault,
+  misaligned_access,
+  uninitialized_read,
 };
 
 struct KindInfo {

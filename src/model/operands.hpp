@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/kernel_checks.hpp"
 #include "model/resource.hpp"
 
 namespace cuguard {
@@ -98,6 +99,13 @@ struct Arguments {
   std::string_view packed;
 };
 
+// What is launched in a kernel's place. Its last argument points at its words, so it must stay put.
+struct Substitute {
+  std::uint64_t kernel = 0;
+  boost::container::small_vector<void*, 16> arguments = {};
+  boost::container::small_vector<std::uint64_t, 24> words = {};
+};
+
 // A node of a graph that touches memory. The nodes of a child graph have the handle of its node.
 struct GraphNode {
   std::uint64_t handle;
@@ -107,6 +115,8 @@ struct GraphNode {
   std::vector<std::uint64_t> addresses = {};  // Of a copy or memset.
   std::uint64_t allocated = 0;                // The block that it makes,
   std::uint64_t freed = 0;                    // or frees.
+  Geometry geometry = {};
+  ContextId context = 0;  // The kernel's, if it is known.
 };
 
 }  // namespace cuguard

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <limits>
@@ -59,9 +60,17 @@ void fail_allocation(Options& options, std::string_view value) {
   }
 }
 
+constexpr std::array<std::string_view, 3> kKernelChecks{"off", "on", "all"};
+
+void kernels(Options& options, std::string_view value) {
+  const auto* found = std::ranges::find(kKernelChecks, to_kebab_case(value));
+  if (found == kKernelChecks.end()) throw Error("takes off, on or all");
+  options.kernels = static_cast<KernelChecks>(found - kKernelChecks.begin());
+}
+
 void tool(Options& options, std::string_view value) {
   if (value != "memcheck") {
-    throw Error("takes only memcheck (the other tools look inside kernels: use compute-sanitizer)");
+    throw Error("takes only memcheck (--uninitialized does initcheck's work)");
   }
   options.sanitizer_format = true;
 }
@@ -102,8 +111,12 @@ constexpr auto kOptions = std::to_array<Option>({
    tool},
   {"simulate", "", kRunScope, "run on the simulated device: no GPU is needed, kernels are not executed",
    flag<&Options::simulate>},
-  {"passive", "", kRunScope, "only observe: no quarantine, no red zones, every call forwarded",
+  {"passive", "", kRunScope, "only observe: no quarantine, red zones or checks in kernels, every call forwarded",
    flag<&Options::passive>},
+  {"kernels", "off|on|all", kRunScope, "check accesses inside kernels (default on); all: also through pointers that they load",
+   kernels},
+  {"uninitialized", "", kRunScope, "fill new device memory with a pattern, and report reads of it",
+   flag<&Options::uninitialized>},
   {"halt-on-error", "", kRunScope, "trap at the first error, for a debugger",
    flag<&Options::halt_on_error>},
   {"fail-allocation", "N|each", kRunScope, "make the Nth allocation fail, or try each call site in turn",
@@ -214,11 +227,13 @@ Options options_from_environment() {
 std::string process_options_text(const Options& options) {
   std::string text = fmt::format(
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
-      "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={}",
+      "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
+      "uninitialized={}",
       quoted(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, options.leak_check ? "full" : "no",
-      options.fail_on_warning ? "warning" : "error");
+      options.fail_on_warning ? "warning" : "error",
+      kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized);
   if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

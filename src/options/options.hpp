@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/kernel_checks.hpp"
+
 namespace cuguard {
 
 inline constexpr const char* kOptionsVariable = "CUGUARD_OPTIONS";
@@ -30,6 +32,8 @@ struct Options {
 
   bool simulate = false;
   bool passive = false;
+  KernelChecks kernels = KernelChecks::on;
+  bool uninitialized = false;
   bool halt_on_error = false;
   bool python_stacks = true;
   bool fail_each_allocation = false;

@@ -11,11 +11,13 @@ namespace cuguard {
 // what each one guards.
 enum class Rank : unsigned {
   session,
+  twins,
   captures,
   returns,
   loader,
   graphs,
   zones,
+  records,
   table,
   tracker,
   stacks,

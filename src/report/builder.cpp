@@ -64,6 +64,14 @@ void add_notices(Report& report, const symbolize::Symbolizer& symbolizer) {
     report.notices.push_back(
         path + " has been rebuilt or deleted since the run, so its frames have no names");
   }
+  if (std::ranges::any_of(report.findings, [](const Finding& finding) {
+        const Frame* top = finding.stack_of(Role::kernel).top();
+        return top != nullptr && top->line == 0;
+      })) {
+    report.notices.emplace_back(
+        "to get the lines inside kernels, give nvcc -lineinfo, and keep the PTX (as -arch=sm_90 "
+        "does)");
+  }
   for (const Finding& finding : report.findings) {
     const Frame* top = finding.stack->top();
     if (finding.severity == Severity::note || top == nullptr || top->line != 0 ||
@@ -87,7 +95,9 @@ Builder::Key Builder::key_of(const Entry& entry) {
     // One line of a program may grow a framework's pool by several of the framework's paths.
     std::erase_if(frames, [](const Frame* frame) { return is_installed(*frame); });
   }
-  if (finding.api.empty()) return {finding.kind, std::move(frames), ""};
+  const Frames& in_kernel = finding.stack_of(Role::kernel).shown;
+  frames.insert(frames.end(), in_kernel.begin(), in_kernel.end());
+  if (finding.api.empty()) return {finding.kind, std::move(frames), entry.found.accessed()};
   const Facts& facts = entry.found.facts;
   return {
       finding.kind, std::move(frames),
@@ -260,6 +270,10 @@ void Builder::add_process(const ledger::Ledger& ledger) {
                   (header.growth_error != 0 ? ": " + describe_errno(header.growth_error) : "");
   }
   if ((header.flags & ledger::kStopped) != 0) report_.gap = "cuguard had to stop a process";
+  for (const ledger::KernelNote& note : ledger.kernels) {
+    LaunchedKernel& kernel = report_.kernels[ledger.texts[note.symbol]];
+    if (note.omission != Omission::none) kernel = {note.omission, ledger.texts[note.detail]};
+  }
   for (const ledger::View& view : ledger.views) {
     report_.driver_only.insert(
         fmt::format("{} ({})", file_name_of(ledger.texts[view.module]), ledger.texts[view.reason]));

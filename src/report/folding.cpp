@@ -1,6 +1,7 @@
 #include "report/folding.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -31,6 +32,14 @@ bool is_host_side_of_kernel(const Frame& frame, const Frame& callee) {
          bare_name(callee.function).ends_with("_stub_" + name);
 }
 
+// nvcc names its headers by the way there from its own folder, unless it is told where they are.
+bool is_in_toolkit(const std::string& file) {
+  const std::size_t folder = file.rfind("/include/");
+  if (folder == std::string::npos) return false;
+  return contains(file, "/bin/../") ||
+         access((file.substr(0, folder) + "/include/cuda_runtime_api.h").c_str(), F_OK) == 0;
+}
+
 // gtest_main's main, which usually has no lines.
 bool is_test_runner(const Frame& frame, const Frame& callee) {
   return frame.function == "main" && frame.line == 0 && callee.function.starts_with("testing::");
@@ -47,6 +56,7 @@ bool is_interpreter(const Frame& frame) {
 
 bool is_plumbing(const Frame& frame) {
   if (frame.module == "python") return false;
+  if (frame.module == symbolize::kKernelModule && is_in_toolkit(frame.file)) return true;
   // Without debug information, the toolkit's inline wrappers are known by being templates.
   const bool is_wrapper =
       frame.file.empty() && frame.function.starts_with("cuda") && frame.function.ends_with('>');

@@ -3,6 +3,8 @@
 #include "report/json.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
+#include "report/wording/wording.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard::report {
 namespace {
@@ -22,6 +24,35 @@ constexpr auto kFacts = std::to_array<std::pair<Fact, const char*>>({
     {Fact::block_size, "block_size"},
 });
 
+Json access_to_json(const Facts& facts) {
+  constexpr std::array kKinds{"read", "write", "atomic"};
+  Json json{{"kind", kKinds.at(facts.number(Fact::access) % kKinds.size())},
+            {"space", facts.text(Fact::space)},
+            {"size", facts.number(Fact::size)}};
+  json["address"] = facts.has(Fact::address) ? Json(facts.number(Fact::address)) : Json();
+  json["offset"] = facts.has(Fact::access_offset)
+                       ? Json(static_cast<std::int64_t>(facts.number(Fact::access_offset)))
+                       : Json();
+  for (const auto& [fact, field] :
+       {std::pair{Fact::thread, "thread"}, {Fact::thread_block, "block"}}) {
+    const Triple place = Triple::unpack(facts.number(fact));
+    json[field] = facts.has(fact) ? Json{place.x, place.y, place.z} : Json();
+  }
+  return json;
+}
+
+Json kernels_to_json(const Report& report) {
+  Json unchecked = Json::array();
+  for (const auto& [symbol, kernel] : report.kernels) {
+    if (kernel.omission == Omission::none) continue;
+    unchecked.push_back({{"name", parse_signature(demangle(symbol)).name},
+                         {"reason", wording::reason_for(kernel.omission)},
+                         {"detail", or_null(kernel.detail)}});
+  }
+  return {{"checked", report.kernels.size() - unchecked.size()},
+          {"unchecked", std::move(unchecked)}};
+}
+
 Json finding_to_json(const Finding& finding) {
   Json json{{"kind", name_of(finding.kind)},
             {"severity", name_of(finding.severity)},
@@ -35,6 +66,7 @@ Json finding_to_json(const Finding& finding) {
     std::visit([&, name = field](const auto& value) { json[name] = value; },
                finding.facts.all().at(fact));
   }
+  if (finding.facts.has(Fact::access)) json["access"] = access_to_json(finding.facts);
   if (!finding.owner.empty()) json["owner"] = finding.owner;
   if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
   json["stack"] = Json::array();
@@ -143,6 +175,7 @@ Json summary_to_json(const Report& report) {
           {"complete", report.gap.empty()},
           {"simulated", report.is_simulated},
           {"driver_only", report.driver_only},
+          {"kernels", kernels_to_json(report)},
           {"forced_failures", report.reruns},
           {"dropped",
            {{"findings", report.dropped_findings},

@@ -54,6 +54,16 @@ struct Finding {
   std::vector<const Stack*> failed_at;  // The forced failures after which it happened.
   std::vector<Holder> holders;          // For `out-of-memory`.
   std::set<int> ranks;
+
+  [[nodiscard]] const Stack& stack_of(Role role) const {
+    return other_stacks.contains(role) ? *other_stacks.at(role) : kNoStack;
+  }
+};
+
+// One that ran without checks at any launch counts as unchecked.
+struct LaunchedKernel {
+  Omission omission = Omission::none;
+  std::string detail;
 };
 
 struct Site {
@@ -96,7 +106,8 @@ struct Report {
   std::vector<Site> sites;        // Only if they were asked for.
   std::vector<Process> processes;
   std::vector<SuppressionUse> suppressions;
-  std::set<std::string> driver_only;  // Binaries whose runtime calls were not seen.
+  std::set<std::string> driver_only;              // Binaries whose runtime calls were not seen.
+  std::map<std::string, LaunchedKernel> kernels;  // By symbol.
   std::vector<std::string> notices;
   std::uint64_t reruns = 0;
   std::uint64_t calls = 0;

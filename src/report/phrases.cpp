@@ -13,7 +13,7 @@ namespace {
 
 // By Role.
 constexpr std::array<std::string_view, kRoleCount> kFields{"stack", "freed_at", "allocated_at",
-                                                           "launched_at"};
+                                                           "launched_at", "kernel_stack"};
 
 std::string describe_findings(const Report& report) {
   const std::uint64_t errors = report.count(Severity::error);
@@ -27,6 +27,21 @@ std::string describe_findings(const Report& report) {
   std::uint64_t suppressed = 0;
   for (const SuppressionUse& use : report.suppressions) suppressed += use.findings;
   return suppressed != 0 ? fmt::format("{}, {} suppressed", text, suppressed) : text;
+}
+
+std::string describe_kernels(const Report& report) {
+  std::map<Omission, std::size_t> counts;
+  for (const auto& [symbol, kernel] : report.kernels) ++counts[kernel.omission];
+  const std::size_t checked = counts[Omission::none];
+  counts.erase(Omission::none);
+  if (counts.empty()) return counted(checked, "kernel") + " checked";
+  std::vector<std::string> reasons;
+  reasons.reserve(counts.size());
+  for (const auto& [omission, count] : counts) {
+    reasons.push_back(fmt::format("{} with {}", count, wording::reason_for(omission)));
+  }
+  return fmt::format("{} of {} checked (unchecked: {})", checked,
+                     counted(report.kernels.size(), "kernel"), join(reasons, ", "));
 }
 
 std::string describe_dropped(const Report& report) {
@@ -45,6 +60,7 @@ std::string describe_dropped(const Report& report) {
 std::string describe_place(const Frame* frame) {
   if (frame == nullptr) return "an unrecorded place";
   if (frame->line != 0) return fmt::format("{}:{}", file_name_of(frame->file), frame->line);
+  if (frame->module == symbolize::kKernelModule) return "no line";
   return fmt::format("{}{}{}", file_name_of(frame->module), frame->module.empty() ? "" : "+",
                      format_address(frame->offset));
 }
@@ -62,11 +78,17 @@ std::string describe_ranks(const std::set<int>& ranks) {
 std::vector<TitledStack> stacks_of(const Finding& finding) {
   std::vector<TitledStack> stacks;
   const auto add = [&](Role role, const Stack* stack) {
-    stacks.push_back(
-        {wording::title_of(finding.kind, role), kFields.at(static_cast<std::size_t>(role)), stack});
+    stacks.push_back({wording::title_of(finding.kind, finding.facts, role),
+                      kFields.at(static_cast<std::size_t>(role)), stack});
   };
+  add(Role::kernel, &finding.stack_of(Role::kernel));
   add(Role::here, finding.stack);
-  for (const auto& [role, stack] : finding.other_stacks) add(role, stack);
+  // In the order in which they are of use.
+  const bool is_overrun = finding.kind == Kind::buffer_overrun;
+  for (const Role role : {is_overrun ? Role::allocated : Role::freed,
+                          is_overrun ? Role::freed : Role::allocated, Role::launched}) {
+    add(role, &finding.stack_of(role));
+  }
   if (!finding.failed_at.empty()) {
     stacks.push_back(
         {"in a run where this allocation was made to fail", "failed_at", finding.failed_at[0]});
@@ -91,6 +113,7 @@ std::string summarize(const Report& report) {
   const std::size_t processes = report.processes.size();
   parts.push_back(fmt::format("{} checked{}", counted(report.calls, "CUDA call"),
                               processes > 1 ? " in " + counted(processes, "process") : ""));
+  if (!report.kernels.empty()) parts.push_back(describe_kernels(report));
   if (report.reruns != 0) {
     parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
   }

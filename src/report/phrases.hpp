@@ -13,12 +13,12 @@ std::string describe_place(const Frame* frame);
 std::string describe_ranks(const std::set<int>& ranks);
 
 struct TitledStack {
-  std::string_view title;  // "allocated at"
+  std::string title;       // "allocated at"
   std::string_view field;  // "allocated_at"
   const Stack* stack;
 };
 
-// The stacks that a finding has, its own first.
+// The stacks that a finding has: that inside the kernel, its own, and the others.
 std::vector<TitledStack> stacks_of(const Finding& finding);
 
 // The last line of a report, without "cuguard: ".

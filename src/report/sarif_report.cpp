@@ -99,7 +99,8 @@ class Locations {
 
 Json result_of(const Finding& finding, const Locations& locations) {
   const std::string fingerprint =
-      fmt::format("{}{}", name_of(finding.kind), stable_signature(*finding.stack, true));
+      fmt::format("{}{}{}", name_of(finding.kind), stable_signature(*finding.stack, true),
+                  stable_signature(finding.stack_of(Role::kernel), true));
   Json result{{"ruleId", name_of(finding.kind)},
               {"ruleIndex", static_cast<int>(finding.kind)},
               {"level", name_of(finding.severity)},
@@ -110,7 +111,8 @@ Json result_of(const Finding& finding, const Locations& locations) {
                {{"cuguardStack/v1", fmt::format("{:016x}", hash_text(fingerprint))}}}};
   for (const TitledStack& entry : stacks_of(finding)) {
     Json location = locations.of(*entry.stack);
-    if (entry.field == "stack") {
+    if (!result.contains("locations") &&
+        (entry.field == "stack" || entry.field == "kernel_stack")) {
       result["locations"].push_back(std::move(location));
     } else {
       location["message"] = message(entry.title);

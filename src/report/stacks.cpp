@@ -34,27 +34,30 @@ std::span<const Frame* const> LedgerStacks::name(const NativeFrame& frame) {
                                     frame.offset, ledger_.header.started);
 }
 
-const Frame* LedgerStacks::name(const ledger::StoredPythonFrame& frame) {
-  return store_.symbolizer().python(ledger_.texts[frame.function], ledger_.texts[frame.file],
-                                    frame.line, ledger_.header.started, saved_);
+const Frame* LedgerStacks::name(const ledger::NamedFrame& frame) {
+  const char* module =
+      frame.kind == ledger::NamedFrame::kKernel ? symbolize::kKernelModule : "python";
+  return store_.symbolizer().complete(
+      {ledger_.texts[frame.function], ledger_.texts[frame.file], frame.line, module, 0, ""},
+      ledger_.header.started, saved_);
 }
 
 const Stack* LedgerStacks::operator[](StackId id) {
   if (named_[id] != nullptr) return named_[id];
   const ledger::StackFrames& stack = ledger_.stacks[id];
   Frames frames;
-  auto python = stack.python.begin();
+  auto python = stack.named.begin();
   for (const NativeFrame& native : stack.native) {
     const auto inlined = name(native);
     frames.insert(frames.end(), inlined.begin(), inlined.end());
     // Each native call of the interpreter runs Python frames up to and including an entry frame.
     bool is_running = !inlined.empty() && inlined.back()->function == "_PyEval_EvalFrameDefault";
-    for (; is_running && python != stack.python.end(); ++python) {
+    for (; is_running && python != stack.named.end(); ++python) {
       frames.push_back(name(*python));
-      is_running = python->is_entry == 0;
+      is_running = python->kind == ledger::NamedFrame::kPython;
     }
   }
-  for (; python != stack.python.end(); ++python) frames.push_back(name(*python));
+  for (; python != stack.named.end(); ++python) frames.push_back(name(*python));
   return named_[id] = store_.intern(std::move(frames));
 }
 
@@ -67,9 +70,9 @@ void LedgerStacks::save_names(const std::string& path) {
       if (!is_new) continue;
       for (const Frame* frame : name(native)) entry->second.push_back(*frame);
     }
-    for (const ledger::StoredPythonFrame& python : stack.python) {
-      const Frame* frame = name(python);
-      names.python_sources[{frame->file, frame->line}] = frame->source;
+    for (const ledger::NamedFrame& named : stack.named) {
+      const Frame* frame = name(named);
+      names.sources[{frame->file, frame->line}] = frame->source;
     }
   }
   names.save(names_path(path));

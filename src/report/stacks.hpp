@@ -32,7 +32,7 @@ class LedgerStacks {
 
  private:
   std::span<const Frame* const> name(const NativeFrame& frame);
-  const Frame* name(const ledger::StoredPythonFrame& frame);
+  const Frame* name(const ledger::NamedFrame& frame);
 
   const ledger::Ledger& ledger_;
   StackStore& store_;

@@ -12,6 +12,17 @@ namespace {
 constexpr std::size_t kMostSkipped = 3;
 constexpr std::string_view kAnyName = "*";
 
+// For an overrun inside a kernel, also the stack at which a red zone would have shown it.
+std::vector<const Stack*> stacks_to_match(const Finding& finding) {
+  if (!finding.other_stacks.contains(Role::kernel)) return {finding.stack};
+  std::vector stacks{finding.stack, &finding.stack_of(Role::kernel)};
+  if (finding.kind == Kind::buffer_overrun) {
+    stacks.push_back(&finding.stack_of(
+        finding.other_stacks.contains(Role::freed) ? Role::freed : Role::allocated));
+  }
+  return stacks;
+}
+
 }  // namespace
 
 struct Suppressor::Name {
@@ -126,12 +137,15 @@ std::optional<std::size_t> Suppressor::match(const Finding& finding) const {
   };
   consider(matching_globs(finding.api));
   consider_text(finding.owner);
-  for (const Frame* frame : finding.stack->all) {
-    for (const auto* text : {&frame->function, &frame->file, &frame->module}) consider_text(*text);
+  for (const Stack* stack : stacks_to_match(finding)) {
+    for (const Frame* frame : stack->all) {
+      for (const auto* text : {&frame->function, &frame->file, &frame->module})
+        consider_text(*text);
+    }
+    if (nodes_.size() == 1) continue;
+    consider(matching_stacks(stack->shown, false));
+    if (!first) consider(matching_stacks(stack->shown, true));
   }
-  if (nodes_.size() == 1) return first;
-  consider(matching_stacks(finding.stack->shown, false));
-  if (!first) consider(matching_stacks(finding.stack->shown, true));
   return first;
 }
 

@@ -54,7 +54,7 @@ std::vector<Row> rows_of(const Stack& stack) {
 }
 
 std::string render_stacks(const Finding& finding, const TextStyle& style) {
-  std::vector<std::pair<std::string_view, std::vector<Row>>> stacks;
+  std::vector<std::pair<std::string, std::vector<Row>>> stacks;
   std::size_t function_width = 0;
   std::size_t place_width = 0;
   for (const TitledStack& entry : stacks_of(finding)) {

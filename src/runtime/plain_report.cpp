@@ -23,6 +23,11 @@ std::string name_of_frame(const std::string& path, std::uint64_t offset) {
 
 std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, StackId id) {
   std::string text = fmt::format("  {}\n", title);
+  for (const ledger::NamedFrame& frame : ledger.stacks[id].named) {
+    if (frame.kind != ledger::NamedFrame::kKernel) continue;
+    text += fmt::format("    {}  {}:{}\n", printable(short_name(ledger.texts[frame.function])),
+                        printable(ledger.texts[frame.file]), frame.line);
+  }
   for (const NativeFrame& frame : ledger.stacks[id].native) {
     const std::string& path = ledger.texts[ledger.modules[frame.module].path];
     const std::string name = name_of_frame(path, frame.offset);
@@ -55,7 +60,7 @@ std::string plain_finding(const ledger::Ledger& ledger, const Finding& recorded)
   std::string text = fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind),
                                  printable(message));
   for (const auto& [role, stack] : finding.stacks) {
-    text += plain_stack(ledger, wording::title_of(finding.kind, role), stack);
+    text += plain_stack(ledger, wording::title_of(finding.kind, finding.facts, role), stack);
   }
   return fmt::format("{}  fix: {}\n", text, printable(fix));
 }

@@ -12,6 +12,7 @@
 #include "os/console.hpp"
 #include "os/loader.hpp"
 #include "os/process.hpp"
+#include "os/ticker.hpp"
 #include "report/wording/wording.hpp"
 #include "runtime/crash.hpp"
 #include "runtime/reporter.hpp"
@@ -72,6 +73,16 @@ std::uint32_t ledger_flags(const Options& options) {
   return (options.simulate ? ledger::kSimulated : 0U) | (options.passive ? ledger::kPassive : 0U);
 }
 
+checks::Settings settings_from(const Options& options) {
+  return {.is_passive = options.passive,
+          .quarantine_bytes = options.quarantine_mib << 20,
+          .failing_allocation = options.fail_allocation,
+          .failing_site = options.fail_site,
+          .kernels = options.passive || options.simulate ? KernelChecks::off : options.kernels,
+          .checks_contents = options.uninitialized && !options.passive,
+          .runs_kernels = !options.simulate};
+}
+
 // Looked up before the session's lock is taken, since both wait for the loader. A forked child
 // inherits them: another thread may have left the loader's state unfit for use.
 struct Unwinders {
@@ -100,9 +111,7 @@ Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python)
     : options(environment().options),
       ledger(open_storage(), ledger_flags(options)),
       stacks(ledger, fast, python),
-      checker({options.passive, options.quarantine_mib << 20, options.fail_allocation,
-               options.fail_site},
-              driver::cuda_driver(), *this, ledger, inheritance) {}
+      checker(settings_from(options), driver::cuda_driver(), *this, ledger, inheritance) {}
 
 Session& Session::start() {
   const int saved_errno = errno;
@@ -154,8 +163,8 @@ bool Session::is_exempt() {
   return ask != nullptr && ask() != 0;
 }
 
-void Session::report(const Finding& finding) {
-  ledger.add_finding(finding);
+FindingId Session::report(const Finding& finding) {
+  const FindingId id = ledger.add_finding(finding);
   // A fault of the CPU stops a debugger by itself.
   const bool is_fault =
       finding.facts.use() == Use::cpu_read || finding.facts.use() == Use::cpu_write;
@@ -164,6 +173,7 @@ void Session::report(const Finding& finding) {
                     wording::put_in_words(finding).message));
     raise(SIGTRAP);
   }
+  return id;
 }
 
 void Session::sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) {
@@ -181,6 +191,12 @@ void Session::watch_exit() {
     if (locks_held != 0 || checks::Call::is_any_running()) return;
     if (Session* session = if_started()) session->tell("", nullptr, events::Exit{});
   });
+}
+
+void Session::keep_calling(std::function<void()> work) {
+  if (!repeat_for_ever(std::chrono::milliseconds(20), std::move(work))) {
+    say("cannot start a thread, so what kernels find is recorded only at the next sync");
+  }
 }
 
 }  // namespace cuguard::runtime

@@ -61,11 +61,21 @@ class Session final : private checks::Host {
     return stacks.capture_fault(instruction);
   }
   std::uint64_t fingerprint(StackId stack) override { return stacks.fingerprint(stack); }
-  void report(const Finding& finding) override;
+  StackId add_kernel_stack(std::span<const KernelFrame> frames) override {
+    return ledger.add_kernel_stack(frames);
+  }
+  FindingId report(const Finding& finding) override;
+  void add_to(FindingId finding, Role role, StackId stack) override {
+    ledger.add_sequel(finding, role, stack);
+  }
+  void note_kernel(std::string_view symbol, Omission omission, std::string_view detail) override {
+    ledger.note_kernel(symbol, omission, detail);
+  }
   void note_forced_failure(StackId stack) override { ledger.set_failed_at(stack); }
   void sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) override;
   void sample_pool(int device, const driver::PoolUsage& usage, bool is_default) override;
   void watch_exit() override;
+  void keep_calling(std::function<void()> work) override;
 
   static inline constinit std::atomic<Session*> current_ = nullptr;
 };

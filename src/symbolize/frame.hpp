@@ -6,6 +6,9 @@
 
 namespace cuguard::symbolize {
 
+// What stands for the module of a frame inside a kernel.
+inline constexpr const char* kKernelModule = "GPU";
+
 // Whatever is unknown is empty, or zero.
 struct Frame {
   std::string function;

@@ -38,7 +38,7 @@ Names Names::load(const std::string& path) {
       }
     }
     for (const json& entry : document.at("python")) {
-      names.python_sources[{entry.at(0), entry.at(1)}] = entry.at(2);
+      names.sources[{entry.at(0), entry.at(1)}] = entry.at(2);
     }
   } catch (const json::exception&) {
     throw Error("{} is cut short or damaged; remove it to name the frames from the binaries", path);
@@ -56,7 +56,7 @@ void Names::save(const std::string& path) const {
     document["native"].push_back(
         json::array({place.first, place.second, frames.at(0).module, std::move(list)}));
   }
-  for (const auto& [place, source] : python_sources) {
+  for (const auto& [place, source] : sources) {
     document["python"].push_back(json::array({place.first, place.second, source}));
   }
   write_private_file(path, document.dump(-1, ' ', false, json::error_handler_t::replace));

@@ -13,7 +13,7 @@ struct Names {
   // By the binary's identity and the offset.
   std::map<std::pair<std::string, std::uint64_t>, std::vector<Frame>> native;
   // By file and line.
-  std::map<std::pair<std::string, std::uint32_t>, std::string> python_sources;
+  std::map<std::pair<std::string, std::uint32_t>, std::string> sources;
 
   // These throw Error.
   static Names load(const std::string& path);

@@ -68,12 +68,11 @@ std::span<const Frame* const> Symbolizer::native(const std::string& path,
   return entry->second;
 }
 
-const Frame* Symbolizer::python(const std::string& function, const std::string& file,
-                                std::uint32_t line, std::uint64_t run_started, const Names& saved) {
-  const auto source = saved.python_sources.find({file, line});
-  return intern({function, file, line, "python", 0,
-                 source != saved.python_sources.end() ? source->second
-                                                      : source_line(file, line, run_started)});
+const Frame* Symbolizer::complete(Frame frame, std::uint64_t run_started, const Names& saved) {
+  const auto source = saved.sources.find({frame.file, frame.line});
+  frame.source = source != saved.sources.end() ? source->second
+                                               : source_line(frame.file, frame.line, run_started);
+  return intern(std::move(frame));
 }
 
 void Symbolizer::learn(const Names& saved) {

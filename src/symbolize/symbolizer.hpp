@@ -24,8 +24,8 @@ class Symbolizer {
   // `run_started` (nanoseconds since 1970) tells source files that have been edited since.
   std::span<const Frame* const> native(const std::string& path, const std::string& identity,
                                        std::uint64_t offset, std::uint64_t run_started);
-  const Frame* python(const std::string& function, const std::string& file, std::uint32_t line,
-                      std::uint64_t run_started, const Names& saved);
+  // For one that lacks only its source.
+  const Frame* complete(Frame frame, std::uint64_t run_started, const Names& saved);
 
   void learn(const Names& saved);
 

@@ -55,6 +55,7 @@ struct Item {
   std::uint64_t context = 0;  // Or pool.
   std::uint64_t born = 0;
   std::uint64_t serial = 0;
+  std::uint64_t ended = 0;  // Counted with the serials.
   Item* older = nullptr;
   Item* newer = nullptr;
   CallSite freed;
@@ -64,6 +65,11 @@ struct Item {
   [[nodiscard]] const SiteKey& key() const;
   [[nodiscard]] const Resource& resource() const { return *key().resource; }
   [[nodiscard]] bool is_live() const { return state == State::live; }
+
+  // See Sites::moment.
+  [[nodiscard]] bool had_ended_by(std::uint64_t moment) const {
+    return !is_live() && ended <= moment;
+  }
 
   // Both return whether it was a loan that was made, or has ended.
   bool lend() { return is_live() && ++loans != 0; }

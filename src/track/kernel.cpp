@@ -1,12 +1,21 @@
 #include "track/kernel.hpp"
 
+#include "text/bytes.hpp"
 #include "text/names.hpp"
 #include "text/signature.hpp"
 
 namespace cuguard::track {
 
+std::string_view bytes_of(const Arguments& arguments, std::size_t index,
+                          const Parameter& parameter) {
+  if (arguments.pointers == nullptr || arguments.pointers[index] == nullptr) {
+    return slice(arguments.packed, parameter.offset, parameter.size);
+  }
+  return {static_cast<const char*>(arguments.pointers[index]), parameter.size};
+}
+
 Kernel::Kernel(const std::string& symbol, std::vector<Parameter> layout)
-    : parameters(std::move(layout)) {
+    : symbol(symbol), parameters(std::move(layout)) {
   const Signature signature = parse_signature(demangle(symbol));
   name = short_name(signature.name);
   if (signature.parameters.size() != parameters.size()) return;

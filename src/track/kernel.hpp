@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/finding.hpp"
+#include "model/operands.hpp"
 
 namespace cuguard::track {
 
@@ -16,10 +17,15 @@ struct Parameter {
   bool is_pointer = false;  // By the kernel's signature.
 };
 
+// Empty if the launch does not give it.
+std::string_view bytes_of(const Arguments& arguments, std::size_t index,
+                          const Parameter& parameter);
+
 struct Kernel {
   // `layout` gives offsets and sizes; the symbol says which parameters are pointers.
   Kernel(const std::string& symbol, std::vector<Parameter> layout);
 
+  std::string symbol;
   std::string name;
   std::vector<Parameter> parameters;
 
@@ -29,6 +35,9 @@ struct Kernel {
   mutable std::atomic<int> stacks_left = 8;
   mutable std::atomic<StackId> launched_at = 0;
   mutable std::atomic<bool> is_vendors = false;
+
+  // A bit for each of the first parameters that its PTX never goes through.
+  mutable std::atomic<std::uint64_t> idle_parameters = 0;
 };
 
 }  // namespace cuguard::track

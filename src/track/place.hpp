@@ -21,6 +21,12 @@ class Memory {
   virtual bool device_reads_pageable() = 0;
 };
 
+inline constexpr std::uint64_t kLowestAddress = std::uint64_t{1} << 16;
+
+constexpr bool could_be_address(std::uint64_t value) {
+  return value >= kLowestAddress && value < std::uint64_t{1} << 47;
+}
+
 struct Place {
   Where where = Where::null;
   Item block;  // For live and freed.

@@ -63,6 +63,7 @@ void Sites::open(Item& item, const SiteKey& key, bool is_new) {
 }
 
 void Sites::close(Item& item) {
+  item.ended = ++serial_;
   Site& site = *item.site;
   site.live.remove(item);
   site.live_bytes -= item.size;

@@ -24,6 +24,9 @@ class Sites {
 
   void rename(Item& item, std::string_view label);
 
+  // It rises whenever an item's life starts or ends.
+  [[nodiscard]] std::uint64_t moment() const { return serial_; }
+
   // Items made later have a greater serial.
   std::uint64_t checkpoint() { return checkpoint_ = serial_; }
 

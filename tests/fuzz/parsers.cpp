@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "device_code/layouts.hpp"
+#include "device_code/ptx/unit.hpp"
+#include "device_code/twin/plan.hpp"
 #include "elf/elf_file.hpp"
 #include "options/options.hpp"
 #include "report/builder.hpp"
@@ -24,7 +26,7 @@ void fuzz_ledger(std::string_view bytes) {
   // The input must not choose files for the fuzzer to open.
   for (ledger::Module& module : ledger.modules) module.path = 0;
   for (ledger::StackFrames& stack : ledger.stacks) {
-    for (ledger::StoredPythonFrame& frame : stack.python) frame.file = 0;
+    for (ledger::NamedFrame& frame : stack.named) frame.file = 0;
   }
   report::StackStore store;
   report::Builder builder(store, {true});
@@ -54,12 +56,22 @@ void fuzz_fat_binary(std::string_view bytes) {
   build_id_in(bytes);
 }
 
+void fuzz_ptx(std::string_view text) {
+  const ptx::Unit unit{std::string(text)};
+  const ptx::Unit* units = &unit;
+  const bool checks_all = text.size() % 2 == 0;
+  for (const auto& [name, entry] : unit.functions()) {
+    if (entry.is_kernel) twin::make_twin({&units, 1}, name, {checks_all, checks_all});
+  }
+}
+
 const std::map<std::string, std::function<void(std::string_view)>> kParsers{
     {"ledger", fuzz_ledger},
     {"suppressions", fuzz_suppressions},
     {"options", [](std::string_view text) { process_options_text(parse_options(text)); }},
     {"signatures", fuzz_signature},
     {"fat_binaries", fuzz_fat_binary},
+    {"ptx", fuzz_ptx},
 };
 
 }  // namespace

@@ -116,7 +116,10 @@ class Graphs {
     const track::Kernel* kernel = state.kernels.find(node.kernel);
     if (kernel == nullptr || kernel->is_vendors) return read;
     read.kernel = kernel->name;
-    for (const Word& word : collect_words(*kernel, node.arguments, true)) {
+    for (Word& word : collect_words(*kernel, node.arguments, true)) {
+      if (word.parameter < 64 && (kernel->idle_parameters >> word.parameter & 1) != 0) {
+        word.is_pointer = false;
+      }
       if (state.inheritance.pages.may_contain(word.value)) read.words.push_back(word);
     }
     return read;

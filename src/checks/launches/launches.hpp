@@ -52,6 +52,10 @@ class Launches {
         state.is_capturing(launch.stream) ? Judge::host_pointers : Judge::everything;
     LaunchVerdict verdict = check_launch(kernel.name, {words.data(), words.size()}, judge, state);
     if (verdict.had_doubts) --kernel.doubts_left;
+    // Whether the kernel goes through the pointer, its checks will tell.
+    if (launch.is_checked_inside && verdict.error && verdict.error->severity == Severity::error) {
+      verdict.suspect = std::exchange(verdict.error, std::nullopt);
+    }
     act_on(call, verdict, launch.stream);
   }
 };

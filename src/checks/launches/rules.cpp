@@ -8,10 +8,6 @@
 namespace cuguard::checks {
 namespace {
 
-bool could_be_address(std::uint64_t value) {
-  return value >= std::uint64_t{1} << 16 && value < std::uint64_t{1} << 47;
-}
-
 // An end pointer can equal the start of the next block, whatever became of that.
 bool ends_a_range(const Word& word, Where where, std::span<const Word> words,
                   track::Memory& memory) {
@@ -30,13 +26,10 @@ Words collect_words(const track::Kernel& kernel, const Arguments& arguments, boo
   for (std::uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     const track::Parameter& parameter = kernel.parameters[index];
     if ((!doubtful && !parameter.is_pointer) || parameter.offset % sizeof(void*) != 0) continue;
-    std::string_view bytes = slice(arguments.packed, parameter.offset, parameter.size);
-    if (arguments.pointers != nullptr && arguments.pointers[index] != nullptr) {
-      bytes = {static_cast<const char*>(arguments.pointers[index]), parameter.size};
-    }
+    const std::string_view bytes = bytes_of(arguments, index, parameter);
     for (std::size_t at = 0; const auto value = read_at<std::uint64_t>(bytes, at);
          at += sizeof *value) {
-      if (could_be_address(*value)) words.push_back({*value, index, parameter.is_pointer});
+      if (track::could_be_address(*value)) words.push_back({*value, index, parameter.is_pointer});
     }
   }
   return words;

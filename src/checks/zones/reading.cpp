@@ -1,6 +1,7 @@
 #include "checks/zones/reading.hpp"
 
 #include "checks/findings.hpp"
+#include "checks/twins/twins.hpp"
 #include "track/red_zone.hpp"
 
 namespace cuguard::checks {
@@ -32,6 +33,9 @@ std::optional<Finding> check_zone(State& state, const track::Item& block, driver
           : state.driver.read(block.end(), block.padding, waiting);
   const std::size_t last = zone.find_last_not_of(track::kZonePattern);
   if (last == std::string::npos) return std::nullopt;
+  // The kernel's own checks say more.
+  if (state.twins) state.twins->inspector.judge();
+  if (state.tracker->blocks.zone_of(block) != track::Zone::written) return std::nullopt;
   const bool may_go_on = last + 1 == zone.size();
   state.tracker->blocks.set_zone(block, may_go_on ? track::Zone::breached : track::Zone::damaged);
   if (zone.front() != track::kZonePattern && is_overrun_from_before(state, block, waiting)) {

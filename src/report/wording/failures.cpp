@@ -83,7 +83,7 @@ Wording gpu_fault(const Finding& finding) {
   }
   return {news_of_fault(facts),
           "cuguard saw no bad pointer, so look for an index out of range, a null pointer or a "
-          "misaligned one; compute-sanitizer finds the line inside a kernel"};
+          "misaligned one; --kernels all also checks pointers that a kernel loads, if it has PTX"};
 }
 
 }  // namespace cuguard::wording

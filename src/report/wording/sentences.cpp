@@ -4,19 +4,34 @@
 #include "text/quantities.hpp"
 
 namespace cuguard::wording {
+namespace {
+
+std::string format_plain_bytes(std::uint64_t bytes) { return fmt::format("{} B", bytes); }
+
+}  // namespace
 
 std::string subject(const Facts& facts) {
   const std::string_view name = facts.text(Fact::resource);
   const std::string_view article = name.find_first_of("aeiou") == 0 ? "an " : "a ";
   const std::uint64_t size = facts.number(Fact::block_size);
+  // Beside an offset, a rounded size would say nothing.
+  const auto format = facts.use() == Use::kernel_access ? format_plain_bytes : format_bytes;
   return fmt::format("{}{}{} ({}from {})", facts.has(Fact::handle) ? article : "", name,
                      facts.has(Fact::label) ? fmt::format(" '{}'", facts.text(Fact::label)) : "",
-                     size != 0 ? format_bytes(size) + " " : "", facts.text(Fact::allocated_by));
+                     size != 0 ? format(size) + " " : "", facts.text(Fact::allocated_by));
 }
 
 std::string earlier_failure(const Facts& facts) {
   return fmt::format("{} had failed with {}", facts.text(Fact::failed_call),
                      facts.text(Fact::failed_with));
+}
+
+Wording null_pointer(const Facts& facts, const std::string& message) {
+  if (!facts.has(Fact::failed_call)) {
+    return {message, "allocate it first, and check that the allocation succeeded"};
+  }
+  return {fmt::format("{}, probably because {}", message, earlier_failure(facts)),
+          "check the result of that allocation, and do not go on with its null pointer"};
 }
 
 std::string user(const Facts& facts) {

@@ -8,6 +8,9 @@ namespace cuguard::wording {
 // "device memory (4.0 KiB from cudaMalloc)", "a stream (from cudaStreamCreate)".
 std::string subject(const Facts& facts);
 
+// A message about a null pointer, with the failed allocation that it may be from.
+Wording null_pointer(const Facts& facts, const std::string& message);
+
 // What comes before the subject: "cudaMemcpy writes to", "parameter 2 of kernel fill points to".
 std::string user(const Facts& facts);
 
@@ -31,6 +34,12 @@ Wording out_of_bounds(const Finding& finding);
 Wording buffer_overrun(const Finding& finding);
 Wording unset_descriptor(const Finding& finding);
 Wording handle_race(const Finding& finding);
+
+Wording uninitialized_download(const Finding& finding);
+
+// kernels.cpp
+Wording kernel_access(const Finding& finding);
+std::string title_in_kernel(const Facts& facts);
 
 // failures.cpp
 Wording fork_use(const Finding& finding);

@@ -36,14 +36,6 @@ Wording range_past_the_end(const Facts& facts) {
           "give a range that ends inside the block (sizes are in bytes)"};
 }
 
-Wording null_pointer(const Facts& facts, const std::string& message) {
-  if (!facts.has(Fact::failed_call)) {
-    return {message, "allocate it first, and check that the allocation succeeded"};
-  }
-  return {fmt::format("{}, probably because {}", message, earlier_failure(facts)),
-          "check the result of that allocation, and do not go on with its null pointer"};
-}
-
 Wording copy_past_a_variable(const Facts& facts) {
   return {fmt::format("{} copies {}{}, but the device variable has only {}", facts.text(Fact::call),
                       format_exact_bytes(facts.number(Fact::size)), at_offset(facts),
@@ -169,6 +161,14 @@ Wording unset_descriptor(const Finding& finding) {
       fmt::format("{} was given {}{}{} that was never set", facts.text(Fact::call), subject(facts),
                   facts.has(Fact::operand) ? " for " : "", facts.text(Fact::operand)),
       "describe it with its cudnnSet...Descriptor function before this call"};
+}
+
+Wording uninitialized_download(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  return {
+      fmt::format("{} downloads {}{} of {}, none of which was ever written", facts.text(Fact::call),
+                  format_exact_bytes(facts.number(Fact::size)), at_offset(facts), subject(facts)),
+      "check that the kernel or the copy that should fill it has run, and was given this block"};
 }
 
 Wording handle_race(const Finding& finding) {

@@ -39,6 +39,8 @@ constexpr auto kKinds = std::to_array<Row>({
     {Kind::still_live,             "allocated at",   still_live},
     {Kind::growth,                 "allocated at",   growth},
     {Kind::gpu_fault,              "found at",       gpu_fault},
+    {Kind::misaligned_access,      "launched at",    kernel_access},
+    {Kind::uninitialized_read,     "called at",      uninitialized_download},
 });
 // clang-format on
 
@@ -58,7 +60,8 @@ Wording put_in_words(const Finding& finding) {
   if (facts.has(Fact::message)) {
     return {std::string(facts.text(Fact::message)), std::string(facts.text(Fact::fix))};
   }
-  Wording wording = row_of(finding.kind).word(finding);
+  Wording wording = facts.use() == Use::kernel_access ? kernel_access(finding)
+                                                      : row_of(finding.kind).word(finding);
   if (facts.has(Fact::is_in_graph)) {
     wording.message = "in the graph that is launched, " + wording.message;
     if (facts.use() != Use::graph_code) {
@@ -71,19 +74,23 @@ Wording put_in_words(const Finding& finding) {
   return wording;
 }
 
-std::string_view title_of(Kind kind, Role role) {
+std::string title_of(Kind kind, const Facts& facts, Role role) {
+  const bool is_in_kernel = facts.use() == Use::kernel_access;
   switch (role) {
     case Role::here:
       break;
     case Role::freed:
+      if (kind == Kind::buffer_overrun) return "later freed at";
       return kind == Kind::double_free ? "first freed at" : "freed at";
     case Role::allocated:
       return kind == Kind::null_argument || kind == Kind::gpu_fault ? "the allocation failed at"
                                                                     : "allocated at";
     case Role::launched:
-      return "the last kernel has been launched at";
+      return is_in_kernel ? "its graph was launched at" : "the last kernel has been launched at";
+    case Role::kernel:
+      return title_in_kernel(facts);
   }
-  return row_of(kind).title;
+  return std::string(is_in_kernel ? "launched at" : row_of(kind).title);
 }
 
 }  // namespace cuguard::wording

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/finding.hpp"
+#include "model/kernel_checks.hpp"
 
 namespace cuguard::wording {
 
@@ -16,6 +17,9 @@ struct Wording {
 Wording put_in_words(const Finding& finding);
 
 // What stands above one of a finding's stacks, such as "allocated at".
-std::string_view title_of(Kind kind, Role role);
+std::string title_of(Kind kind, const Facts& facts, Role role);
+
+// What is true of kernels that ran without checks, such as "no PTX".
+std::string_view reason_for(Omission omission);
 
 }  // namespace cuguard::wording

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "checks/fake_code.hpp"
 #include "driver/driver.hpp"
 #include "model/status.hpp"
 #include "text/bytes.hpp"
@@ -73,7 +74,9 @@ class FakeDriver final : public driver::Driver {
     ++syncs;
     return fault() == status::success;
   }
-  bool becomes_idle() override { return fault() == status::success && running.empty(); }
+  bool becomes_idle_within(std::chrono::milliseconds /*patience*/) override {
+    return fault() == status::success && running.empty();
+  }
   Status fault() override {
     return faulted.contains(current_context()) ? status::illegal_address : status::success;
   }
@@ -109,6 +112,12 @@ class FakeDriver final : public driver::Driver {
     }
     return true;
   }
+  bool fill_words(std::uint64_t address, std::uint32_t word, std::size_t count,
+                  StreamId stream) override {
+    for (std::size_t i = 0; i < 4 * count; ++i)
+      fill(address + i, static_cast<char>(word >> i % 4 * 8), 1, stream);
+    return true;
+  }
   std::string read(std::uint64_t address, std::size_t size, driver::Waiting /*waiting*/) override {
     const std::lock_guard lock(mutex_);
     std::string bytes;
@@ -129,6 +138,7 @@ class FakeDriver final : public driver::Driver {
   void unreserve(std::uint64_t address, std::uint64_t /*size*/) override { blocks.erase(address); }
   void despite_captures(const std::function<void()>& work) override { work(); }
 
+  driver::Code& code() override { return device_code; }
   std::optional<driver::KernelLayout> layout_of(std::uint64_t kernel) override {
     return kernels.contains(kernel) ? std::optional(kernels.at(kernel)) : std::nullopt;
   }
@@ -149,7 +159,8 @@ class FakeDriver final : public driver::Driver {
   std::set<ContextId> faulted;
   std::set<driver::Feature> features;
   std::map<std::uint64_t, driver::KernelLayout> kernels;
-  std::vector<GraphNode> nodes;
+  FakeCode device_code;
+  std::vector<GraphNode>& nodes = device_code.nodes;
   int syncs = 0;
 
   // Each runs once, on another thread, while the call waits.

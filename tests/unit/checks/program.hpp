@@ -22,10 +22,23 @@ class FakeHost final : public checks::Host {
   }
   StackId capture_fault(std::uintptr_t /*instruction*/) override { return capture(nullptr); }
   std::uint64_t fingerprint(StackId id) override { return 1000 + id; }
-  void report(const Finding& finding) override {
+  StackId add_kernel_stack(std::span<const KernelFrame> frames) override {
+    return ledger.add_kernel_stack(frames);
+  }
+  FindingId report(const Finding& finding) override {
     const std::lock_guard lock(mutex_);
     findings.push_back(finding);
+    return findings.size();
   }
+  void add_to(FindingId finding, Role role, StackId id) override {
+    if (finding <= findings.size()) findings[finding - 1].with(role, id);
+  }
+  void note_kernel(std::string_view symbol, Omission omission,
+                   std::string_view /*detail*/) override {
+    const std::lock_guard lock(mutex_);
+    kernels[std::string(symbol)].insert(omission);
+  }
+  void keep_calling(std::function<void()> work) override { tick = std::move(work); }
   void note_forced_failure(StackId id) override { failed_at = id; }
   void sample_device(int /*device*/, const driver::MemoryInfo& info,
                      std::uint64_t /*tracked*/) override {
@@ -44,6 +57,8 @@ class FakeHost final : public checks::Host {
   std::vector<std::uint64_t> samples;
   std::vector<std::uint64_t> pools;
   bool is_watching_exit = false;
+  std::map<std::string, std::set<Omission>> kernels;
+  std::function<void()> tick;
 
  private:
   std::mutex mutex_;

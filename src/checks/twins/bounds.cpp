@@ -1,0 +1,128 @@
+#include "checks/twins/bounds.hpp"
+
+#include "text/bytes.hpp"
+
+namespace cuguard::checks {
+namespace {
+
+using twin::Origin;
+
+std::uint64_t value_of(const twin::Word& word, const Flight& flight) {
+  switch (word.kind) {
+    case twin::Word::kMailbox:
+      return flight.twin->post->device_address();
+    case twin::Word::kLaunch:
+      return std::uint64_t{flight.id} << twin::Record::kSiteBits;
+    case twin::Word::kLow:
+      return flight.bounds[word.origin].low;
+    case twin::Word::kLimit:
+      break;
+  }
+  const Bound& bound = flight.bounds[word.origin];
+  const std::uint64_t size = bound.high - bound.low;
+  return size >= word.span && bound.word % word.alignment == 0 ? size - word.span + 1 : 0;
+}
+
+}  // namespace
+
+const track::Item* block_just_after(std::uint64_t address, track::Tracker& tracker) {
+  // Less than half of a red zone, so that what overruns one block is not taken for the next one's.
+  constexpr std::uint64_t kReach = 64;
+  const track::Item* block = tracker.find(address + kReach);
+  return block != nullptr && block->is_live() && block->address > address ? block : nullptr;
+}
+
+void Bounds::place_in(Bound& bound, const track::Item& block, track::Tracker& tracker) {
+  bound = {bound.word, block.address, block.end(), Where::live, block};
+  const Space space = block.resource().space;
+  if (!may_span_blocks(space)) return;
+  if (run_at_ != tracker.sites.moment() || bound.word - run_.address >= run_.size) {
+    const auto is_part = [&](const track::Item* other) {
+      return other != nullptr && other->is_live() && other->resource().space == space;
+    };
+    for (const track::Item* next = nullptr; is_part(next = tracker.blocks.find(bound.low - 1));) {
+      bound.low = next->address;
+    }
+    for (const track::Item* next = nullptr; is_part(next = tracker.blocks.find(bound.high));) {
+      bound.high = next->end();
+    }
+    run_ = {bound.low, bound.high - bound.low};
+    run_at_ = tracker.sites.moment();
+  }
+  bound.low = run_.address;
+  bound.high = run_.address + run_.size;
+}
+
+// Memory that cuguard does not know of lets every access pass, and what is no memory none.
+void Bounds::place_elsewhere(Bound& bound, bool is_in_graph) {
+  const track::Place place = locate(bound.word, state_);
+  bound.where = place.where;
+  bound.block = place.block;
+  // By a graph's launch, there may be memory that there is not now.
+  const bool may_be_memory =
+      place.where == Where::pageable
+          ? state_.device_reads_pageable()
+          : is_in_graph || (place.where != Where::freed && place.where != Where::nowhere);
+  if (may_be_memory) bound = {bound.word, 0, UINT64_MAX, Where::device};
+}
+
+bool Bounds::fill_in(Flight& flight, const Arguments& arguments) {
+  const Twin& twin = *flight.twin;
+  const std::vector<track::Parameter>& parameters = twin.kernel->parameters;
+  if (!parameters.empty())
+    flight.arguments.resize(parameters.back().offset + parameters.back().size);
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const std::string_view bytes = bytes_of(arguments, index, parameters[index]);
+    if (bytes.size() != parameters[index].size) return false;
+    std::ranges::copy(bytes, flight.arguments.data() + parameters[index].offset);
+  }
+
+  const std::vector<Origin>& origins = twin.plan.origins;
+  flight.bounds.resize(origins.size());
+  {
+    const auto tracker = state_.tracker.lock();
+    flight.moment = tracker->sites.moment();
+    for (std::size_t index = 0; index < origins.size(); ++index) {
+      const Origin& origin = origins[index];
+      Bound& bound = flight.bounds[index];
+      if (origin.kind == Origin::kVariable) {
+        bound.word = bound.low = twin.variables[index].address;
+        bound.high = bound.low + twin.variables[index].size;
+      } else if (origin.is_relative()) {
+        bound.high =
+            origin.kind == Origin::kDynamicShared ? flight.geometry.shared_bytes : origin.size;
+      } else {
+        bound.word = *read_at<std::uint64_t>(flight.packed(),
+                                             parameters[origin.parameter].offset + origin.offset);
+        bound.low = bound.high = bound.word;
+        bound.where = bound.word < track::kLowestAddress ? Where::null : Where::nowhere;
+        if (!track::could_be_address(bound.word)) continue;
+        const track::Item* block = tracker->find(bound.word);
+        // A pointer for indices that start at 1.
+        if (block == nullptr || bound.word > block->end()) {
+          if (const track::Item* next = block_just_after(bound.word, *tracker)) block = next;
+        }
+        if (block != nullptr && block->is_live()) place_in(bound, *block, *tracker);
+      }
+    }
+  }
+  for (Bound& bound : flight.bounds) {
+    if (bound.where == Where::nowhere && track::could_be_address(bound.word)) {
+      place_elsewhere(bound, flight.replay != nullptr);
+    }
+  }
+  return true;
+}
+
+void prepare(Substitute& substitute, const Flight& flight, const Arguments& arguments) {
+  const Twin& twin = *flight.twin;
+  substitute.kernel = twin.function;
+  for (const twin::Word& word : twin.plan.words) substitute.words.push_back(value_of(word, flight));
+  for (std::size_t index = 0; index < twin.kernel->parameters.size(); ++index) {
+    const std::string_view bytes = bytes_of(arguments, index, twin.kernel->parameters[index]);
+    substitute.arguments.push_back(const_cast<char*>(bytes.data()));
+  }
+  substitute.arguments.push_back(substitute.words.data());
+}
+
+}  // namespace cuguard::checks

@@ -1,0 +1,32 @@
+// Gives a twin the bounds of the memory that its launch's arguments point at.
+#pragma once
+
+#include "checks/twins/flight.hpp"
+
+namespace cuguard::checks {
+
+class Bounds {
+ public:
+  explicit Bounds(State& state) : state_(state) {}
+
+  // For a flight that has its twin and its geometry. Returns false if an argument is missing.
+  bool fill_in(Flight& flight, const Arguments& arguments);
+
+ private:
+  void place_in(Bound& bound, const track::Item& block, track::Tracker& tracker);
+  void place_elsewhere(Bound& bound, bool is_in_graph);
+
+  State& state_;
+  // The last run of neighbouring mappings, which may be thousands. The tracker's lock guards it.
+  Range run_;
+  std::uint64_t run_at_ = 0;
+};
+
+// The live block that starts so soon after `address` that a pointer there is likely to be meant for
+// it.
+const track::Item* block_just_after(std::uint64_t address, track::Tracker& tracker);
+
+// For a flight that has its id. `arguments` must outlive the launch.
+void prepare(Substitute& substitute, const Flight& flight, const Arguments& arguments);
+
+}  // namespace cuguard::checks

@@ -1,0 +1,209 @@
+#include "checks/twins/kernel_accesses.hpp"
+
+#include "checks/twins/twins.hpp"
+#include "model/objects.hpp"
+
+namespace cuguard::checks {
+namespace {
+
+// Gives each kernel node its twin, through the function of the driver's that `apply` calls.
+template <class Apply>
+void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNode> nodes,
+                  std::optional<std::uint64_t> changed_node, Apply apply) {
+  State& state = call.state();
+  Twins& twins = *state.twins;
+  const auto twin_for = [&](const GraphNode& node) -> std::shared_ptr<const Twin> {
+    const track::Kernel* kernel = state.kernels.find(node.kernel);
+    if (kernel == nullptr || kernel->is_vendors) return nullptr;
+    const ContextId context =
+        node.context != 0 ? state.contexts.of(node.context).id.load() : state.current_id();
+    return twins.stock.loaded(context, node.kernel, *kernel);
+  };
+  const std::shared_ptr<Replay> replay = twins.flights.forget_nodes(executable, changed_node);
+  if (std::none_of(nodes.begin(), nodes.end(), twin_for)) return;
+
+  std::vector<std::shared_ptr<const Twin>> used;
+  bool has_room = true;
+  const bool is_taken = apply([&](const GraphNode& node, Substitute& substitute) {
+    Flight flight{.twin = twin_for(node),
+                  .call = call.call_site(),
+                  .geometry = node.geometry,
+                  .replay = replay};
+    if (!flight.twin || !twins.bounds.fill_in(flight, node.arguments)) return;
+    used.push_back(flight.twin);
+    has_room &= twins.flights.add_node(executable, changed_node.value_or(node.handle), flight);
+    if (flight.id != 0) prepare(substitute, flight, node.arguments);
+  });
+  for (const std::shared_ptr<const Twin>& twin : used) {
+    state.host.note_kernel(twin->kernel->symbol,
+                           is_taken && has_room ? Omission::none : Omission::fixed_graph, "");
+  }
+}
+
+}  // namespace
+
+void KernelAccesses::on(Call& call, const events::LoadedCode& loaded) {
+  // Vendors load much code, and their kernels are not checked.
+  if (Twins* twins = call.state().twins.get();
+      twins != nullptr && (loaded.is_lasting || !call.is_vendors())) {
+    twins->sources.add(loaded.code, loaded.image, loaded.is_lasting);
+  }
+}
+
+void KernelAccesses::on(Call& call, const events::LibraryModule& module) {
+  if (const auto& twins = call.state().twins)
+    twins->sources.add_module(module.module, module.library);
+}
+
+void KernelAccesses::on(Call& call, const events::LinkInput& input) {
+  if (const auto& twins = call.state().twins; twins && !call.is_vendors()) {
+    twins->sources.add_to_link(input.link, input.image);
+  }
+}
+
+void KernelAccesses::on(Call& call, const events::LinkOutput& output) {
+  if (const auto& twins = call.state().twins)
+    twins->sources.complete_link(output.link, output.image);
+}
+
+void KernelAccesses::on(Call& call, const events::LinkEnded& ended) {
+  if (const auto& twins = call.state().twins) twins->sources.forget_link(ended.link);
+}
+
+void KernelAccesses::on(Call& call, const events::ConfiguredKernel& /*change*/) {
+  if (const auto& twins = call.state().twins) twins->stock.note_new_attributes();
+}
+
+void KernelAccesses::on(Call& call, const events::UnloadingCode& unload) {
+  Twins* twins = call.state().twins.get();
+  if (twins == nullptr) return;
+  twins->stock.drop_code(unload.code);
+  twins->sources.forget(unload.code);
+}
+
+void KernelAccesses::before(Call& call, events::Launch& launch) {
+  State& state = call.state();
+  Twins* twins = state.twins.get();
+  if (twins == nullptr) return;
+  twins->stock.let_loads_end();
+  const track::Kernel* kernel = call.is_judged() ? state.kernels.find(launch.kernel) : nullptr;
+  if (kernel == nullptr) return;
+  const ContextId context = state.context_of(launch.stream).id;
+  if (state.is_capturing(launch.stream)) {
+    launch.is_checked_inside = twins->stock.can_have_twin(context, launch.kernel, *kernel);
+    if (launch.is_checked_inside) {
+      twins->flights.note_capture(*kernel, launch.arguments, launch.geometry, call.call_site());
+    }
+    return;
+  }
+  std::shared_ptr<const Twin> twin = twins->stock.loaded(context, launch.kernel, *kernel);
+  // A launch that the original would refuse must still fail.
+  if (!twin || launch.geometry.block.volume() > twin->original.most_threads) return;
+  Flight flight{.twin = std::move(twin),
+                .call = call.call_site(),
+                .geometry = launch.geometry,
+                .stream = track::unique_id(launch.stream)};
+  if (!twins->bounds.fill_in(flight, launch.arguments)) return;
+  twins->inspector.note_launch(*flight.twin->post);
+  twins->flights.add(flight);
+  prepare(launch.substitute, flight, launch.arguments);
+  launch.is_checked_inside = true;
+  if (!flight.twin->has_flown.exchange(true))
+    state.host.note_kernel(kernel->symbol, Omission::none, "");
+}
+
+bool KernelAccesses::retry(Call& /*call*/, events::Launch& launch) {
+  return std::exchange(launch.substitute.kernel, 0) != 0;
+}
+
+void KernelAccesses::after(Call& call, const events::Launch& launch) {
+  if (launch.substitute.kernel != 0 || launch.substitute.words.empty() || !call.has_succeeded())
+    return;
+  if (const track::Kernel* kernel = call.state().kernels.find(launch.kernel)) {
+    call.state().host.note_kernel(kernel->symbol, Omission::does_not_fit, "");
+  }
+}
+
+void KernelAccesses::on(Call& call, const events::Instantiate& made) {
+  if (!call.state().twins || !call.is_judged()) return;
+  driver::Driver& driver = call.state().driver;
+  put_twins_in(call, made.executable, driver.nodes_of(made.graph), std::nullopt,
+               [&](const driver::Replacer& replace) {
+                 return driver.code().replace_kernels(made.executable, made.graph, replace);
+               });
+}
+
+void KernelAccesses::on(Call& call, const events::ChangeNode& change) {
+  if (!call.state().twins || !call.is_judged()) return;
+  driver::Code& code = call.state().driver.code();
+  put_twins_in(call, change.executable, change.work, change.node,
+               [&](const driver::Replacer& replace) {
+                 if (change.child != 0) {
+                   return code.replace_kernels_of_child(change.executable, change.node,
+                                                        change.child, replace);
+                 }
+                 GraphNode node = change.work.front();
+                 node.handle = change.node;
+                 return code.replace_kernel(change.executable, node, replace);
+               });
+}
+
+void KernelAccesses::before(Call& call, const events::LaunchGraph& launch) {
+  Twins* twins = call.state().twins.get();
+  if (twins == nullptr) return;
+  twins->stock.let_loads_end();
+  const std::shared_ptr<Replay> replay = twins->flights.replay_of(launch.executable);
+  if (!replay) return;
+  replay->stack = call.stack();
+  replay->moment = call.state().tracker->sites.moment();
+  twins->inspector.for_each_post([&](Post& post) { twins->inspector.note_launch(post); });
+}
+
+void KernelAccesses::before(Call& call, const events::Destroy& destroy) {
+  if (call.state().twins && destroy.handle.resource == &resources::k_CUgraphExec) {
+    call.state().twins->flights.forget_graph(destroy.handle.value);
+  }
+}
+
+void KernelAccesses::on(Call& call, const events::Failure& failure) {
+  Twins* twins = call.state().twins.get();
+  // A program may ask a million times whether a kernel has ended.
+  if (twins == nullptr || is_an_answer(call.callee(), failure.status)) return;
+  twins->inspector.for_each_post([](Post& post) { post.expect_news(); });
+  judge(call);
+}
+
+void KernelAccesses::after(Call& call, const events::Release& release) {
+  if (!call.state().twins) return;
+  if (release.stream == 0) judge(call);
+  if (call.subject) call.state().twins->inspector.note_release(*call.subject, call.stack());
+}
+
+void KernelAccesses::on(Call& call, const events::ContextEnding& ending) {
+  wait_and_judge(call, ending.context);
+}
+
+void KernelAccesses::on(Call& call, const events::ContextEnded& ended) {
+  Twins* twins = call.state().twins.get();
+  if (twins == nullptr) return;
+  twins->stock.drop_context(ended.context);
+  twins->inspector.end_context(ended.context, call.stack());
+}
+
+void KernelAccesses::judge(Call& call) {
+  if (const auto& twins = call.state().twins) twins->inspector.judge();
+}
+
+void KernelAccesses::wait_and_judge(Call& call, std::optional<ContextId> only) {
+  State& state = call.state();
+  if (!state.twins) return;
+  state.twins->inspector.for_each_post([&](Post& post) {
+    const ContextId context = post.context;
+    if (only.value_or(context) != context || !post.is_in_use.exchange(false)) return;
+    if (const OwnWork work(state, context); work && !state.driver.becomes_idle())
+      post.expect_news();
+  });
+  judge(call);
+}
+
+}  // namespace cuguard::checks
