@@ -1,20 +1,18 @@
-// An index is taken from a table in which -1 means "none", and the launch's result is ignored.
-
-#include <cstdint>
+// A table of row pointers has one that was never set, and the launch's result is ignored.
 
 #include "sample.hpp"
 
-constexpr std::int64_t kNoRow = -1;
-constexpr std::uint64_t kRowBytes = 4096;
-
-__global__ void mark(char* table, std::int64_t row, bool checks_row) {
-  if (!checks_row || row != kNoRow) table[static_cast<std::uint32_t>(row) * kRowBytes] = 1;
-}
+__global__ void clear_first(float* const* rows) { rows[threadIdx.x][0] = 0; }
 
 int main(int argc, char** argv) {
-  char* table = nullptr;
-  cudaMalloc(&table, 16 * kRowBytes);
-  mark<<<1, 1>>>(table, kNoRow, is_fixed(argc, argv));
-  cudaDeviceSynchronize();  // BUG: the kernel has written far outside the table.
-  cudaFree(table);
+  float** rows = nullptr;
+  float* cells = nullptr;
+  cudaMallocManaged(&rows, 4 * sizeof(float*));
+  cudaMalloc(&cells, 4 * 256 * sizeof(float));
+  std::fill_n(rows, 4, nullptr);
+  for (int row = is_fixed(argc, argv) ? 0 : 1; row < 4; ++row) rows[row] = cells + row * 256;
+  clear_first<<<1, 4>>>(rows);
+  cudaDeviceSynchronize();  // BUG: the first row is null. --kernels all finds the line.
+  cudaFree(cells);
+  cudaFree(rows);
 }

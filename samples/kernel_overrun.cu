@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   const int count = 1000;
   int* values = nullptr;
   cudaMalloc(&values, count * sizeof(int));
+  // BUG: 24 threads write past its end.
   number<<<(count + 255) / 256, 256>>>(values, count, is_fixed(argc, argv));
-  cudaFree(values);  // BUG: 24 threads have written past its end.
+  cudaFree(values);
 }

@@ -31,6 +31,13 @@ set_target_properties(scenarios_shared PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_compile_options(scenarios_per_thread PRIVATE --default-stream=per-thread)
 target_link_options(scenarios_per_thread PRIVATE -no-pie)
 
+cuguard_add_cuda_program(scenarios_inside LIBRARIES ${CUGUARD_LIBRARY_cuda} Threads::Threads
+  SOURCES scenarios/main.cu scenarios/accesses.cu scenarios/instructions.cu scenarios/launches.cu)
+set_source_files_properties(scenarios/instructions.cu PROPERTIES
+  COMPILE_OPTIONS "-gencode=arch=compute_90,code=[sm_90,compute_90]")
+cuguard_add_cuda_program(scenarios_linked SOURCES scenarios/main.cu scenarios/linked.cu scenarios/linked_kernel.cu)
+set_target_properties(scenarios_linked PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "75;80;90")
+
 if(CUGUARD_LIBRARY_cublas AND CUGUARD_LIBRARY_cufft AND CUGUARD_LIBRARY_curand AND CUGUARD_LIBRARY_cusparse
     AND CUGUARD_LIBRARY_cusolver)
   cuguard_add_cuda_program(scenarios_libraries SOURCES scenarios/main.cu scenarios/libraries.cu
@@ -96,7 +103,7 @@ if(NOT CUGUARD_BUILD_SAMPLES)
   list(FILTER sources EXCLUDE REGEX samples_test)
 endif()
 add_executable(system_tests ${sources})
-target_link_libraries(system_tests PRIVATE cuguard_ledger nlohmann_json::nlohmann_json GTest::gtest_main)
+target_link_libraries(system_tests PRIVATE cuguard_ledger cuguard_device_code nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(system_tests PRIVATE CUGUARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   CUGUARD_BINARY_DIR="${PROJECT_BINARY_DIR}" CUGUARD_NVCC="${CUGUARD_NVCC}")
 target_compile_options(system_tests PRIVATE -O0)

@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
+#include "device_code/fat_binary.hpp"
 #include "elf/elf_file.hpp"
 #include "options/installation.hpp"
 #include "os/mapped_file.hpp"
@@ -82,7 +84,7 @@ void examine_gpus() {
     Checklist::ok("driver", name);
   } else {
     Checklist::advise("driver", name,
-                      "kernel parameters and red zones need a driver for CUDA 12.5 or later");
+                      "checks of kernels and red zones need a driver for CUDA 12.5 or later");
   }
   int count = 0;
   if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS) {
@@ -136,6 +138,41 @@ void examine_runtime(const ElfView& elf) {
   }
 }
 
+void examine_kernels(const ElfView& elf) {
+  std::set<unsigned> with_ptx;
+  std::set<unsigned> without;
+  bool has_lines = false;
+  for (const char* section : {".nv_fatbin", "__nv_relfatbin"}) {
+    if (!elf.has_section(section)) continue;
+    for (const device_code::Image& image : device_code::images_in(elf.section(section))) {
+      (image.is_ptx ? with_ptx : without).insert(image.architecture.number);
+      has_lines = has_lines || (image.is_ptx && contains(image.unpack(), ".loc\t"));
+    }
+  }
+  const auto list = [](const std::set<unsigned>& numbers) {
+    std::vector<std::string> names;
+    for (const unsigned number : numbers) names.push_back(fmt::format("sm_{}", number));
+    return join(names, ", ");
+  };
+  std::erase_if(without, [&](unsigned number) { return with_ptx.contains(number); });
+  if (with_ptx.empty() && without.empty()) {
+    Checklist::ok("kernels", "none of its own; those that it loads are checked if they have PTX");
+    return;
+  }
+  if (has_lines) {
+    Checklist::ok("kernels", fmt::format("PTX for {}, with lines", list(with_ptx)));
+  } else if (!with_ptx.empty()) {
+    Checklist::advise("kernels", fmt::format("PTX for {}, without lines", list(with_ptx)),
+                      "give nvcc -lineinfo");
+  }
+  if (!without.empty()) {
+    Checklist::advise(
+        "kernels",
+        fmt::format("no PTX for {}, so on such a GPU they may run without checks", list(without)),
+        fmt::format("build with -arch=sm_{}, which keeps it", *without.rbegin()));
+  }
+}
+
 void examine_program(const std::string& path, Checklist& list) {
   const MappedFile file(path);
   const ElfView elf(file.bytes());
@@ -155,6 +192,7 @@ void examine_program(const std::string& path, Checklist& list) {
     Checklist::ok("program", path);
   }
   examine_runtime(elf);
+  examine_kernels(elf);
   if (elf.has_section(".symtab")) {
     Checklist::ok("symbols", "present");
   } else {

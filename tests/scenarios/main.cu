@@ -20,6 +20,15 @@ void fail_check(const char* file, int line) {
   std::exit(3);
 }
 
+// NOLINTNEXTLINE(concurrency-mt-unsafe): the scenario has not begun.
+void skip() { std::exit(77); }
+
+int architecture() {
+  cudaDeviceProp device{};
+  CHECK(cudaGetDeviceProperties(&device, 0) == cudaSuccess);
+  return device.major * 10 + device.minor;
+}
+
 void simulate_write(void* address, std::size_t bytes) {
   using Write = void(void*, std::size_t);
   if (auto* write = reinterpret_cast<Write*>(dlsym(RTLD_DEFAULT, "cuguard_simulate_kernel_write"))) {

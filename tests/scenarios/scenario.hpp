@@ -2,7 +2,9 @@
 //
 // A line that ends in `// => KIND` must get that finding, and nothing else may be an error or a
 // warning. `bytes=N` and `count=N` may follow. `// => made` and `// => released` must be in some
-// finding's allocated_at and freed_at. tests/system/scenarios_test.cpp reads the marks.
+// finding's allocated_at and freed_at. A line that ends in `// inside` must be in the kernel_stack of
+// each finding below it, up to the next such line. `// options: ...` may follow a scenario's name.
+// tests/system/scenarios_test.cpp reads the marks.
 #pragma once
 
 #include <cuda.h>
@@ -25,6 +27,12 @@ bool add_scenario(const char* name, void (*body)());
 // What must be true of the program, as it would be without cuguard.
 #define CHECK(condition) ((condition) ? void() : fail_check(__FILE__, __LINE__))
 
+// For a scenario that this machine cannot run.
+[[noreturn]] void skip();
+
+// That of the GPU, such as 90.
+int architecture();
+
 // Gives the simulated device the effect of the kernel that was just launched to write there.
 void simulate_write(void* address, std::size_t bytes);
 
@@ -35,6 +43,30 @@ inline char* allocate(std::size_t bytes) {
   CHECK(cudaMalloc(&block, bytes) == cudaSuccess);
   return block;
 }
+
+// A block that is zero, and is freed with its scope.
+template <class T>
+class Array {
+ public:
+  explicit Array(std::size_t count) : data_(reinterpret_cast<T*>(allocate(count * sizeof(T)))) {
+    CHECK(cudaMemset(data_, 0, count * sizeof(T)) == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess);
+  }
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  ~Array() { cudaFree(data_); }
+
+  operator T*() const { return data_; }
+
+  T at(std::size_t index) const {
+    T value{};
+    CHECK(cudaMemcpy(&value, data_ + index, sizeof value, cudaMemcpyDeviceToHost) == cudaSuccess);
+    return value;
+  }
+  void set(std::size_t index, const T& value) const { cudaMemcpy(data_ + index, &value, sizeof value, cudaMemcpyHostToDevice); }
+
+ private:
+  T* data_;
+};
 
 [[maybe_unused]] static __global__ void write_bytes(char* out, int count) {
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): some scenarios are to fault.

@@ -26,7 +26,8 @@ Finding read_finding(const json& entry) {
                   entry.value("bytes", std::uint64_t{0}),
                   entry.value("ranks", std::vector<int>{}),
                   {}};
-  for (const char* field : {"stack", "allocated_at", "freed_at", "launched_at", "failed_at"}) {
+  for (const char* field :
+       {"stack", "allocated_at", "freed_at", "launched_at", "failed_at", "kernel_stack"}) {
     for (const json& frame : entry.value(field, json::array())) {
       const auto text = [&](const char* name) {
         return frame.at(name).is_null() ? "" : frame.at(name).get<std::string>();

@@ -179,6 +179,12 @@ TEST_F(Launcher, DoctorDescribesAProgram) {
   const std::string whole = cuguard({"doctor", kActor}).out;
   EXPECT_TRUE(has(whole, "static, with its symbols"));
   EXPECT_TRUE(has(whole, "debug information: present"));
+  EXPECT_TRUE(has(cuguard({"doctor", kBuild + "/tests/scenarios_linked"}).out,
+                  "PTX for sm_75, sm_80, sm_90, with lines"));
+  EXPECT_TRUE(has(cuguard({"doctor", kBuild + "/tests/plain_c"}).out, "none of its own"));
+  run({CUGUARD_NVCC, "-c", "-gencode=arch=compute_90,code=sm_90",
+       kSource + "/tests/programs/layouts.cu"});
+  EXPECT_TRUE(has(cuguard({"doctor", "layouts.o"}).out, "no PTX for sm_90"));
   EXPECT_TRUE(has(cuguard({"doctor", "stripped"}).out, "static and stripped"));
   EXPECT_TRUE(has(cuguard({"doctor", kActor + "_linked"}).out, "shared: every call"));
   EXPECT_TRUE(has(cuguard({"doctor", kActor + "_asan"}).out, "built with it"));

@@ -11,6 +11,7 @@ struct Sample {
   std::string name;  // Or the name of one of the pipeline's bugs.
   std::string kind;
   bool needs_gpu = false;  // To show its bug.
+  Words options = {};
 
   [[nodiscard]] bool is_pipeline() const { return contains(name, "-"); }
   [[nodiscard]] std::string source() const {
@@ -44,6 +45,9 @@ const std::vector<Sample> kSamples{
     {"reversed_copy", "copy-direction"},
     {"overlapping_copy", "copy-overlap"},
     {"kernel_overrun", "buffer-overrun", true},
+    {"stray_read", "out-of-bounds", true},
+    {"shared_array", "buffer-overrun", true},
+    {"unset_counter", "uninitialized-read", true, {"--uninitialized"}},
     {"ignored_fault", "gpu-fault", true},
     {"shared_cudnn_handle", "handle-race"},
     {"fork_after_cuda", "fork-use"},
@@ -86,7 +90,7 @@ TEST_P(Samples, ShowTheirBug) {
   const auto& [sample, device] = GetParam();
   SKIP_WITHOUT(device);
   if (sample.needs_gpu && device != Device::gpu) GTEST_SKIP() << "its kernel has to run";
-  const Report report = check(sample.command(), {}, device);
+  const Report report = check(sample.command(), sample.options, device);
   const std::vector<Finding> findings = without_caches(report);
   ASSERT_EQ(findings.size(), 1U) << report.err;
   EXPECT_EQ(findings[0].kind, sample.kind);
@@ -98,7 +102,7 @@ TEST_P(Samples, ShowTheirBug) {
 TEST_P(Samples, AreCleanWhenFixed) {
   const auto& [sample, device] = GetParam();
   SKIP_WITHOUT(device);
-  const Report report = check(sample.command() + Words{"--fixed"}, {}, device);
+  const Report report = check(sample.command() + Words{"--fixed"}, sample.options, device);
   EXPECT_TRUE(without_caches(report).empty()) << report.err;
   EXPECT_EQ(report.status, 0);
   EXPECT_EQ(contains(report.out, "match the CPU reference"),

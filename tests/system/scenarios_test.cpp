@@ -15,6 +15,7 @@ struct Mark {
   int line = 0;
   std::string kind;
   std::map<std::string, std::uint64_t, std::less<>> figures;
+  int kernel_line = 0;
 };
 
 struct Scenario {
@@ -23,6 +24,7 @@ struct Scenario {
   std::string program;
   Device device = Device::simulated;
   std::vector<Mark> marks;
+  Words options = {};
 };
 
 void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.file; }
@@ -42,18 +44,30 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
   std::vector<Scenario> scenarios;
   const std::string text = read_required_file(file);
   int number = 0;
+  int kernel_line = 0;
   bool is_wanted = false;
   for (const std::string_view line : split(text, "\n")) {
     ++number;
+    if (line.ends_with("// inside")) kernel_line = number;
     if (const auto head = split(line, "SCENARIO("); head.size() == 2) {
       is_wanted = head[0] != (device == Device::gpu ? "SIMULATED_" : "GPU_");
       if (is_wanted) {
         scenarios.push_back({std::string(split(head[1], ")")[0]), file.filename(), "", device, {}});
       }
     }
+    if (const auto tail = split(line, "// options: "); is_wanted && tail.size() == 2) {
+      for (const std::string_view word : split(tail[1], " "))
+        scenarios.back().options.emplace_back(word);
+    }
     const auto parts = split(line, "// => ");
     for (std::size_t i = 1; is_wanted && i < parts.size(); ++i) {
-      scenarios.back().marks.push_back(read_mark(parts[i], number));
+      Scenario& scenario = scenarios.back();
+      Mark& mark = scenario.marks.emplace_back(read_mark(parts[i], number));
+      if (mark.kind != "api-error") mark.kernel_line = kernel_line;
+      // With no line in a kernel, these are to be found as for a kernel that has no PTX.
+      if (kernel_line == 0 && (mark.kind == "buffer-overrun" || mark.kind == "gpu-fault")) {
+        scenario.options = {"--kernels", "off"};
+      }
     }
   }
   return scenarios;
@@ -61,10 +75,19 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
 
 std::vector<Scenario> all_scenarios(Device device) {
   std::vector<Scenario> all;
-  for (const std::string file :
-       {"memory", "copies", "kernels", "objects", "cudnn", "edges", "libraries"}) {
-    const Words builds =
-        file == "libraries" ? Words{"libraries"} : Words{"static", "shared", "per_thread"};
+  const Words each{"static", "shared", "per_thread"};
+  const std::map<std::string, Words> files{{"memory", each},
+                                           {"copies", each},
+                                           {"kernels", each},
+                                           {"objects", each},
+                                           {"cudnn", each},
+                                           {"edges", each},
+                                           {"libraries", {"libraries"}},
+                                           {"accesses", {"inside"}},
+                                           {"instructions", {"inside"}},
+                                           {"launches", {"inside"}},
+                                           {"linked", {"linked"}}};
+  for (const auto& [file, builds] : files) {
     for (Scenario scenario :
          read_scenarios(fmt::format("{}/tests/scenarios/{}.cu", kSource, file), device)) {
       for (const std::string& build : builds) {
@@ -84,7 +107,10 @@ std::size_t count_matches(const Report& report, const Scenario& scenario, const 
       const auto figure = mark.figures.find(name);
       return figure == mark.figures.end() || figure->second == value;
     };
-    return finding.kind == mark.kind && finding.passes(scenario.file, mark.line) &&
+    const bool is_inside =
+        mark.kernel_line == 0 || (finding.passes(scenario.file, mark.kernel_line, "kernel_stack") &&
+                                  finding.stacks.at("kernel_stack")[0].line == mark.kernel_line);
+    return finding.kind == mark.kind && finding.passes(scenario.file, mark.line) && is_inside &&
            has_figure("bytes", finding.bytes) && has_figure("count", finding.count);
   });
 }
@@ -96,13 +122,18 @@ TEST_P(Scenarios, GiveTheirFindings) {
   SKIP_WITHOUT(scenario.device);
   const std::string program = fmt::format("{}/tests/scenarios_{}", kBuild, scenario.program);
   if (!fs::exists(program)) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
-  const Report report =
-      check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name}, {}, scenario.device);
+  const Report report = check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name},
+                              scenario.options, scenario.device);
+  if (report.status == 77) GTEST_SKIP() << "needs a newer GPU, or NVRTC";
   SCOPED_TRACE(report.err);
 
   std::size_t expected = 0;
   int status = 0;
   for (const Mark& mark : scenario.marks) {
+    if (mark.kind == "killed") {
+      status = -SIGKILL;
+      continue;
+    }
     const std::size_t matches = count_matches(report, scenario, mark);
     if (mark.kind == "made" || mark.kind == "released") {
       EXPECT_GE(matches, 1U) << mark.kind << " at line " << mark.line;
@@ -111,7 +142,8 @@ TEST_P(Scenarios, GiveTheirFindings) {
     const std::size_t wanted = mark.figures.contains("findings") ? mark.figures.at("findings") : 1;
     EXPECT_EQ(matches, wanted) << mark.kind << " at line " << mark.line;
     expected += wanted;
-    if (mark.kind != "api-error" && mark.kind != "out-of-memory") {
+    if (mark.kind != "api-error" && mark.kind != "out-of-memory" &&
+        !mark.figures.contains("warning")) {
       status = mark.kind == "device-pointer-on-host" ? -SIGSEGV : 23;
     }
   }
