@@ -26,13 +26,12 @@ twin::Record read_whole(twin::Record& record) {
 // The driver pins whole pages, and hides them from a forked child: they must hold nothing else.
 Post::Post()
     : mailbox_(static_cast<Mailbox*>(mmap(nullptr, sizeof(Mailbox), PROT_READ | PROT_WRITE,
-                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-  if (mailbox_ == MAP_FAILED) throw std::bad_alloc();
-}
+                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {}
 
 Post::~Post() { munmap(mailbox_, sizeof(Mailbox)); }
 
 bool Post::open(State& state, ContextId id) {
+  if (mailbox_ == MAP_FAILED) return false;
   const bool has_blocks = state.settings.kernels == KernelChecks::all;
   device_address_ = state.driver.code().share(
       mailbox_, has_blocks ? sizeof(Mailbox) : offsetof(Mailbox, block_count));

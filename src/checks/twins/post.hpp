@@ -13,7 +13,6 @@ namespace cuguard::checks {
 // the next one. One thread at a time may take records or list blocks.
 class Post {
  public:
-  // Throws std::bad_alloc.
   Post();
   Post(const Post&) = delete;
   Post& operator=(const Post&) = delete;

@@ -137,6 +137,8 @@ Accesses fragment(const ptx::Function& /*function*/, const Statement& statement)
   std::uint64_t lines = extent_of(statement, statement.has(".b") ? 'k' : 'm');
   std::uint64_t length = extent_of(statement, statement.has(".a") ? 'k' : 'n');
   if (statement.has(".col")) std::swap(lines, length);
+  constexpr std::uint64_t kMostLines = 256;
+  if (lines == 0 || lines > kMostLines || length > kMostLines) return {};
 
   Access first = whole(address_at(statement, is_load ? 1 : 0), statement.space(),
                        is_load ? AccessKind::read : AccessKind::write, length * bits / 8);

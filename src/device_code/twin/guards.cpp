@@ -138,7 +138,8 @@ class Placer {
   }
 
   [[nodiscard]] bool reads_result(const Statement& statement) const {
-    if (!statement.is("ld") || statement.space() != Space::parameter) return false;
+    if (!statement.is("ld") || statement.space() != Space::parameter || statement.operands.empty())
+      return false;
     const auto& parts = statement.operands.back().parts;
     return parts.empty() || parts[0].kind != Operand::kVariable ||
            parts[0].index >= routine_.results + routine_.parameters;

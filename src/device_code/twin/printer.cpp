@@ -31,7 +31,7 @@ std::string Printer::new_register(unsigned bits) {
   return name;
 }
 
-std::string Printer::load(Index word) {
+std::string Printer::load_at(Index word) {
   words_.insert(word);
   return compute(64, "ld.param.b64",
                  routine_.is_kernel ? fmt::format("[cuguard_words+{}]", 8 * word)
@@ -179,7 +179,7 @@ void Printer::print_call(std::size_t index, std::string_view function,
   std::vector<std::string> arguments;
   for (const Operand& each : arguments_of(call))
     arguments.push_back(operand({&each, index}, index));
-  for (const Index word : words) arguments.push_back(load(word));
+  for (const Index word : words) arguments.push_back(load_at(word));
   const std::string results =
       call.result() != nullptr ? operand({call.result(), index}, index) + ", " : "";
   line("{} {}{}, ({});", head_of(index), results, function, join(arguments, ", "));

@@ -49,8 +49,8 @@ class Printer {
   std::string new_label() { return fmt::format("$guard{}", names_++); }
 
   // Loads one of the twin's words. A called function has those that it needs as parameters.
-  std::string load(const Word& word) { return load(workshop_.index_of(word)); }
-  std::string load(Index word);
+  std::string load(const Word& word) { return load_at(workshop_.index_of(word)); }
+  std::string load_at(Index word);
   [[nodiscard]] const std::set<Index>& loaded_words() const { return words_; }
 
   // An operand that is read at `position`, perhaps before its statement.
