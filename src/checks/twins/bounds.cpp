@@ -7,6 +7,25 @@ namespace {
 
 using twin::Origin;
 
+std::uint64_t indices_for(const twin::Word& word, const Bound& bound) {
+  // No index reaches farther, and these leave room to add.
+  constexpr std::uint64_t kFar = std::uint64_t{1} << 62;
+  const auto from_word = [&](std::uint64_t address) {
+    return static_cast<std::int64_t>(std::min(address, kFar) - std::min(bound.word, kFar)) -
+           word.shift;
+  };
+  const auto at_most = [&](std::int64_t bytes) {
+    return bytes / word.scale - (bytes % word.scale < 0 ? 1 : 0);
+  };
+  const std::int64_t least = word.kind == twin::Word::kSignedIndices ? INT32_MIN : 0;
+  const std::int64_t lowest = std::max(-at_most(-from_word(bound.low)), least);
+  const std::int64_t highest = std::min(
+      at_most(from_word(bound.high) - static_cast<std::int64_t>(word.span)), least + UINT32_MAX);
+  if (highest < lowest || bound.word % word.alignment != 0) return 0;
+  return static_cast<std::uint32_t>(lowest) |
+         std::min<std::uint64_t>(highest - lowest + 1, UINT32_MAX) << 32;
+}
+
 std::uint64_t value_of(const twin::Word& word, const Flight& flight) {
   switch (word.kind) {
     case twin::Word::kMailbox:
@@ -15,6 +34,9 @@ std::uint64_t value_of(const twin::Word& word, const Flight& flight) {
       return std::uint64_t{flight.id} << twin::Record::kSiteBits;
     case twin::Word::kLow:
       return flight.bounds[word.origin].low;
+    case twin::Word::kSignedIndices:
+    case twin::Word::kUnsignedIndices:
+      return indices_for(word, flight.bounds[word.origin]);
     case twin::Word::kLimit:
       break;
   }

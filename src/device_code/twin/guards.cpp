@@ -188,8 +188,45 @@ class Placer {
     }
   }
 
-  [[nodiscard]] std::array<Reading, 5> inputs_of(const Test& test) const {
+  // The instruction of this block that has set the operand, if its sources still hold what they
+  // did.
+  [[nodiscard]] const Statement* source_of(const Reading& reading, std::string_view opcode,
+                                           std::size_t now) const {
+    if (reading.operand->kind != Operand::kRegister) return nullptr;
+    const auto setter = guards_.setter_of(reading.operand->index, reading.statement);
+    if (!setter || !guards_.can_move[*setter]) return nullptr;
+    const Statement& source = routine_.body[*setter];
+    bool holds = source.is(opcode) && source.operands.size() == 3;
+    for (const Operand& operand : std::span(source.operands).subspan(1)) {
+      operand.for_each_register([&](Index reg) {
+        holds &= guards_.setter_of(reg, *setter) == guards_.setter_of(reg, now);
+      });
+    }
+    return holds ? &source : nullptr;
+  }
+
+  void find_subscript(Test& test) {
+    const Statement* sum = source_of(test.base, "add", test.statement);
+    if (sum == nullptr || test.access.step != nullptr || test.value.origins.size() != 1 ||
+        plan_.origins[test.value.origins[0]].is_relative()) {
+      return;
+    }
+    const Value start = tracer_.value_of(instance_, sum->operands[1]);
+    const Statement* product =
+        source_of({&sum->operands[2], test.statement}, "mul", test.statement);
+    if (!start.exact || start.origins != test.value.origins || product == nullptr ||
+        !product->has(".wide"))
+      return;
+    const Operand& scale = product->operands[2];
+    if (scale.kind != Operand::kInteger || scale.number <= 0 || !is_near(scale.number)) return;
+    test.base = {&sum->operands[1], test.statement};
+    test.subscript = {
+        {&product->operands[1], test.statement}, scale.number, *start.exact, product->has(".s32")};
+  }
+
+  [[nodiscard]] std::array<Reading, 6> inputs_of(const Test& test) const {
     return {{test.base,
+             test.subscript ? test.subscript->index : Reading{},
              {test.guard, test.statement},
              {test.access.step, test.statement},
              {test.access.length, test.statement},
@@ -198,8 +235,8 @@ class Placer {
 
   [[nodiscard]] Key key_of(const Test& test, const Sum& base) const {
     std::array<Identity, 4> identities;
-    const std::array<Reading, 5> inputs = inputs_of(test);
-    std::transform(inputs.begin() + 1, inputs.end(), identities.begin(),
+    const std::array<Reading, 6> inputs = inputs_of(test);
+    std::transform(inputs.begin() + 2, inputs.end(), identities.begin(),
                    [&](const Reading& reading) {
                      if (reading.operand == nullptr) return Identity();
                      const Operand& operand = *reading.operand;
@@ -283,6 +320,7 @@ class Placer {
       if (is_near(distance) && join(guards_.by_slot[slot].tests[number], test, distance))
         return slot;
     }
+    find_subscript(test);
     const Slot slot = slot_for(test);
     for (const Reading& input : inputs_of(test)) move_up(input, slot);
     open_tests_[key] = {slot, guards_.by_slot[slot].tests.size(), sum.constant};

@@ -16,6 +16,15 @@ struct Reading {
   std::size_t statement = 0;
 };
 
+// An address that is an origin's word, a constant and a 32-bit index times a scale. The index is
+// tested in its place, with half the instructions and registers.
+struct Subscript {
+  Reading index;
+  std::int64_t scale;
+  std::int64_t shift;
+  bool is_signed;
+};
+
 // The code of one Check.
 struct Test {
   Access access;  // Its first member's: they differ only in offset, size and kind.
@@ -27,7 +36,8 @@ struct Test {
   std::uint64_t alignment;
   std::int64_t aligned;
   Value value;  // Of the base. With no origin, the address is looked up among the live blocks.
-  const ptx::Operand* guard = nullptr;  // Of its statements.
+  std::optional<Subscript> subscript = {};  // With one, the base is what it is added to.
+  const ptx::Operand* guard = nullptr;      // Of its statements.
   bool is_of_contents = false;
   Index check = kNone;
   Index site = kNone;  // The first.

@@ -52,6 +52,7 @@ class LoopReader {
     const bool is_steady = std::ranges::all_of(loop.tests, [&](const Test& test) {
       return !test.is_of_contents && test.value.origins.size() == 1 &&
              test.access.length == nullptr && test.access.ignored == nullptr &&
+             course_of(test.subscript ? test.subscript->index : test.base).kind != Course::kOther &&
              course_of(test.base).kind != Course::kOther;
     });
     return is_steady && read_exit(loop) ? std::optional(std::move(loop)) : std::nullopt;

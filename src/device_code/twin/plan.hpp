@@ -48,6 +48,10 @@ struct Word {
     kLaunch,  // As it stands in a record's code.
     kLow,     // Where the origin's memory starts.
     kLimit,   // At how many offsets from there `span` bytes fit: none, if the origin is misaligned.
+    // For `span` bytes at `shift` + `scale` * a 32-bit index from the origin's word: the lowest
+    // index that fits, and above that how many do.
+    kSignedIndices,
+    kUnsignedIndices,
   };
 
   auto operator<=>(const Word&) const = default;
@@ -56,6 +60,8 @@ struct Word {
   Index origin = kNone;
   std::uint64_t span = 0;
   std::uint64_t alignment = 1;
+  std::int64_t scale = 0;
+  std::int64_t shift = 0;
 };
 
 struct Place {

@@ -29,6 +29,7 @@ class TestWriter {
 
   // Returns the predicate that it has failed.
   std::string print_test() {
+    if (test_.subscript && is_aligned()) return both(is_bad_index(*test_.subscript), condition());
     address_ = address();
     return test_.is_of_contents ? is_unwritten() : is_bad();
   }
@@ -47,8 +48,10 @@ class TestWriter {
       return {
           {test_.site, out_.compute(64, "or.b64", wide(word_at(address_)), surroundings()), ""}};
     }
-    address_ = out_.compute(bits_, typed("add.s"), address_,
-                            bits_ == 32 ? zero : out_.compute(64, "cvt.u64.u32", zero));
+    address_ = test_.subscript
+                   ? address(zero)
+                   : out_.compute(bits_, typed("add.s"), address_,
+                                  bits_ == 32 ? zero : out_.compute(64, "cvt.u64.u32", zero));
     offsets_.clear();
     const std::string failed = is_bad();
     if (!test_.value.has_origin()) offsets_.push_back(address_);
@@ -60,6 +63,19 @@ class TestWriter {
   }
 
  private:
+  std::string is_bad_index(const Subscript& subscript) {
+    const std::string indices =
+        out_.load({subscript.is_signed ? Word::kSignedIndices : Word::kUnsignedIndices,
+                   test_.value.origins[0], test_.span(), test_.alignment, subscript.scale,
+                   subscript.shift + test_.first});
+    const std::string lowest = out_.new_register(32);
+    const std::string count = out_.new_register(32);
+    out_.line("mov.b64 {{{}, {}}}, {};", lowest, count, indices);
+    const std::string index =
+        out_.compute(32, "sub.s32", out_.operand(subscript.index, position_), lowest);
+    return out_.compute(1, "setp.ge.u32", index, count);
+  }
+
   std::string is_bad() {
     std::string is_bad;
     for (const Index origin : test_.value.origins) is_bad = both(is_bad, is_outside(origin));
@@ -111,8 +127,14 @@ class TestWriter {
     return a.empty() || b.empty() ? a + b : out_.compute(1, "and.pred", a, b);
   }
 
-  std::string address() {
+  std::string address(const std::string& zero = "0") {
     std::string base = plus(sized(test_.base), test_.first);
+    if (const auto& subscript = test_.subscript) {
+      const std::string index =
+          out_.compute(32, "add.s32", out_.operand(subscript->index, position_), zero);
+      return out_.compute(64, subscript->is_signed ? "mad.wide.s32" : "mad.wide.u32", index,
+                          subscript->scale, base);
+    }
     if (test_.access.step == nullptr) return base;
     return out_.compute(bits_, bits_ == 32 ? "mad.lo.s32" : "mad.wide.s32",
                         read(*test_.access.step), test_.access.scale, base);

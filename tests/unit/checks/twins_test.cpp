@@ -1,4 +1,5 @@
 #include "checks/program.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -215,6 +216,25 @@ TEST_F(InKernels, EachReasonForHavingNoTwinIsNotedAndLeavesTheOtherChecks) {
   code.failure = "no";
   EXPECT_EQ(reason_with(kPutText), Omission::not_compiled);
   EXPECT_EQ(code.unloads, 1);
+}
+
+TEST_F(InKernels, AnIndexIsGivenItsRangeInPlaceOfBounds) {
+  const std::string text = replace_all(kPutText, "shl.b64 %r2, %r1, 2;",
+                                       ".reg .b32 i; mov.b32 i, %tid.x; mul.wide.s32 %r2, i, 8;");
+  tell(events::LoadedCode{kModule, text.c_str()});
+  const auto range_at = [&](std::uint64_t pointer) {
+    const std::array<void*, 2> pointers{&pointer, &pointer};
+    events::Launch launch{{{kStream}}, kPut, {pointers.data(), {}}};
+    submit(launch);
+    const std::uint64_t word = launch.substitute.words.at(2);
+    return std::pair<int, int>(static_cast<std::int32_t>(word), word >> 32);
+  };
+  const std::uint64_t block = allocate(100);
+  EXPECT_EQ(range_at(block), std::pair(0, 13));
+  EXPECT_EQ(range_at(block + 12), std::pair(-1, 12));
+  EXPECT_EQ(range_at(block + 100), std::pair(-12, 12));
+  EXPECT_EQ(range_at(block + 2).second, 0);
+  EXPECT_EQ(range_at(0).second, 0);
 }
 
 TEST_F(InKernels, ManyThreadsMakeOneTwin) {
