@@ -61,8 +61,9 @@ Status compiled_cubin(Call& call, Address program, const void* cubin) {
   if (call.submit() != status::success) return call.status();
   const auto size_of = [&](const char* getter) {
     std::size_t size = 0;
-    if (auto* get = reinterpret_cast<Status (*)(Address, std::size_t*)>(call.sibling(getter)))
+    if (auto* get = reinterpret_cast<Status (*)(Address, std::size_t*)>(call.sibling(getter))) {
       get(program, &size);
+    }
     return size;
   };
   std::string ptx(size_of("nvrtcGetPTXSize"), '\0');

@@ -166,8 +166,9 @@ class CudaCode final : public Code {
         is_done &= replace_kernels_of_child(executable, std::bit_cast<std::uint64_t>(node),
                                             std::bit_cast<std::uint64_t>(child), replace);
       }
-      if (const auto launch = launch_of(node))
+      if (const auto launch = launch_of(node)) {
         is_done &= replace_kernel(executable, *launch, replace);
+      }
     }
     return is_done;
   }

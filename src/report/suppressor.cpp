@@ -139,8 +139,9 @@ std::optional<std::size_t> Suppressor::match(const Finding& finding) const {
   consider_text(finding.owner);
   for (const Stack* stack : stacks_to_match(finding)) {
     for (const Frame* frame : stack->all) {
-      for (const auto* text : {&frame->function, &frame->file, &frame->module})
+      for (const auto* text : {&frame->function, &frame->file, &frame->module}) {
         consider_text(*text);
+      }
     }
     if (nodes_.size() == 1) continue;
     consider(matching_stacks(stack->shown, false));

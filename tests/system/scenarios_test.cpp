@@ -56,8 +56,9 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
       }
     }
     if (const auto tail = split(line, "// options: "); is_wanted && tail.size() == 2) {
-      for (const std::string_view word : split(tail[1], " "))
+      for (const std::string_view word : split(tail[1], " ")) {
         scenarios.back().options.emplace_back(word);
+      }
     }
     const auto parts = split(line, "// => ");
     for (std::size_t i = 1; is_wanted && i < parts.size(); ++i) {

@@ -22,8 +22,9 @@ struct Twins {
     for (const ptx::Unit& unit : linked) {
       for (const auto& [name, entry] : unit.functions()) {
         try {
-          if (entry.is_kernel)
+          if (entry.is_kernel) {
             texts.emplace(twin::make_twin(units, name, wishes).ptx, unit.target());
+          }
         } catch (const twin::Refusal& refusal) {
           refusals.insert(refusal.omission);
         }

@@ -91,8 +91,9 @@ void Bounds::place_elsewhere(Bound& bound, bool is_in_graph) {
 bool Bounds::fill_in(Flight& flight, const Arguments& arguments) {
   const Twin& twin = *flight.twin;
   const std::vector<track::Parameter>& parameters = twin.kernel->parameters;
-  if (!parameters.empty())
+  if (!parameters.empty()) {
     flight.arguments.resize(parameters.back().offset + parameters.back().size);
+  }
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const std::string_view bytes = bytes_of(arguments, index, parameters[index]);
     if (bytes.size() != parameters[index].size) return false;

@@ -44,8 +44,9 @@ void Inspector::end_context(ContextId context, StackId stack) {
     if (post.context == context) post.context = 0;
   });
   std::erase_if(overruns_, [&](const auto& entry) {
-    if (entry.second.context == context)
+    if (entry.second.context == context) {
       state_.host.add_to(entry.second.finding, Role::freed, stack);
+    }
     return entry.second.context == context;
   });
 }
@@ -98,8 +99,9 @@ void Inspector::judge_older_than(int age) {
   std::erase_if(cases_, [&](const auto& entry) {
     const Case& found = entry.second;
     if (found.age < age) return false;
-    for (AccessVerdict& verdict : judge_records(found.flight, found.records, state_))
+    for (AccessVerdict& verdict : judge_records(found.flight, found.records, state_)) {
       act_on(found, verdict);
+    }
     return true;
   });
   has_cases_ = !cases_.empty();

@@ -51,8 +51,9 @@ void KernelAccesses::on(Call& call, const events::LoadedCode& loaded) {
 }
 
 void KernelAccesses::on(Call& call, const events::LibraryModule& module) {
-  if (const auto& twins = call.state().twins)
+  if (const auto& twins = call.state().twins) {
     twins->sources.add_module(module.module, module.library);
+  }
 }
 
 void KernelAccesses::on(Call& call, const events::LinkInput& input) {
@@ -62,8 +63,9 @@ void KernelAccesses::on(Call& call, const events::LinkInput& input) {
 }
 
 void KernelAccesses::on(Call& call, const events::LinkOutput& output) {
-  if (const auto& twins = call.state().twins)
+  if (const auto& twins = call.state().twins) {
     twins->sources.complete_link(output.link, output.image);
+  }
 }
 
 void KernelAccesses::on(Call& call, const events::LinkEnded& ended) {
@@ -108,8 +110,9 @@ void KernelAccesses::before(Call& call, events::Launch& launch) {
   twins->flights.add(flight);
   prepare(launch.substitute, flight, launch.arguments);
   launch.is_checked_inside = true;
-  if (!flight.twin->has_flown.exchange(true))
+  if (!flight.twin->has_flown.exchange(true)) {
     state.host.note_kernel(kernel->symbol, Omission::none, "");
+  }
 }
 
 bool KernelAccesses::retry(Call& /*call*/, events::Launch& launch) {
@@ -117,8 +120,9 @@ bool KernelAccesses::retry(Call& /*call*/, events::Launch& launch) {
 }
 
 void KernelAccesses::after(Call& call, const events::Launch& launch) {
-  if (launch.substitute.kernel != 0 || launch.substitute.words.empty() || !call.has_succeeded())
+  if (launch.substitute.kernel != 0 || launch.substitute.words.empty() || !call.has_succeeded()) {
     return;
+  }
   if (const track::Kernel* kernel = call.state().kernels.find(launch.kernel)) {
     call.state().host.note_kernel(kernel->symbol, Omission::does_not_fit, "");
   }
@@ -200,8 +204,9 @@ void KernelAccesses::wait_and_judge(Call& call, std::optional<ContextId> only) {
   state.twins->inspector.for_each_post([&](Post& post) {
     const ContextId context = post.context;
     if (only.value_or(context) != context || !post.is_in_use.exchange(false)) return;
-    if (const OwnWork work(state, context); work && !state.driver.becomes_idle())
+    if (const OwnWork work(state, context); work && !state.driver.becomes_idle()) {
       post.expect_news();
+    }
   });
   judge(call);
 }

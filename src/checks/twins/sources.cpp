@@ -51,14 +51,16 @@ void Source::add(std::string_view object) {
 }
 
 const std::deque<ptx::Unit>& Source::units_in(const Image& image) {
-  if (const auto known = units_.find(image.bytes.data()); known != units_.end())
+  if (const auto known = units_.find(image.bytes.data()); known != units_.end()) {
     return known->second;
+  }
   std::deque<ptx::Unit> units;
   if (image.is_ptx) {
     units.emplace_back(image.unpack());
   } else {
-    for (std::string& text : device_code::ptx_in_cubin(image.unpack()))
+    for (std::string& text : device_code::ptx_in_cubin(image.unpack())) {
       units.emplace_back(std::move(text));
+    }
   }
   return units_[image.bytes.data()] = std::move(units);
 }
@@ -67,8 +69,9 @@ std::vector<const ptx::Unit*> Source::units_for(const driver::KernelTraits& kern
   if (const void* image = std::exchange(lasting_image_, nullptr)) {
     std::vector<std::string_view> objects = device_code::objects_behind(image);
     if (objects.empty()) objects.push_back(device_code::image_at(image));
-    for (const std::string_view object : objects)
+    for (const std::string_view object : objects) {
       objects_.push_back(device_code::images_in(object));
+    }
   }
   std::vector<const ptx::Unit*> units;
   for (const Object& object : objects_) {

@@ -106,8 +106,9 @@ void Stock::load(Entry& entry) {
     }
   }
   entry.post = inspector_.post_of(entry.context);
-  if (entry.post == nullptr)
+  if (entry.post == nullptr) {
     return refuse(entry, Omission::not_compiled, "no memory can be pinned");
+  }
   const driver::LoadedKernel loaded = code.load(entry.ptx, entry.kernel->symbol);
   if (loaded.function == 0) return refuse(entry, Omission::not_compiled, loaded.failure);
   entry.module = loaded.module;

@@ -121,8 +121,9 @@ class Court {
         stray.address >= block.address ? about(block, kind, stray.address) : about(block, kind);
     finding.with(Fact::address, stray.address)
         .with(Fact::access_offset, stray.address - block.address);
-    if (kind != Kind::use_after_free && kind != Kind::buffer_overrun)
+    if (kind != Kind::use_after_free && kind != Kind::buffer_overrun) {
       finding.stacks.erase(Role::freed);
+    }
     AccessVerdict verdict = describe(std::move(finding), stray);
     verdict.block = block;
     return verdict;
@@ -247,8 +248,9 @@ class Court {
     constexpr std::uint64_t kFarthestFromNull = std::uint64_t{1} << 32;
     const bool is_from_null =
         bound.where == Where::null && bound.word == 0 && stray.address < kFarthestFromNull;
-    if (is_from_null || stray.address < track::kLowestAddress)
+    if (is_from_null || stray.address < track::kLowestAddress) {
       return about_address(Kind::null_argument, stray);
+    }
     const track::Place place = locate(stray.address, state_);
     if (place.where == Where::freed) return about_block(place.block, Kind::use_after_free, stray);
     // After a fault, the driver no longer says what an address is.

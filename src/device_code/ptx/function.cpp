@@ -179,8 +179,9 @@ class FunctionParser {
   Operand read_group(Operand::Kind kind, std::string_view end, int depth) {
     if (depth > kDeepestNesting) lexer_.fail("less nesting");
     Operand group{kind};
-    if (kind != Operand::kList || lexer_.peek() != end)
+    if (kind != Operand::kList || lexer_.peek() != end) {
       group.parts = read_operands(false, depth + 1);
+    }
     if (kind == Operand::kAddress) group.number = std::exchange(group.parts[0].number, 0);
     lexer_.expect(end);
     return group;

@@ -138,8 +138,10 @@ class Placer {
   }
 
   [[nodiscard]] bool reads_result(const Statement& statement) const {
-    if (!statement.is("ld") || statement.space() != Space::parameter || statement.operands.empty())
+    if (!statement.is("ld") || statement.space() != Space::parameter ||
+        statement.operands.empty()) {
       return false;
+    }
     const auto& parts = statement.operands.back().parts;
     return parts.empty() || parts[0].kind != Operand::kVariable ||
            parts[0].index >= routine_.results + routine_.parameters;
@@ -215,8 +217,9 @@ class Placer {
     const Statement* product =
         source_of({&sum->operands[2], test.statement}, "mul", test.statement);
     if (!start.exact || start.origins != test.value.origins || product == nullptr ||
-        !product->has(".wide"))
+        !product->has(".wide")) {
       return;
+    }
     const Operand& scale = product->operands[2];
     if (scale.kind != Operand::kInteger || scale.number <= 0 || !is_near(scale.number)) return;
     test.base = {&sum->operands[1], test.statement};
@@ -317,8 +320,9 @@ class Placer {
       const bool is_narrow = access.space == Space::shared || access.space == Space::local;
       const std::int64_t distance =
           is_narrow ? static_cast<std::int32_t>(apart) : static_cast<std::int64_t>(apart);
-      if (is_near(distance) && join(guards_.by_slot[slot].tests[number], test, distance))
+      if (is_near(distance) && join(guards_.by_slot[slot].tests[number], test, distance)) {
         return slot;
+      }
     }
     find_subscript(test);
     const Slot slot = slot_for(test);

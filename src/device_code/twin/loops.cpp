@@ -46,8 +46,9 @@ class LoopReader {
     for (const auto& [reg, step] : *steps_) loop.steppers.push_back(reg);
     // A turn in the middle may make an access that the first and the last leave out.
     for (Test& test : loop.tests) {
-      if (test.guard != nullptr && course_of({test.guard, test.statement}).kind != Course::kFixed)
+      if (test.guard != nullptr && course_of({test.guard, test.statement}).kind != Course::kFixed) {
         test.guard = nullptr;
+      }
     }
     const bool is_steady = std::ranges::all_of(loop.tests, [&](const Test& test) {
       return !test.is_of_contents && test.value.origins.size() == 1 &&
@@ -70,8 +71,9 @@ class LoopReader {
     const Operand& operand = *reading.operand;
     if (!operand.parts.empty() || operand.sign == '-') return {Course::kOther};
     if (operand.kind != Operand::kRegister) return {};
-    if (const auto setter = guards_.setter_of(operand.index, reading.statement))
+    if (const auto setter = guards_.setter_of(operand.index, reading.statement)) {
       return courses_[*setter - first_];
+    }
     if (!guards_.setter_of(operand.index, branch_)) return {};
     if (steps_ && !steps_->contains(operand.index)) return {Course::kOther};
     return {Course::kLinear, operand.index, 0};
@@ -79,8 +81,9 @@ class LoopReader {
 
   [[nodiscard]] Course course_of(std::size_t index) const {
     const Statement& statement = routine_.body[index];
-    if (!guards_.can_move[index] || statement.result()->kind != Operand::kRegister)
+    if (!guards_.can_move[index] || statement.result()->kind != Operand::kRegister) {
       return {Course::kOther};
+    }
     if (statement.is("ld")) {
       const auto& address = statement.operands.back().parts;
       const bool is_argument = statement.space() == ptx::Space::parameter && !address.empty();
@@ -139,8 +142,10 @@ class LoopReader {
     const std::optional<std::size_t> index = guards_.setter_of(goes_on.index, branch_);
     if (!index || !guards_.can_move[*index]) return false;
     const Statement& test = routine_.body[*index];
-    if (!test.is("setp") || test.operands.size() != 3 || test.result()->kind != Operand::kRegister)
+    if (!test.is("setp") || test.operands.size() != 3 ||
+        test.result()->kind != Operand::kRegister) {
       return false;
+    }
     loop.counter = {&test.operands[1], *index};
     loop.bound = {&test.operands[2], *index};
     if (course_of(loop.counter).kind == Course::kFixed) std::swap(loop.counter, loop.bound);
@@ -191,8 +196,9 @@ std::map<std::size_t, Loop> find_loops(const Routine& routine, const Guards& gua
         branch.operands[0].index != label.index) {
       continue;
     }
-    if (auto loop = LoopReader(routine, guards, index).read())
+    if (auto loop = LoopReader(routine, guards, index).read()) {
       loops.emplace(first, *std::move(loop));
+    }
   }
   return loops;
 }

@@ -177,8 +177,9 @@ void Printer::print_call(std::size_t index, std::string_view function,
                          const std::set<Index>& words) {
   const Statement& call = routine_.body[index];
   std::vector<std::string> arguments;
-  for (const Operand& each : arguments_of(call))
+  for (const Operand& each : arguments_of(call)) {
     arguments.push_back(operand({&each, index}, index));
+  }
   for (const Index word : words) arguments.push_back(load_at(word));
   const std::string results =
       call.result() != nullptr ? operand({call.result(), index}, index) + ", " : "";

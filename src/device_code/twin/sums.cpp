@@ -34,8 +34,9 @@ Sums::Sums(const ptx::Function& function)
 Sum Sums::of(const Operand& operand) const {
   const auto number = static_cast<std::uint64_t>(operand.number);
   if (operand.kind == Operand::kInteger) return {{}, number};
-  if (operand.kind != Operand::kRegister)
+  if (operand.kind != Operand::kRegister) {
     return {{{{kNone, operand.index, operand.text}, 1}}, number};
+  }
   for (const std::map<Index, Sum>* known : {&current_, &lasting_}) {
     if (known->contains(operand.index)) return added({{}, number}, known->at(operand.index));
   }

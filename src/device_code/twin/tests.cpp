@@ -103,8 +103,9 @@ class TestWriter {
   // Of a shared or local address the hardware, too, takes 32 bits.
   std::string sized(const Reading& reading) {
     const std::string value = out_.operand(reading, position_);
-    if (reading.operand->kind != Operand::kRegister)
+    if (reading.operand->kind != Operand::kRegister) {
       return out_.compute(bits_, typed("mov.u"), value);
+    }
     const unsigned bits = out_.routine().registers[reading.operand->index].bits;
     return bits == bits_ ? value
                          : out_.compute(bits_, fmt::format("cvt.u{}.u{}", bits_, bits), value);
@@ -143,8 +144,9 @@ class TestWriter {
   std::string condition() {
     const Access& access = test_.access;
     std::string holds;
-    if (test_.guard != nullptr)
+    if (test_.guard != nullptr) {
       holds = out_.compute(1, "and.pred", read(*test_.guard), read(*test_.guard));
+    }
     if (access.ignored != nullptr) {
       holds = both(holds, out_.compute(1, "not.pred", read(*access.ignored)));
     }
@@ -261,8 +263,9 @@ void print_records(Printer& out, std::span<TestWriter> writers, const std::strin
       offset = out.compute(64, "selp.b64", each->offset, offset, is_due);
     }
   }
-  if (count > 1)
+  if (count > 1) {
     out.line("@{} bra {}_back;", out.compute(1, "setp.eq.u32", site, Record::kSites), label);
+  }
   const std::string mailbox = out.load({Word::kMailbox});
   const std::string launch = out.compute(32, "cvt.u32.u64", out.load({Word::kLaunch}));
   const std::string code = out.compute(32, "or.b32", launch, site);

@@ -149,8 +149,9 @@ class Assembler {
     std::string usual = printer.exchange_code({});
     std::string asides;
     printer.line("{}_guarded:\n.pragma \"nounroll\";", name);
-    for (std::size_t index = loop.first; index < loop.branch; ++index)
+    for (std::size_t index = loop.first; index < loop.branch; ++index) {
       asides += print_guarded(printer, copy, index);
+    }
     printer.line("@{0} bra {1}_guarded;\nbra {1}_end;", goes_on, name);
     return printer.exchange_code(std::move(usual)) + asides;
   }

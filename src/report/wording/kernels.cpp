@@ -56,8 +56,9 @@ std::string deed(const Facts& facts) {
     return fmt::format("{} at offset {} of {}", start, signed_fact(facts, Fact::access_offset),
                        memory(facts));
   }
-  if (facts.has(Fact::address))
+  if (facts.has(Fact::address)) {
     return fmt::format("{} at {}", start, format_address(facts.number(Fact::address)));
+  }
   return fmt::format(
       "{} of {}", start,
       facts.has(Fact::variable) ? "the shared array " + holder(facts) : "shared memory");

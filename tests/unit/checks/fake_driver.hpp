@@ -114,8 +114,9 @@ class FakeDriver final : public driver::Driver {
   }
   bool fill_words(std::uint64_t address, std::uint32_t word, std::size_t count,
                   StreamId stream) override {
-    for (std::size_t i = 0; i < 4 * count; ++i)
+    for (std::size_t i = 0; i < 4 * count; ++i) {
       fill(address + i, static_cast<char>(word >> i % 4 * 8), 1, stream);
+    }
     return true;
   }
   std::string read(std::uint64_t address, std::size_t size, driver::Waiting /*waiting*/) override {

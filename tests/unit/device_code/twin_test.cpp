@@ -32,8 +32,9 @@ std::vector<std::string> checks_in(const Twin& twin) {
   }
   for (std::size_t i = 0; i < checks.size(); ++i) {
     checks[i].back() = ':';
-    for (const Member& member : twin.plan.checks[i].members)
+    for (const Member& member : twin.plan.checks[i].members) {
       checks[i] += fmt::format(" {}", member.offset);
+    }
   }
   return checks;
 }
