@@ -1,5 +1,7 @@
 #include "device_code/ptx/unit.hpp"
 
+#include <charconv>
+
 #include "device_code/ptx/declarations.hpp"
 #include "text/error.hpp"
 
@@ -14,13 +16,24 @@ void skip_parentheses(Lexer& lexer) {
   }
 }
 
+Version take_version(Lexer& lexer) {
+  Version version;
+  const char* const end = lexer.peek().end();
+  const char* const point = std::from_chars(lexer.peek().begin(), end, version.first).ptr;
+  if (point == end || *point != '.' || std::from_chars(point + 1, end, version.second).ptr != end) {
+    lexer.fail("a version");
+  }
+  lexer.take();
+  return version;
+}
+
 }  // namespace
 
 Unit::Unit(std::string text) : text_(std::move(text)) {
   if (text_.size() > kLargestUnit) throw Error("it has more than {} MiB", kLargestUnit >> 20);
   Lexer lexer(text_, text_);
   lexer.expect(".version");
-  version_ = lexer.take();
+  version_ = take_version(lexer);
   while (!lexer.peek().empty()) read_directive(lexer);
   if (target_.empty()) lexer.fail(".target");
 }

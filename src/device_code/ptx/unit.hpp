@@ -13,6 +13,8 @@ class Lexer;
 inline constexpr std::size_t kLargestUnit = std::size_t{256} << 20;
 inline constexpr std::size_t kMostStatements = 1'000'000;  // In one function.
 
+using Version = std::pair<std::uint64_t, std::uint64_t>;  // Major and minor.
+
 // Immutable, and so safe for any number of threads.
 class Unit {
  public:
@@ -29,7 +31,7 @@ class Unit {
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;
 
-  [[nodiscard]] std::string_view version() const { return version_; }
+  [[nodiscard]] Version version() const { return version_; }
   [[nodiscard]] std::string_view target() const { return target_; }  // Such as "sm_90a".
   [[nodiscard]] bool is_for_debugging() const { return is_for_debugging_; }
   [[nodiscard]] const std::map<std::string_view, Entry>& functions() const { return functions_; }
@@ -49,7 +51,7 @@ class Unit {
   void read_section(Lexer& lexer);
 
   const std::string text_;
-  std::string_view version_;
+  Version version_;
   std::string_view target_;
   bool is_for_debugging_ = false;
   std::map<std::string_view, Entry> functions_;

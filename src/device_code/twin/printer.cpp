@@ -31,6 +31,12 @@ std::string Printer::new_register(unsigned bits) {
   return name;
 }
 
+// With the hint, ptxas saves registers around that code, and does not spill them in the usual code.
+void Printer::print_rare_label(std::string_view label) {
+  line("{}:", label);
+  if (workshop_.version >= ptx::Version(9, 0)) line(".pragma \"frequency 1\";");
+}
+
 std::string Printer::load_at(Index word) {
   words_.insert(word);
   return compute(64, "ld.param.b64",

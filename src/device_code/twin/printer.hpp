@@ -12,11 +12,13 @@ namespace cuguard::twin {
 
 // What the functions of one twin have in common while they are written.
 struct Workshop {
-  explicit Workshop(std::span<const ptx::Unit* const> units) : program(units) {}
+  explicit Workshop(std::span<const ptx::Unit* const> units)
+      : version(std::ranges::max(units, {}, &ptx::Unit::version)->version()), program(units) {}
 
   // Adds it to the plan if it is new.
   Index index_of(const Word& word);
 
+  ptx::Version version;
   Plan plan;
   Program program;
   Tracer tracer{program, plan.origins};
@@ -47,6 +49,8 @@ class Printer {
 
   std::string new_register(unsigned bits);
   std::string new_label() { return fmt::format("$guard{}", names_++); }
+  // For code that only a bug leads to.
+  void print_rare_label(std::string_view label);
 
   // Loads one of the twin's words. A called function has those that it needs as parameters.
   std::string load(const Word& word) { return load_at(workshop_.index_of(word)); }

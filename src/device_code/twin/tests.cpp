@@ -50,7 +50,7 @@ class TestWriter {
     }
     address_ = test_.subscript
                    ? address(zero)
-                   : out_.compute(bits_, typed("add.s"), address_,
+                   : out_.compute(bits_, typed("xor.b"), address_,
                                   bits_ == 32 ? zero : out_.compute(64, "cvt.u64.u32", zero));
     offsets_.clear();
     const std::string failed = is_bad();
@@ -239,38 +239,18 @@ class TestWriter {
   std::vector<std::string> offsets_;  // From each origin.
 };
 
-// Calls are what takes ptxas long, so a guard has one: in a loop over the sites that have failed.
-void print_records(Printer& out, std::span<TestWriter> writers, const std::string& label) {
-  const std::string next = out.compute(32, "mov.b32", 0);
-  out.line("{}_next:", label);
+void print_records(Printer& out, TestWriter& writer, bool has_failed) {
   const std::string high = out.compute(64, "shr.u64", out.load({Word::kLaunch}), 32);
-  const std::string zero = out.compute(32, "and.b32", out.compute(32, "cvt.u32.u64", high),
-                                       out.compute(32, "not.b32", next));
-  std::string site = std::to_string(Record::kSites);
-  std::string offset = "0";
-  std::size_t count = 0;
-  for (auto writer = writers.rbegin(); writer != writers.rend(); ++writer) {
-    const auto all = writer->print_evidence(zero);
-    for (auto each = all.rbegin(); each != all.rend(); ++each, ++count) {
-      if (each->site >= Record::kSites) throw Error("it needs more than {} checks", Record::kSites);
-      if (writers.size() == 1 && all.size() == 1) {
-        site = std::to_string(each->site);
-        offset = each->offset;
-        continue;
-      }
-      const std::string is_due = out.compute(1, "setp.le.and.u32", next, each->site, each->failed);
-      site = out.compute(32, "selp.b32", each->site, site, is_due);
-      offset = out.compute(64, "selp.b64", each->offset, offset, is_due);
-    }
+  for (const auto& [site, offset, failed] :
+       writer.print_evidence(out.compute(32, "cvt.u32.u64", high))) {
+    if (site >= Record::kSites) throw Error("it needs more than {} checks", Record::kSites);
+    const std::string behind = out.new_label();
+    if (!has_failed) out.line("@!{} bra {};", failed, behind);
+    const std::string mailbox = out.load({Word::kMailbox});
+    const std::string launch = out.compute(32, "cvt.u32.u64", out.load({Word::kLaunch}));
+    const std::string code = out.compute(32, "or.b32", launch, site);
+    out.line("call cuguard_record, ({}, {}, {});\n{}:", mailbox, code, offset, behind);
   }
-  if (count > 1) {
-    out.line("@{} bra {}_back;", out.compute(1, "setp.eq.u32", site, Record::kSites), label);
-  }
-  const std::string mailbox = out.load({Word::kMailbox});
-  const std::string launch = out.compute(32, "cvt.u32.u64", out.load({Word::kLaunch}));
-  const std::string code = out.compute(32, "or.b32", launch, site);
-  out.line("call cuguard_record, ({}, {}, {});", mailbox, code, offset);
-  out.line("add.u32 {}, {}, 1;\nbra {}_{};", next, site, label, count > 1 ? "next" : "back");
 }
 
 }  // namespace
@@ -304,8 +284,9 @@ std::string print_tests(Printer& printer, std::span<const Test> tests, std::size
   printer.line("@{0} bra {1};\n{1}_back:", any, aside);
 
   std::string usual = printer.exchange_code({});
-  printer.line("{}:", aside);
-  print_records(printer, writers, aside);
+  printer.print_rare_label(aside);
+  for (TestWriter& writer : writers) print_records(printer, writer, writers.size() == 1);
+  printer.line("bra {}_back;", aside);
   return printer.exchange_code(std::move(usual));
 }
 

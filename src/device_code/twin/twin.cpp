@@ -148,7 +148,8 @@ class Assembler {
 
     std::string usual = printer.exchange_code({});
     std::string asides;
-    printer.line("{}_guarded:\n.pragma \"nounroll\";", name);
+    printer.print_rare_label(name + "_guarded");
+    printer.line(".pragma \"nounroll\";");
     for (std::size_t index = loop.first; index < loop.branch; ++index) {
       asides += print_guarded(printer, copy, index);
     }
@@ -205,9 +206,9 @@ class Assembler {
   }
 
   std::string preamble() {
-    const ptx::Unit* newest = std::ranges::max(units_, {}, &ptx::Unit::version);
-    std::string text = fmt::format(".version {}\n.target {}\n.address_size 64\n", newest->version(),
-                                   copies_.front().instance->routine->unit->target());
+    std::string text =
+        fmt::format(".version {}.{}\n.target {}\n.address_size 64\n", workshop_.version.first,
+                    workshop_.version.second, copies_.front().instance->routine->unit->target());
     for (const auto& [name, declaration] : workshop_.program.imports()) {
       text += fmt::format(".extern {}\n", declaration);
     }

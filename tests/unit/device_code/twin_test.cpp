@@ -129,6 +129,21 @@ TEST(Twin, TestsALoopOnceIfItsAddressesAreInARow) {
   EXPECT_FALSE(is_forecast("add.s64 %r0, %r0, 8; shfl.sync.idx.b32 %u, %u, 0, 31, -1;"));
 }
 
+TEST(Twin, MarksRareCodeWhereTheVersionAllowsIt) {
+  const auto is_marked = [](std::string_view version) {
+    const ptx::Unit unit(fmt::format(R"(.version {} .target sm_80 .entry k(.param .u64 a) {{
+        .reg .b64 %a; ld.param.u64 %a, [a]; st.b8 [%a], 0; }})",
+                                     version));
+    const ptx::Unit* units = &unit;
+    const std::string text = make_twin({&units, 1}, "k", {}).ptx;
+    EXPECT_TRUE(text.starts_with(fmt::format(".version {}\n", version)));
+    return contains(text, "frequency");
+  };
+  EXPECT_FALSE(is_marked("8.8"));
+  EXPECT_TRUE(is_marked("9.0"));
+  EXPECT_TRUE(is_marked("10.1"));
+}
+
 TEST(Twin, BorrowsTheProgramsVariables) {
   const Twin twin =
       twin_of("mov.u64 %r0, c; add.s64 %r1, %r0, %i; ld.const.b32 %u, [%r1];", ".const .b32 c[4];");
