@@ -17,6 +17,7 @@ struct KernelTraits {
   unsigned architecture = 0;
   unsigned registers = 0;
   unsigned most_threads = 0;
+  unsigned local_bytes = 0;  // For each thread, with the registers that it spills.
 };
 
 struct LoadedKernel {

@@ -78,6 +78,7 @@ class CudaCode final : public Code {
     traits.architecture = attribute_of(traits.function, CU_FUNC_ATTRIBUTE_BINARY_VERSION);
     traits.registers = attribute_of(traits.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
     traits.most_threads = attribute_of(traits.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    traits.local_bytes = attribute_of(traits.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
     return traits.most_threads != 0 ? std::optional(traits) : std::nullopt;
   }
 

@@ -1,19 +1,11 @@
 #include "checks/twins/stock.hpp"
 
+#include "checks/twins/registers.hpp"
 #include "model/status.hpp"
 #include "os/cancellation.hpp"
-#include "text/bytes.hpp"
 
 namespace cuguard::checks {
 namespace {
-
-// The most with which as many warps fit on a multiprocessor as of the original. So the twin fits
-// every launch that the original does, a cooperative one too.
-unsigned most_registers_like(unsigned original) {
-  constexpr unsigned kForEachLane = 512, kStep = 8, kLeast = 32, kMost = 255;
-  const unsigned warps = kForEachLane / std::max<unsigned>(round_up(original, kStep), kLeast);
-  return std::min(kForEachLane / warps / kStep * kStep, kMost);
-}
 
 std::uint64_t idle_parameters_in(const twin::Plan& plan) {
   std::uint64_t idle = UINT64_MAX;
@@ -89,6 +81,19 @@ bool Stock::becomes_idle(ContextId context) {
   return !is_stuck_;
 }
 
+// Replaces the loaded twin by one that may have this many registers.
+void Stock::relieve(Entry& entry, unsigned registers) {
+  driver::Code& code = state_.driver.code();
+  const driver::LoadedKernel loaded =
+      code.load(twin::with_most_registers(entry.ptx, most_registers_like(entry.original.registers),
+                                          registers),
+                entry.kernel->symbol);
+  if (loaded.function == 0) return;
+  if (!code.traits_of(loaded.function)) return code.unload(loaded.module);
+  code.unload(std::exchange(entry.module, loaded.module));
+  entry.function = loaded.function;
+}
+
 void Stock::load(Entry& entry) {
   driver::Code& code = state_.driver.code();
   if (!becomes_idle(entry.context)) {
@@ -118,6 +123,8 @@ void Stock::load(Entry& entry) {
   if (!traits || traits->registers > most_registers_like(entry.original.registers)) {
     return refuse(entry, Omission::does_not_fit, "");
   }
+  const std::optional<unsigned> more = more_registers_for(*traits, entry.original);
+  if (more && !entry.plan.may_wait) relieve(entry, *more);
   entry.ptx = {};
   entry.stage = Stage::loaded;
 }

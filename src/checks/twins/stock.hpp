@@ -45,6 +45,7 @@ class Stock {
   std::shared_ptr<Entry> entry_for(ContextId context, std::uint64_t handle);
   void write(Entry& entry, std::uint64_t handle, const track::Kernel& kernel);
   void load(Entry& entry);
+  void relieve(Entry& entry, unsigned registers);
   bool becomes_idle(ContextId context);
   void refuse(Entry& entry, Omission omission, std::string_view detail);
 

@@ -189,4 +189,10 @@ Accesses accesses_of(const ptx::Function& function, const Statement& statement) 
   return accesses;
 }
 
+bool is_plain_load(const ptx::Statement& statement) {
+  return statement.is("ld") &&
+         std::ranges::none_of(std::array{".volatile", ".relaxed", ".acquire", ".mmio", ".cv"},
+                              [&](std::string_view word) { return statement.has(word); });
+}
+
 }  // namespace cuguard::twin

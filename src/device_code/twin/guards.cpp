@@ -33,12 +33,6 @@ bool ends_block(const Statement& statement) {
                   {"bra", "brx", "call", "ret", "exit", "trap", "bar", "barrier", ".pragma"});
 }
 
-bool is_plain_load(const Statement& statement) {
-  return statement.is("ld") && std::ranges::none_of(statement.modifiers, [](std::string_view word) {
-           return is_among(word, {".volatile", ".relaxed", ".acquire", ".mmio", ".cv"});
-         });
-}
-
 // Whether a load after it may see what one before it would not.
 bool orders_memory(const Statement& statement) {
   if (is_plain_load(statement)) return false;

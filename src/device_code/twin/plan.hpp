@@ -98,6 +98,7 @@ struct Plan {
   std::vector<Place> places;
   std::vector<Check> checks;
   std::vector<Site> sites;
+  bool may_wait = false;  // For other blocks, which then have to fit on the GPU beside it.
 };
 
 struct Twin {
@@ -121,5 +122,8 @@ struct Refusal : Error {
 // `units` were linked together. Throws Error.
 Twin make_twin(std::span<const ptx::Unit* const> units, std::string_view kernel,
                const Wishes& wishes);
+
+// Changes the most registers that were wished for a twin.
+std::string with_most_registers(std::string_view ptx, unsigned before, unsigned after);
 
 }  // namespace cuguard::twin

@@ -10,6 +10,15 @@ namespace {
 
 constexpr std::size_t kMostStatementsInTwin = 2'000'000;
 
+std::string register_limit(unsigned most) { return fmt::format("\n.maxnreg {}", most); }
+
+// Whether a loop around it could see what another block writes.
+bool can_poll(const ptx::Statement& statement) {
+  if (statement.space() == ptx::Space::shared) return false;
+  return statement.is("atom") || statement.is("membar") || statement.is("fence") ||
+         (statement.is("ld") && (!is_plain_load(statement) || statement.has(".cg")));
+}
+
 // One instance, with its checks.
 struct Copy {
   const Instance* instance;
@@ -98,6 +107,7 @@ class Assembler {
   void add_checks(Copy& copy) {
     std::vector<Check>& checks = workshop_.plan.checks;
     const std::size_t first = checks.size();
+    workshop_.plan.may_wait |= std::ranges::any_of(copy.instance->routine->body, can_poll);
     copy.guards = place_guards(*copy.instance, workshop_.tracer, wishes_, workshop_.plan);
     for (Check& check : std::span(checks).subspan(first)) {
       for (Member& member : check.members) {
@@ -200,9 +210,7 @@ class Assembler {
         head += "\n" + printer.directive(directive);
       }
     }
-    return wishes_.most_registers != 0
-               ? fmt::format("{}\n.maxnreg {}", head, wishes_.most_registers)
-               : head;
+    return wishes_.most_registers != 0 ? head + register_limit(wishes_.most_registers) : head;
   }
 
   std::string preamble() {
@@ -237,6 +245,10 @@ class Assembler {
 Twin make_twin(std::span<const ptx::Unit* const> units, std::string_view kernel,
                const Wishes& wishes) {
   return Assembler(units, wishes).make(kernel);
+}
+
+std::string with_most_registers(std::string_view ptx, unsigned before, unsigned after) {
+  return replace_all(ptx, register_limit(before), register_limit(after));
 }
 
 }  // namespace cuguard::twin

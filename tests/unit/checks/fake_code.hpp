@@ -16,8 +16,9 @@ class FakeCode final : public driver::Code {
   static constexpr std::uint64_t kFirstTwin = 0x9000;
 
   std::optional<driver::KernelTraits> traits_of(std::uint64_t kernel) override {
-    return driver::KernelTraits{kernel, kModule, 90, 90, kernel >= kFirstTwin ? twin_registers : 16,
-                                512};
+    const bool is_twin = kernel >= kFirstTwin;
+    return driver::KernelTraits{
+        kernel, kModule, 90, 90, is_twin ? twin_registers : 16, 512, is_twin ? twin_spills : 0};
   }
   std::uint64_t library_of(std::uint64_t /*kernel*/) override { return 0; }
   std::uint64_t module_of(std::uint64_t /*function*/) override { return kModule; }
@@ -62,6 +63,7 @@ class FakeCode final : public driver::Code {
   std::map<std::string, Range> variables;
   std::string failure;
   unsigned twin_registers = 32;
+  unsigned twin_spills = 0;
   bool takes_substitutes = true;
 
   twin::Mailbox* mailbox = nullptr;

@@ -237,6 +237,20 @@ TEST_F(InKernels, AnIndexIsGivenItsRangeInPlaceOfBounds) {
   EXPECT_EQ(range_at(0).second, 0);
 }
 
+TEST_F(InKernels, ATwinThatSpillsIsLoadedAgain) {
+  code.twin_spills = 64;
+  EXPECT_TRUE(put(allocate(4), {0}));
+  EXPECT_EQ(std::pair(code.loads, code.unloads), std::pair(2, 1));
+}
+
+TEST_F(InKernels, ATwinThatMayWaitKeepsItsRegistersThoughItSpills) {
+  const std::string text = replace_all(kPutText, "ret;", "membar.gl; ret;");
+  tell(events::LoadedCode{kModule, text.c_str()});
+  code.twin_spills = 64;
+  EXPECT_TRUE(put(allocate(4), {0}));
+  EXPECT_EQ(code.loads, 1);
+}
+
 TEST_F(InKernels, ManyThreadsMakeOneTwin) {
   std::uint64_t block = allocate(400);
   std::vector<std::thread> launchers(4);

@@ -144,6 +144,25 @@ TEST(Twin, MarksRareCodeWhereTheVersionAllowsIt) {
   EXPECT_TRUE(is_marked("10.1"));
 }
 
+TEST(Twin, KnowsWhetherItCouldWaitForAnotherBlock) {
+  for (const char* body :
+       {"ld.volatile.global.b32 %u, [%a];", "ld.acquire.gpu.b32 %u, [%a];",
+        "ld.global.cg.b32 %u, [%a];", "atom.add.u32 %u, [%a], 0;", "membar.gl;"}) {
+    EXPECT_TRUE(twin_of(body).plan.may_wait) << body;
+  }
+  EXPECT_TRUE(twin_of("call f;", ".func f() { fence.sc.gpu; ret; }").plan.may_wait);
+  for (const char* body : {"ld.global.b32 %u, [%a]; bar.sync 0;", "red.global.add.u32 [%a], 1;",
+                           "ld.volatile.shared.b32 %u, [tile];"}) {
+    EXPECT_FALSE(twin_of(body).plan.may_wait) << body;
+  }
+}
+
+TEST(Twin, CanBeGivenMoreRegisters) {
+  const auto text = [](unsigned most) { return twin_of("ret;", "", {.most_registers = most}).ptx; };
+  EXPECT_NE(text(32), text(40));
+  EXPECT_EQ(with_most_registers(text(32), 32, 40), text(40));
+}
+
 TEST(Twin, BorrowsTheProgramsVariables) {
   const Twin twin =
       twin_of("mov.u64 %r0, c; add.s64 %r1, %r0, %i; ld.const.b32 %u, [%r1];", ".const .b32 c[4];");
