@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
 cuguard_add_cuda_program(gpu_costs OPTIMIZED SOURCES gpu_costs.cu LIBRARIES Threads::Threads)
+cuguard_add_cuda_program(kernel_costs OPTIMIZED SOURCES kernel_costs.cu)
 cuguard_add_cuda_program(pipeline_cost OPTIMIZED SOURCES pipeline_cost.cu LIBRARIES ${CUGUARD_LIBRARY_cudnn})
 cuguard_add_cuda_program(hold_blocks OPTIMIZED SOURCES hold_blocks.cu)
 # So that it also runs on the simulated device without cuguard.

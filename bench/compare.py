@@ -27,8 +27,12 @@ PROGRAMS = {
         "small-step": "the same, waiting, at batch 8",
     },
     "pipeline": {"pipeline": "the fixed cuDNN pipeline, a batch"},
-    "calls": {
+    "kernels": {
         "vector-add": "vector add, 16M elements",
+        "stencil": "five-point stencil, 16M elements",
+        "matrix-product": "tiled matrix product, 1,024 rows",
+    },
+    "calls": {
         "launch": "empty launch",
         "launch-threads": "empty launch, 8 threads",
         "memcpy": "`cudaMemcpy`, 4 KiB",
@@ -115,6 +119,7 @@ def find_checkers(build: Path, baseline: Path | None) -> list[Checker]:
 def find_commands(build: Path) -> dict[str, list[str]]:
     bench = build / "bench"
     commands = {
+        "kernels": [str(bench / "kernel_costs")],
         "calls": [str(bench / "gpu_costs")],
         "start": [str(bench / "gpu_costs")],
         "pipeline": [str(bench / "pipeline_cost")],

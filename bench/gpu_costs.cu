@@ -11,11 +11,6 @@ constexpr std::size_t kSmall = 4096;
 
 __global__ void do_nothing() {}
 
-__global__ void add(const float* a, const float* b, float* sum, int n) {
-  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-  if (i < n) sum[i] = a[i] + b[i];
-}
-
 double launch() {
   return time_each(1000, [] { do_nothing<<<1, 1>>>(); });
 }
@@ -37,18 +32,6 @@ double launch_on_threads() {
     for (std::thread& thread : threads) thread.join();
   });
   for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
-  return time;
-}
-
-double add_vectors() {
-  constexpr int kElements = 16 << 20;
-  float* data = nullptr;
-  cudaMalloc(&data, 3 * sizeof(float) * kElements);
-  cudaMemset(data, 1, 3 * sizeof(float) * kElements);
-  const double time = time_each(20, [&] {
-    add<<<kElements / 256, 256>>>(data, data + kElements, data + kElements + kElements, kElements);
-  });
-  cudaFree(data);
   return time;
 }
 
@@ -88,7 +71,6 @@ int main() {
   if (cudaMalloc(&block, kSmall) != cudaSuccess) return 1;
   const int status = serve({{"launch", launch},
                             {"launch-threads", launch_on_threads},
-                            {"vector-add", add_vectors},
                             {"memcpy", [block] { return copy_to(block); }},
                             {"malloc", allocate},
                             {"malloc-async", allocate_async},
