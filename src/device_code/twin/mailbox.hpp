@@ -39,10 +39,11 @@ struct Mailbox {
   };
 
   std::uint32_t has_news;
-  alignas(128) std::array<Record, 2 << kCellBits> records;
+  std::array<std::uint32_t, 31> padding;  // The host polls has_news, so it has a line to itself.
+  std::array<Record, 2 << kCellBits> records;
 
   // For pointers that kernels load: the live blocks in order, unless their count is kAnyAddress.
-  alignas(128) std::uint32_t block_count;
+  std::uint32_t block_count;
   alignas(16) std::array<Block, kMostBlocks> blocks;
 };
 

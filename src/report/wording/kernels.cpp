@@ -35,7 +35,7 @@ std::string holder(const Facts& facts) {
   if (facts.text(Fact::space) == "shared") return "dynamic shared memory";
   if (facts.text(Fact::space) == "local") return "the function's local memory";
   if (!facts.has(Fact::parameter)) return "a pointer that the kernel loaded";
-  const std::string parameter = fmt::format("parameter {}", facts.number(Fact::parameter));
+  std::string parameter = fmt::format("parameter {}", facts.number(Fact::parameter));
   if (!facts.has(Fact::member_offset)) return parameter;
   return fmt::format("the pointer at byte {} of {}", facts.number(Fact::member_offset), parameter);
 }
