@@ -1,4 +1,4 @@
-"""JAX, CuPy and Triton programs for a real GPU. Each prints a result."""
+"""JAX and CuPy programs for a real GPU. Each prints a result."""
 
 import os
 import sys
@@ -59,23 +59,6 @@ def cupy_raw_leak():
     cupy.arange(8).sum()
     cupy.cuda.runtime.malloc(12345)  # => leak
     return "done"
-
-
-def triton_add():
-    import torch
-    import triton
-    import triton.language as tl
-
-    globals()["tl"] = tl
-
-    @triton.jit
-    def add_one(data, count, block: tl.constexpr):
-        at = tl.program_id(0) * block + tl.arange(0, block)
-        tl.store(data + at, tl.load(data + at, at < count) + 1, at < count)
-
-    data = torch.zeros(1000, device="cuda")
-    add_one[(4,)](data, 1000, 256)
-    return data.sum().item()
 
 
 if __name__ == "__main__":

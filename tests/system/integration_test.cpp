@@ -130,7 +130,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "torch_programs profiler", "torch_programs libraries",
                     "torch_programs async_graph", "torch_programs faulthandler_survives",
                     "other_programs cupy_libraries", "other_programs jax_training",
-                    "other_programs cupy_maths", "other_programs triton_add"));
+                    "other_programs cupy_maths", "triton_programs products"));
 
 using GpuFrameworkBugs = Frameworks;
 
@@ -139,6 +139,17 @@ TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
   const Report report = check(program("torch_programs keeps_outputs"), {}, Device::gpu);
   ASSERT_EQ(report.of_kind("growth").size(), 1U) << report.err;
   EXPECT_TRUE(report.of_kind("growth")[0].passes(file, marked_line(file, "growth")));
+}
+
+TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {
+  const std::string file = "tests/frameworks/triton_programs.py";
+  EXPECT_EQ(check(program("triton_programs add"), {}, Device::gpu).kinds(), Words{});
+  const Report report = check(program("triton_programs add_too_many"), {}, Device::gpu);
+  EXPECT_EQ(report.kinds().size(), 2U) << report.err;
+  for (const char* kind : {"out-of-bounds", "buffer-overrun"}) {
+    ASSERT_EQ(report.of_kind(kind).size(), 1U) << report.err;
+    EXPECT_TRUE(report.of_kind(kind)[0].passes(file, marked_line(file, "overrun"))) << report.err;
+  }
 }
 
 TEST_F(GpuFrameworkBugs, RawAllocationsAreStillLeaks) {
