@@ -1,8 +1,11 @@
-// What nvcc declares for device code, for the linter, which reads CUDA as plain C++.
+// What only nvcc declares, for the linter, which reads CUDA as plain C++.
 #pragma once
 
 #include <cuda_runtime.h>
 #include <device_launch_parameters.h>
+
+// The C++ library uses this name too, so it is read before the name becomes a macro.
+#include <memory>
 
 long long clock64();
 // NOLINTBEGIN(readability-identifier-naming)
@@ -11,4 +14,15 @@ template <class T>
 T __ldg(const T* address);
 template <class T>
 T atomicAdd(T* address, T value);
+#define __noinline__
+// Other threads write a shared array, so the analyzer must not take it for an unset local.
+#undef __shared__
+#define __shared__ thread_local
 // NOLINTEND(readability-identifier-naming)
+
+template <class T>
+cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0);
+template <class T>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel);
+template <class T>
+cudaError_t cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int value);

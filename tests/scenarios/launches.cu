@@ -1,9 +1,9 @@
 // Each way in which a kernel is loaded and launched gives it its checks, and changes nothing else.
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <string>
 #include <thread>
@@ -172,7 +172,7 @@ GPU_SCENARIO(kernel_waits_for_one_that_is_launched_later) {
 GPU_SCENARIO(program_is_killed_while_its_kernel_hangs) {
   const Array<int> flag(1), out(1);
   await<<<1, 1>>>(flag, out, 1);  // => buffer-overrun // => killed
-  sleep(2);
+  std::this_thread::sleep_for(std::chrono::seconds(2));
   raise(SIGKILL);
 }
 
