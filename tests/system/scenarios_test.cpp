@@ -87,7 +87,8 @@ std::vector<Scenario> all_scenarios(Device device) {
                                            {"accesses", {"inside"}},
                                            {"instructions", {"inside"}},
                                            {"launches", {"inside"}},
-                                           {"linked", {"linked"}}};
+                                           {"linked", {"linked"}},
+                                           {"without_ptx", {"cubins"}}};
   for (const auto& [file, builds] : files) {
     for (Scenario scenario :
          read_scenarios(fmt::format("{}/tests/scenarios/{}.cu", kSource, file), device)) {
@@ -125,7 +126,7 @@ TEST_P(Scenarios, GiveTheirFindings) {
   if (!fs::exists(program)) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
   const Report report = check({"env", "CUGUARD_SIMULATED_DEVICES=2", program, scenario.name},
                               scenario.options, scenario.device);
-  if (report.status == 77) GTEST_SKIP() << "needs a newer GPU, or NVRTC";
+  if (report.status == 77) GTEST_SKIP() << "needs another GPU, or NVRTC";
   SCOPED_TRACE(report.err);
 
   std::size_t expected = 0;

@@ -119,7 +119,7 @@ struct Refusal : Error {
   Omission omission;
 };
 
-// `units` were linked together. Throws Error.
+// `units` were linked together, and there may be none. Throws Error.
 Twin make_twin(std::span<const ptx::Unit* const> units, std::string_view kernel,
                const Wishes& wishes);
 

@@ -12,8 +12,9 @@ namespace cuguard::twin {
 
 // What the functions of one twin have in common while they are written.
 struct Workshop {
-  explicit Workshop(std::span<const ptx::Unit* const> units)
-      : version(std::ranges::max(units, {}, &ptx::Unit::version)->version()), program(units) {}
+  explicit Workshop(std::span<const ptx::Unit* const> units) : program(units) {
+    for (const ptx::Unit* unit : units) version = std::max(version, unit->version());
+  }
 
   // Adds it to the plan if it is new.
   Index index_of(const Word& word);

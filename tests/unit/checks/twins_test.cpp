@@ -1,4 +1,5 @@
 #include "checks/program.hpp"
+#include "os/files.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::test {
@@ -210,6 +211,11 @@ TEST_F(InKernels, EachReasonForHavingNoTwinIsNotedAndLeavesTheOtherChecks) {
     return *host.kernels.at(kPutSymbol).begin();
   };
   EXPECT_EQ(reason_with(nullptr), Omission::no_ptx);
+  for (const char* form : {"/cubin", "/fat_zstd"}) {
+    const std::string image = read_required_file(std::string(CUGUARD_DEVICE_CODE_DIR) + form);
+    EXPECT_EQ(reason_with(image.c_str()), Omission::no_ptx) << form;
+  }
+  EXPECT_EQ(reason_with(".version 8.0 .target sm_90 .address_size 64"), Omission::no_ptx);
   EXPECT_EQ(reason_with(".version 8.0 nonsense"), Omission::unreadable);
   code.twin_registers = 40;
   EXPECT_EQ(reason_with(kPutText), Omission::does_not_fit);
