@@ -99,10 +99,12 @@ struct Arguments {
   std::string_view packed;
 };
 
-// What is launched in a kernel's place. Its last argument points at its words, so it must stay put.
+// What is launched in a kernel's place. Its arguments point into it, so it must stay put.
 struct Substitute {
   std::uint64_t kernel = 0;
   boost::container::small_vector<void*, 16> arguments = {};
+  // A copy of the kernel's own: those of a graph's node are valid only until it is changed.
+  boost::container::small_vector<char, 64> packed = {};
   boost::container::small_vector<std::uint64_t, 24> words = {};
 };
 

@@ -137,13 +137,13 @@ bool Bounds::fill_in(Flight& flight, const Arguments& arguments) {
   return true;
 }
 
-void prepare(Substitute& substitute, const Flight& flight, const Arguments& arguments) {
+void prepare(Substitute& substitute, const Flight& flight) {
   const Twin& twin = *flight.twin;
   substitute.kernel = twin.function;
   for (const twin::Word& word : twin.plan.words) substitute.words.push_back(value_of(word, flight));
-  for (std::size_t index = 0; index < twin.kernel->parameters.size(); ++index) {
-    const std::string_view bytes = bytes_of(arguments, index, twin.kernel->parameters[index]);
-    substitute.arguments.push_back(const_cast<char*>(bytes.data()));
+  substitute.packed = flight.arguments;
+  for (const track::Parameter& parameter : twin.kernel->parameters) {
+    substitute.arguments.push_back(substitute.packed.data() + parameter.offset);
   }
   substitute.arguments.push_back(substitute.words.data());
 }

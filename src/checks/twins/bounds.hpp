@@ -26,7 +26,7 @@ class Bounds {
 // it.
 const track::Item* block_just_after(std::uint64_t address, track::Tracker& tracker);
 
-// For a flight that has its id. `arguments` must outlive the launch.
-void prepare(Substitute& substitute, const Flight& flight, const Arguments& arguments);
+// For a flight that has its id.
+void prepare(Substitute& substitute, const Flight& flight);
 
 }  // namespace cuguard::checks

@@ -32,7 +32,7 @@ void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNod
     if (!flight.twin || !twins.bounds.fill_in(flight, node.arguments)) return;
     used.push_back(flight.twin);
     has_room &= twins.flights.add_node(executable, changed_node.value_or(node.handle), flight);
-    if (flight.id != 0) prepare(substitute, flight, node.arguments);
+    if (flight.id != 0) prepare(substitute, flight);
   });
   for (const std::shared_ptr<const Twin>& twin : used) {
     state.host.note_kernel(twin->kernel->symbol,
@@ -108,7 +108,7 @@ void KernelAccesses::before(Call& call, events::Launch& launch) {
   if (!twins->bounds.fill_in(flight, launch.arguments)) return;
   twins->inspector.note_launch(*flight.twin->post);
   twins->flights.add(flight);
-  prepare(launch.substitute, flight, launch.arguments);
+  prepare(launch.substitute, flight);
   launch.is_checked_inside = true;
   if (!flight.twin->has_flown.exchange(true)) {
     state.host.note_kernel(kernel->symbol, Omission::none, "");

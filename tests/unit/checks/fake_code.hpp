@@ -55,6 +55,7 @@ class FakeCode final : public driver::Code {
                       const driver::Replacer& replace) override {
     Substitute substitute;
     replace(node, substitute);
+    if (change_node) change_node(substitute);
     words.assign(substitute.words.begin(), substitute.words.end());
     return takes_substitutes;
   }
@@ -65,6 +66,7 @@ class FakeCode final : public driver::Code {
   unsigned twin_registers = 32;
   unsigned twin_spills = 0;
   bool takes_substitutes = true;
+  std::function<void(const Substitute&)> change_node;
 
   twin::Mailbox* mailbox = nullptr;
   std::vector<std::uint64_t> words;  // Of the last substitute.

@@ -188,6 +188,23 @@ TEST_F(InKernels, ACapturedNodeKeepsItsLaunchsStack) {
   EXPECT_TRUE(is_noted(Omission::fixed_graph));
 }
 
+TEST_F(InKernels, ASubstituteOutlivesTheArgumentsOfTheNodeThatItChanges) {
+  const std::uint64_t block = allocate(400);
+  std::array<std::uint64_t, 2> values{block, 7};
+  const std::array<void*, 2> pointers{values.data(), &values[1]};
+  code.nodes = {{.handle = 1, .kernel = kPut, .arguments = {pointers.data(), {}}}};
+  std::vector<std::uint64_t> given;
+  code.change_node = [&](const Substitute& substitute) {
+    values = {};
+    for (const std::size_t index : {0, 1}) {
+      given.push_back(
+          *read_at<std::uint64_t>({static_cast<char*>(substitute.arguments.at(index)), 8}, 0));
+    }
+  };
+  tell(events::Instantiate{0x50, 0x60});
+  EXPECT_EQ(given, (std::vector<std::uint64_t>{block, 7}));
+}
+
 TEST_F(InKernels, TheOriginalRunsWhileTheGpuIsBusyOrTheTwinIsRefused) {
   const std::uint64_t block = allocate(400);
   driver.running = {kStream};
