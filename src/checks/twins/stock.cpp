@@ -31,11 +31,15 @@ std::shared_ptr<Stock::Entry> Stock::entry_for(ContextId context, std::uint64_t 
   return entry;
 }
 
-void Stock::refuse(Entry& entry, Omission omission, std::string_view detail) {
+void Stock::note(const Entry& entry, Omission omission, std::string_view detail) {
   // In a dead context, nothing runs any more.
-  if (state_.driver.fault() == status::success) {
-    state_.host.note_kernel(entry.kernel->symbol, omission, detail);
-  }
+  Status fault = status::success;
+  state_.driver.despite_captures([&] { fault = state_.driver.fault(); });
+  if (fault == status::success) state_.host.note_kernel(entry.kernel->symbol, omission, detail);
+}
+
+void Stock::refuse(Entry& entry, Omission omission, std::string_view detail) {
+  note(entry, omission, detail);
   entry.ptx = {};
   entry.kernel->idle_parameters = 0;
   entry.stage = Stage::refused;
@@ -96,12 +100,7 @@ void Stock::relieve(Entry& entry, unsigned registers) {
 
 void Stock::load(Entry& entry) {
   driver::Code& code = state_.driver.code();
-  if (!becomes_idle(entry.context)) {
-    if (state_.driver.fault() == status::success) {
-      state_.host.note_kernel(entry.kernel->symbol, Omission::gpu_busy, "");
-    }
-    return;
-  }
+  if (!becomes_idle(entry.context)) return note(entry, Omission::gpu_busy, "");
   for (const twin::Origin& origin : entry.plan.origins) {
     const bool is_variable = origin.kind == twin::Origin::kVariable;
     entry.variables.push_back(is_variable ? code.variable_beside(entry.original, origin.symbol)

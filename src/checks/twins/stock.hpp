@@ -47,6 +47,7 @@ class Stock {
   void load(Entry& entry);
   void relieve(Entry& entry, unsigned registers);
   bool becomes_idle(ContextId context);
+  void note(const Entry& entry, Omission omission, std::string_view detail);
   void refuse(Entry& entry, Omission omission, std::string_view detail);
 
   State& state_;
