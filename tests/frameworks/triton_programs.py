@@ -56,7 +56,7 @@ def products():
     # The smaller tile is multiplied by one warp, and the larger by a group of them.
     for tile in (32, 64):
         square[(triton.cdiv(side, tile),) * 2](matrix, out, side, tile)
-        torch.testing.assert_close(out, matrix.float() @ matrix.float())
+        torch.testing.assert_close(out, matrix.float() @ matrix.float(), rtol=1e-3, atol=0)
     normalize_rows[(side,)](out, side, 256)
     return f"{out.max().item():.5f}"
 

@@ -22,7 +22,7 @@ __global__ void write_span(Span span) {
 
 template <class T>
 __global__ void write_range(int /*tag*/, T* __restrict__ begin, const T* end, std::uintptr_t /*cookie*/) {
-  if (begin < end) *begin = 1;
+  if (begin != end) *begin = 1;
 }
 
 __global__ void write_far(char* out, size_t offset) { out[offset] = 1; }

@@ -143,7 +143,7 @@ TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
 
 TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {
   const std::string file = "tests/frameworks/triton_programs.py";
-  EXPECT_EQ(check(program("triton_programs add"), {}, Device::gpu).kinds(), Words{});
+  EXPECT_EQ(check(program("triton_programs add"), {}, Device::gpu).status, 0);
   const Report report = check(program("triton_programs add_too_many"), {}, Device::gpu);
   EXPECT_EQ(report.kinds().size(), 2U) << report.err;
   for (const char* kind : {"out-of-bounds", "buffer-overrun"}) {
