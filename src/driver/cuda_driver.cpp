@@ -108,11 +108,12 @@ class CudaDriver final : public Driver {
     return status == CUDA_SUCCESS;
   }
 
-  // This call gives the context's fault, and neither waits nor spoils a capture.
+  // This call gives the context's fault without waiting.
   Status fault() override {
     std::size_t available = 0;
     std::size_t total = 0;
-    const Status status = cuda().cuMemGetInfo(&available, &total);
+    Status status = status::success;
+    despite_captures([&] { status = cuda().cuMemGetInfo(&available, &total); });
     return status::kills_context(status) ? status : status::success;
   }
 

@@ -88,7 +88,7 @@ class Driver {
   // Keeps exactly these addresses from being handed out, and holds no memory.
   virtual bool reserve(std::uint64_t address, std::uint64_t size) = 0;
   virtual void unreserve(std::uint64_t address, std::uint64_t size) = 0;
-  // Runs `work` in a mode in which no capture forbids this thread to release memory.
+  // Runs `work` in a mode in which no capture forbids this thread's calls.
   virtual void despite_captures(const std::function<void()>& work) = 0;
 
   virtual Code& code() = 0;

@@ -33,9 +33,8 @@ std::shared_ptr<Stock::Entry> Stock::entry_for(ContextId context, std::uint64_t 
 
 void Stock::note(const Entry& entry, Omission omission, std::string_view detail) {
   // In a dead context, nothing runs any more.
-  Status fault = status::success;
-  state_.driver.despite_captures([&] { fault = state_.driver.fault(); });
-  if (fault == status::success) state_.host.note_kernel(entry.kernel->symbol, omission, detail);
+  if (state_.driver.fault() != status::success) return;
+  state_.host.note_kernel(entry.kernel->symbol, omission, detail);
 }
 
 void Stock::refuse(Entry& entry, Omission omission, std::string_view detail) {
