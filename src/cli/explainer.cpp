@@ -27,11 +27,7 @@ class Explainer {
     builder.add_recent(ledger, first);
     const std::string_view end("\0", 1);
     std::string fields;
-    for (const report::Report report = std::move(builder).finish();
-         const report::Finding& finding : report.findings) {
-      if (finding.severity > outputs_.failing_severity() || outputs_.is_suppressed(finding)) {
-        continue;
-      }
+    for (const report::Finding& finding : outputs_.failing(std::move(builder).finish().findings)) {
       const report::Frame top =
           finding.stack->top() != nullptr ? *finding.stack->top() : report::Frame{};
       fields += fmt::format("{}{}{}{}{}{}{}{}", name_of(finding.kind), end, top.file, end, top.line,

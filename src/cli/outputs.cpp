@@ -11,6 +11,7 @@
 #include "os/files.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
+#include "report/repeats.hpp"
 #include "report/text_report.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
@@ -87,18 +88,26 @@ void Outputs::check_paths() const {
   }
 }
 
+std::vector<report::Finding> Outputs::failing(std::vector<report::Finding> findings) const {
+  std::erase_if(findings, [&](const report::Finding& finding) {
+    return finding.severity > failing_severity() || suppressor_.match(finding);
+  });
+  report::merge_repeats(findings);
+  return findings;
+}
+
 // A file that is also being read keeps its lines, and gains those that it lacks.
-std::string Outputs::suppression_file_for(const report::Report& all,
-                                          const report::Report& rest) const {
+std::string Outputs::suppression_file_for(report::Report report) const {
   std::error_code ignored;
   for (const std::string& path : options_.suppressions) {
     if (!fs::equivalent(path, options_.generate_suppressions, ignored)) continue;
+    suppressor_.apply(report);
     return report::to_plain_utf8(read_required_file(path)) +
-           generate_suppressions(rest, failing_severity());
+           generate_suppressions(report, failing_severity());
   }
   return "# Known findings, written by cuguard --generate-suppressions. Delete a line once it is "
          "fixed.\n" +
-         generate_suppressions(all, failing_severity());
+         generate_suppressions(report, failing_severity());
 }
 
 std::string Outputs::text_of(const report::Report& report, int descriptor) const {
@@ -115,6 +124,7 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   const report::Report unsuppressed =
       options_.generate_suppressions.empty() ? report::Report{} : report;
   suppressor_.apply(report);
+  report::merge_repeats(report.findings);
   Outcome outcome;
   outcome.fails = report.count(Severity::error) != 0 || !report.gap.empty() ||
                   (options_.fail_on_warning && report.count(Severity::warning) != 0) ||
@@ -135,7 +145,7 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   write(options_.json, [&] { return render_json(report); });
   write(options_.html, [&] { return render_html(report); });
   write(options_.sarif, [&] { return render_sarif(report, options_.source_root); });
-  write(options_.generate_suppressions, [&] { return suppression_file_for(unsuppressed, report); });
+  write(options_.generate_suppressions, [&] { return suppression_file_for(unsuppressed); });
   const std::string text = text_of(report, text_descriptor);
   if (!write(options_.log_file, [&] { return std::string(text); })) {
     write_all(text_descriptor, text);

@@ -25,13 +25,8 @@ class Outputs {
     return {!options_.html.empty(), options_.leak_check};
   }
 
-  [[nodiscard]] Severity failing_severity() const {
-    return options_.fail_on_warning ? Severity::warning : Severity::error;
-  }
-
-  [[nodiscard]] bool is_suppressed(const report::Finding& finding) const {
-    return suppressor_.match(finding).has_value();
-  }
+  // Those that fail a test, as a report would give them.
+  [[nodiscard]] std::vector<report::Finding> failing(std::vector<report::Finding> findings) const;
 
   struct Outcome {
     bool fails = false;
@@ -42,8 +37,10 @@ class Outputs {
   Outcome deliver(report::Report report, int pid, int text_descriptor) const;
 
  private:
-  [[nodiscard]] std::string suppression_file_for(const report::Report& all,
-                                                 const report::Report& rest) const;
+  [[nodiscard]] Severity failing_severity() const {
+    return options_.fail_on_warning ? Severity::warning : Severity::error;
+  }
+  [[nodiscard]] std::string suppression_file_for(report::Report report) const;
   [[nodiscard]] std::string text_of(const report::Report& report, int descriptor) const;
 
   const Options& options_;

@@ -39,8 +39,6 @@ struct Finding {
   [[gnu::cold]] Finding& with(Role role, StackId stack);
 
   [[nodiscard]] StackId stack(Role role = Role::here) const;
-  // Tells apart the findings of one line of a kernel. Empty for others.
-  [[nodiscard]] std::string accessed() const;
 
   Kind kind;
   Severity severity;
@@ -51,5 +49,8 @@ struct Finding {
   std::map<Role, StackId> stacks;
   std::vector<Holding> holdings;
 };
+
+// Tells apart the findings of one line of a kernel. Empty for others.
+std::string accessed(const Facts& facts, Severity severity);
 
 }  // namespace cuguard

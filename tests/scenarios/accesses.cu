@@ -246,6 +246,27 @@ GPU_SCENARIO(local_array_is_read_past_its_end) {
 
 namespace {
 
+template <class T>
+__global__ void set_last(T* out, int count) {
+  out[count] = 1;  // inside
+}
+
+template <class T>
+void set_last_of_new_array() {
+  const Array<T> values(8);
+  set_last<T><<<1, 1>>>(values, 8);
+}
+
+}  // namespace
+
+GPU_SCENARIO(template_has_one_bug_for_all_of_its_types) {
+  set_last_of_new_array<int>();  // => buffer-overrun count=3
+  set_last_of_new_array<short>();
+  set_last_of_new_array<double>();
+}
+
+namespace {
+
 __global__ void add_wide(char* bytes, int offset) {
   atomicAdd(reinterpret_cast<unsigned long long*>(bytes + offset), 1ULL);  // inside
 }
