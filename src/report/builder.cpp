@@ -98,8 +98,9 @@ Builder::Key Builder::key_of(const Entry& entry) {
   const Frames& in_kernel = finding.stack_of(Role::kernel).shown;
   frames.insert(frames.end(), in_kernel.begin(), in_kernel.end());
   const Facts& facts = entry.found.facts;
-  if (finding.api.empty())
+  if (finding.api.empty()) {
     return {finding.kind, std::move(frames), accessed(facts, finding.severity)};
+  }
   return {
       finding.kind, std::move(frames),
       fmt::format("{}/{}/{}", facts.text(Fact::resource), finding.api, facts.text(Fact::label))};
