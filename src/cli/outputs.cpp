@@ -97,17 +97,17 @@ std::vector<report::Finding> Outputs::failing(std::vector<report::Finding> findi
 }
 
 // A file that is also being read keeps its lines, and gains those that it lacks.
-std::string Outputs::suppression_file_for(report::Report report) const {
+std::string Outputs::suppression_file_for(const report::Report& all,
+                                          const report::Report& rest) const {
   std::error_code ignored;
   for (const std::string& path : options_.suppressions) {
     if (!fs::equivalent(path, options_.generate_suppressions, ignored)) continue;
-    suppressor_.apply(report);
     return report::to_plain_utf8(read_required_file(path)) +
-           generate_suppressions(report, failing_severity());
+           generate_suppressions(rest, failing_severity());
   }
   return "# Known findings, written by cuguard --generate-suppressions. Delete a line once it is "
          "fixed.\n" +
-         generate_suppressions(report, failing_severity());
+         generate_suppressions(all, failing_severity());
 }
 
 std::string Outputs::text_of(const report::Report& report, int descriptor) const {
@@ -121,9 +121,11 @@ std::string Outputs::text_of(const report::Report& report, int descriptor) const
 }
 
 Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descriptor) const {
-  const report::Report unsuppressed =
-      options_.generate_suppressions.empty() ? report::Report{} : report;
+  // Each repeat needs a suppression of its own, so those are generated from copies that have them.
+  const bool generates = !options_.generate_suppressions.empty();
+  const report::Report all = generates ? report : report::Report{};
   suppressor_.apply(report);
+  const report::Report rest = generates ? report : report::Report{};
   report::merge_repeats(report.findings);
   Outcome outcome;
   outcome.fails = report.count(Severity::error) != 0 || !report.gap.empty() ||
@@ -145,7 +147,7 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   write(options_.json, [&] { return render_json(report); });
   write(options_.html, [&] { return render_html(report); });
   write(options_.sarif, [&] { return render_sarif(report, options_.source_root); });
-  write(options_.generate_suppressions, [&] { return suppression_file_for(unsuppressed); });
+  write(options_.generate_suppressions, [&] { return suppression_file_for(all, rest); });
   const std::string text = text_of(report, text_descriptor);
   if (!write(options_.log_file, [&] { return std::string(text); })) {
     write_all(text_descriptor, text);

@@ -40,7 +40,8 @@ class Outputs {
   [[nodiscard]] Severity failing_severity() const {
     return options_.fail_on_warning ? Severity::warning : Severity::error;
   }
-  [[nodiscard]] std::string suppression_file_for(report::Report report) const;
+  [[nodiscard]] std::string suppression_file_for(const report::Report& all,
+                                                 const report::Report& rest) const;
   [[nodiscard]] std::string text_of(const report::Report& report, int descriptor) const;
 
   const Options& options_;
