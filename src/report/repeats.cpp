@@ -41,16 +41,16 @@ void merge_repeats(std::vector<Finding>& findings) {
   std::vector<Finding> kept;
   std::map<decltype(identity_of(findings.front())), std::size_t> places;
   for (Finding& finding : findings) {
-    const std::size_t place =
-        finding.facts.use() == Use::kernel_access
-            ? places.try_emplace(identity_of(finding), kept.size()).first->second
-            : kept.size();
-    if (place == kept.size()) {
-      kept.push_back(std::move(finding));
-    } else {
-      kept[place].count += finding.count;
-      kept[place].ranks.merge(finding.ranks);
+    if (finding.facts.use() == Use::kernel_access) {
+      const auto [place, is_new] = places.try_emplace(identity_of(finding), kept.size());
+      if (!is_new) {
+        Finding& first = kept[place->second];
+        first.count += finding.count;
+        first.ranks.merge(finding.ranks);
+        continue;
+      }
     }
+    kept.push_back(std::move(finding));
   }
   findings = std::move(kept);
 }
