@@ -145,11 +145,10 @@ TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {
   const std::string file = "tests/frameworks/triton_programs.py";
   EXPECT_EQ(check(program("triton_programs add"), {}, Device::gpu).status, 0);
   const Report report = check(program("triton_programs add_too_many"), {}, Device::gpu);
-  EXPECT_EQ(report.kinds().size(), 2U) << report.err;
-  for (const char* kind : {"out-of-bounds", "buffer-overrun"}) {
-    ASSERT_EQ(report.of_kind(kind).size(), 1U) << report.err;
-    EXPECT_TRUE(report.of_kind(kind)[0].passes(file, marked_line(file, "overrun"))) << report.err;
-  }
+  // It reads the element too, which is the same bug.
+  ASSERT_EQ(report.kinds(), Words{"buffer-overrun"}) << report.err;
+  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "overrun"))) << report.err;
+  EXPECT_TRUE(has(report.err, "by thread (116,0,0) of block (3,0,0)"));
 }
 
 TEST_F(GpuFrameworkBugs, RawAllocationsAreStillLeaks) {
