@@ -14,9 +14,10 @@ endforeach()
 find_library(CUGUARD_LIBRARY_cuda cuda HINTS ${CUGUARD_TOOLKIT_HINTS} PATH_SUFFIXES lib64/stubs lib/stubs)
 cuguard_require(CUGUARD_LIBRARY_cudnn cuDNN)
 
-# With lines, and without optimization unless OPTIMIZED, whatever the build type.
+# With lines, and without optimization unless OPTIMIZED, whatever the build type. NO_KERNEL_LINES
+# leaves out -lineinfo, which puts a copy of the PTX into each cubin.
 function(cuguard_add_cuda_program target)
-  cmake_parse_arguments(PARSE_ARGV 1 program "OPTIMIZED;MODULE;OBJECT" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 program "OPTIMIZED;NO_KERNEL_LINES;MODULE;OBJECT" "" "SOURCES;LIBRARIES")
   if(program_MODULE)
     add_library(${target} MODULE ${program_SOURCES})
   elseif(program_OBJECT)
@@ -27,5 +28,6 @@ function(cuguard_add_cuda_program target)
   target_link_libraries(${target} PRIVATE cuguard::headers cuguard_cuda_headers ${program_LIBRARIES})
   set(errors $<$<BOOL:${CUGUARD_WARNINGS_AS_ERRORS}>:--Werror=all-warnings -Xcompiler=-Werror>)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:
-    -g -lineinfo -Xcompiler=-Wall,-Wextra,-Wno-deprecated-declarations,$<IF:$<BOOL:${program_OPTIMIZED}>,-O2,-O0> ${errors}>)
+    -g $<$<NOT:$<BOOL:${program_NO_KERNEL_LINES}>>:-lineinfo>
+    -Xcompiler=-Wall,-Wextra,-Wno-deprecated-declarations,$<IF:$<BOOL:${program_OPTIMIZED}>,-O2,-O0> ${errors}>)
 endfunction()

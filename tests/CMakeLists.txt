@@ -37,7 +37,7 @@ set_source_files_properties(scenarios/instructions.cu PROPERTIES
   COMPILE_OPTIONS "-gencode=arch=compute_90,code=[sm_90,compute_90]")
 cuguard_add_cuda_program(scenarios_linked SOURCES scenarios/main.cu scenarios/linked.cu scenarios/linked_kernel.cu)
 set_target_properties(scenarios_linked PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "75;80;90")
-cuguard_add_cuda_program(scenarios_cubins SOURCES scenarios/main.cu scenarios/without_ptx.cu)
+cuguard_add_cuda_program(scenarios_cubins NO_KERNEL_LINES SOURCES scenarios/main.cu scenarios/without_ptx.cu)
 set_target_properties(scenarios_cubins PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real")
 
 if(CUGUARD_LIBRARY_cublas AND CUGUARD_LIBRARY_cufft AND CUGUARD_LIBRARY_curand AND CUGUARD_LIBRARY_cusparse

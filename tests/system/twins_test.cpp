@@ -75,5 +75,16 @@ TEST_P(EveryTwin, IsAcceptedByPtxas) {
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutEveryOption, EveryTwin, testing::Bool());
 
+// Or those scenarios would run twins.
+TEST(KernelsWithoutPtx, HaveNoneInsideTheirCubinsEither) {
+  const MappedFile file(kBuild + "/tests/scenarios_cubins");
+  const auto images = device_code::images_in(ElfView(file.bytes()).section(".nv_fatbin"));
+  EXPECT_FALSE(images.empty());
+  for (const device_code::Image& image : images) {
+    EXPECT_FALSE(image.is_ptx);
+    EXPECT_TRUE(device_code::ptx_in_cubin(image.unpack()).empty());
+  }
+}
+
 }  // namespace
 }  // namespace cuguard::test
