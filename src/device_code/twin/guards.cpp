@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "device_code/twin/intervals.hpp"
 #include "device_code/twin/sums.hpp"
 
 namespace cuguard::twin {
@@ -69,6 +70,7 @@ class Placer {
         wishes_(wishes),
         plan_(plan),
         sums_(routine_),
+        intervals_(routine_),
         ready_(routine_.body.size()) {
     guards_.is_moved.resize(routine_.body.size());
     guards_.setters.resize(routine_.registers.size());
@@ -122,6 +124,7 @@ class Placer {
       result->for_each_register([&](Index reg) { guards_.setters[reg].push_back(index); });
     }
     sums_.read(index);
+    intervals_.read_next();
     if (orders_memory(statement)) settled_ = index + 1;
     // Nothing may come between a call and the loads of its result.
     if (ends_block(statement) || (start_ == index && index != 0 && reads_result(statement))) {
@@ -261,11 +264,18 @@ class Placer {
   }
 
   [[nodiscard]] bool is_proved(const Test& test) const {
-    if (!test.value.exact || test.access.step != nullptr) return false;
-    const Origin& origin = plan_.origins[test.value.origins[0]];
-    const std::int64_t offset = *test.value.exact + test.first;
-    return origin.kind != Origin::kParameter && offset >= 0 &&
-           offset + test.span() <= origin.size && (offset | origin.alignment) % test.alignment == 0;
+    const Value& value = test.value;
+    if (value.origins.size() != 1 || test.access.step != nullptr) return false;
+    const Origin& origin = plan_.origins[value.origins[0]];
+    if (origin.kind == Origin::kParameter) return false;
+    const std::optional<Interval> base = value.exact ? Interval{*value.exact, *value.exact}
+                                                     : intervals_.offsets_of(*test.base.operand);
+    if (!base) return false;
+    const std::uint64_t low_bits =
+        value.exact ? *value.exact + test.first : test.first | std::uint64_t{1} << value.zeros;
+    return base->lowest + test.first >= 0 &&
+           base->highest + test.first + test.span() <= origin.size &&
+           (low_bits | origin.alignment) % test.alignment == 0;
   }
 
   // Returns the slot of the guard that checks it, if it needs one.
@@ -403,6 +413,7 @@ class Placer {
   Plan& plan_;
   Guards guards_;
   Sums sums_;
+  Intervals intervals_;
   std::vector<Slot> ready_;  // By statement: the earliest that its results can be had.
   std::map<std::size_t, Slot> moves_;
 
