@@ -44,6 +44,23 @@ std::string Printer::load_at(Index word) {
                                     : fmt::format("[cuguard_word{}]", word));
 }
 
+std::string Printer::hidden_zero() {
+  return compute(32, "cvt.u32.u64", compute(64, "shr.u64", load({Word::kLaunch}), 32));
+}
+
+// From sm_90 on, the address depends on a special register. That is slow to read, and ptxas would
+// read it again for each test if it could tell what this one holds.
+std::string Printer::start_of(const Datum& array) {
+  const auto [start, is_new] = starts_.try_emplace(&array);
+  if (is_new) {
+    std::string usual = exchange_code({});
+    const std::string address = compute(32, "mov.u32", name_of(array));
+    start->second = compute(32, "xor.b32", address, hidden_zero());
+    first_statements_ += exchange_code(std::move(usual));
+  }
+  return start->second;
+}
+
 std::string Printer::name_of_variable(const ptx::Variable& variable) const {
   return fmt::format("$v{}", &variable - routine_.variables.data());
 }
@@ -52,7 +69,7 @@ std::string Printer::declaration(const ptx::Variable& variable) const {
   return fmt::format("{} {}{}", variable.type, name_of_variable(variable), variable.dimensions);
 }
 
-std::string Printer::declarations() const {
+std::string Printer::opening() const {
   std::string text;
   for (std::size_t i = 0; i < routine_.registers.size(); ++i) {
     text += fmt::format(".reg {} %r{};\n", routine_.registers[i].type, i);
@@ -60,7 +77,7 @@ std::string Printer::declarations() const {
   for (const ptx::Variable& variable : routine_.variables) {
     if (variable.space == Space::local) text += declaration(variable) + ";\n";
   }
-  return text + new_registers_;
+  return text + new_registers_ + first_statements_;
 }
 
 std::string Printer::list(std::span<const Operand> operands, std::size_t statement,

@@ -58,6 +58,11 @@ class Printer {
   std::string load_at(Index word);
   [[nodiscard]] const std::set<Index>& loaded_words() const { return words_; }
 
+  // A new register that holds zero, which ptxas cannot know.
+  std::string hidden_zero();
+  // A register that holds a shared array's address throughout the function.
+  std::string start_of(const Datum& array);
+
   // An operand that is read at `position`, perhaps before its statement.
   std::string operand(const Reading& reading, std::size_t position);
   [[nodiscard]] std::string declaration(const ptx::Variable& variable) const;
@@ -77,8 +82,8 @@ class Printer {
 
   // Goes on behind other code, and returns what it had printed.
   std::string exchange_code(std::string code) { return std::exchange(code_, std::move(code)); }
-  // Of all that has been printed.
-  [[nodiscard]] std::string declarations() const;
+  // The declarations and first statements on which the printed code relies.
+  [[nodiscard]] std::string opening() const;
 
   [[nodiscard]] const Routine& routine() const { return routine_; }
   [[nodiscard]] Workshop& workshop() const { return workshop_; }
@@ -96,6 +101,8 @@ class Printer {
   const Guards& guards_;
   std::string code_;
   std::string new_registers_;
+  std::string first_statements_;
+  std::map<const Datum*, std::string> starts_;
   std::size_t names_ = 0;
   std::set<Index> words_;
 

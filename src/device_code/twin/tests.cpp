@@ -171,6 +171,9 @@ class TestWriter {
   std::string low_of(Index index) {
     if (!origin_at(index).is_relative()) return out_.load({Word::kLow, index});
     const ptx::Variable& variable = out_.workshop().tracer.variable_of(index);
+    if (test_.access.space == Space::shared) {
+      return out_.start_of(static_cast<const Datum&>(variable));
+    }
     const std::string name = variable.space == Space::shared
                                  ? name_of(static_cast<const Datum&>(variable))
                                  : out_.name_of_variable(variable);
@@ -240,9 +243,7 @@ class TestWriter {
 };
 
 void print_records(Printer& out, TestWriter& writer, bool has_failed) {
-  const std::string high = out.compute(64, "shr.u64", out.load({Word::kLaunch}), 32);
-  for (const auto& [site, offset, failed] :
-       writer.print_evidence(out.compute(32, "cvt.u32.u64", high))) {
+  for (const auto& [site, offset, failed] : writer.print_evidence(out.hidden_zero())) {
     if (site >= Record::kSites) throw Error("it needs more than {} checks", Record::kSites);
     const std::string behind = out.new_label();
     if (!has_failed) out.line("@!{} bra {};", failed, behind);

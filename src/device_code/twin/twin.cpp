@@ -182,7 +182,7 @@ class Assembler {
       }
     }
     copy.words = printer.loaded_words();
-    return fmt::format("{}\n{{\n{}{}ret;\n{}}}\n", head_of(copy), printer.declarations(),
+    return fmt::format("{}\n{{\n{}{}ret;\n{}}}\n", head_of(copy), printer.opening(),
                        printer.exchange_code({}), asides);
   }
 

@@ -48,6 +48,14 @@ TEST(Twin, NeedsNoCheckForAConstantInsideAnArray) {
   EXPECT_EQ(checks_of("st.shared.b32 [tile+2], 0;"), Lines{"tile: 0"});
 }
 
+TEST(Twin, TakesASharedArraysAddressOnceForAllItsTests) {
+  const std::string store = "add.s32 %v, %u, %t; st.shared.b8 [%v], 0; bar.sync 0;";
+  const Twin twin = twin_of("mov.u32 %u, tile;" + store + store + store);
+  EXPECT_EQ(twin.plan.checks.size(), 3U);
+  // Its declaration, the kernel's own use and that of the tests make four parts.
+  EXPECT_EQ(split(twin.ptx, "cuguard_data0").size(), 4U);
+}
+
 TEST(Twin, LeavesAlignmentToTheHostWhereTheIndexKeepsIt) {
   const auto strictest = [](const std::string& store) {
     return std::ranges::max(twin_of("add.s64 %r0, %a, %i;" + store).plan.words, {},
