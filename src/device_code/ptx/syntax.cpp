@@ -28,6 +28,10 @@ unsigned bits_of(std::string_view type) {
   return 0;
 }
 
+bool is_integer_type(std::string_view type, unsigned least_bits) {
+  return bits_of(type) >= least_bits && type.find('f') == std::string_view::npos;
+}
+
 Space Statement::space() const {
   for (const std::string_view modifier : modifiers) {
     if (const auto space = space_named(modifier)) return *space;
@@ -43,6 +47,20 @@ const Operand* Statement::result() const {
   const bool only_reads = ((is("bar") || is("barrier")) && !has(".red")) || is("brx") ||
                           is("nanosleep") || is("stackrestore");
   return only_reads ? nullptr : operands.data();
+}
+
+OnlySetters only_setters_in(const Function& function) {
+  OnlySetters setters(function.registers.size());
+  std::vector<bool> is_set(function.registers.size());
+  for (std::size_t index = 0; index < function.body.size(); ++index) {
+    const Statement& statement = function.body[index];
+    if (statement.result() == nullptr) continue;
+    statement.result()->for_each_register([&](Index reg) {
+      setters[reg] = is_set[reg] || statement.guard ? std::nullopt : std::optional(index);
+      is_set[reg] = true;
+    });
+  }
+  return setters;
 }
 
 }  // namespace cuguard::ptx

@@ -23,6 +23,9 @@ std::optional<Space> space_named(std::string_view word);
 // For ".u32", ".f16x2" and the like. Zero for any other word.
 unsigned bits_of(std::string_view type);
 
+// Whether it is a type such as ".u32" or ".b64", of at least that size.
+bool is_integer_type(std::string_view type, unsigned least_bits = 8);
+
 struct Variable {
   Space space = Space::global;
   std::string_view name;
@@ -114,5 +117,9 @@ struct Function {
   std::vector<Location> locations;
   std::vector<Statement> body;
 };
+
+// By register: the statement that sets it, if no other does and that one has no guard.
+using OnlySetters = std::vector<std::optional<std::size_t>>;
+OnlySetters only_setters_in(const Function& function);
 
 }  // namespace cuguard::ptx

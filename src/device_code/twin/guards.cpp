@@ -69,8 +69,9 @@ class Placer {
         tracer_(tracer),
         wishes_(wishes),
         plan_(plan),
-        sums_(routine_),
-        intervals_(routine_),
+        only_setters_(ptx::only_setters_in(routine_)),
+        sums_(routine_, only_setters_),
+        intervals_(routine_, only_setters_),
         ready_(routine_.body.size()) {
     guards_.is_moved.resize(routine_.body.size());
     guards_.setters.resize(routine_.registers.size());
@@ -124,7 +125,7 @@ class Placer {
       result->for_each_register([&](Index reg) { guards_.setters[reg].push_back(index); });
     }
     sums_.read(index);
-    intervals_.read_next();
+    intervals_.read(index);
     if (orders_memory(statement)) settled_ = index + 1;
     // Nothing may come between a call and the loads of its result.
     if (ends_block(statement) || (start_ == index && index != 0 && reads_result(statement))) {
@@ -268,8 +269,9 @@ class Placer {
     if (value.origins.size() != 1 || test.access.step != nullptr) return false;
     const Origin& origin = plan_.origins[value.origins[0]];
     if (origin.kind == Origin::kParameter) return false;
-    const std::optional<Interval> base = value.exact ? Interval{*value.exact, *value.exact}
-                                                     : intervals_.offsets_of(*test.base.operand);
+    const std::optional<Interval> base =
+        value.exact ? Interval{*value.exact, *value.exact}
+                    : intervals_.offsets_of(*test.base.operand, test.statement);
     if (!base) return false;
     const std::uint64_t low_bits =
         value.exact ? *value.exact + test.first : test.first | std::uint64_t{1} << value.zeros;
@@ -412,6 +414,7 @@ class Placer {
   const Wishes& wishes_;
   Plan& plan_;
   Guards guards_;
+  ptx::OnlySetters only_setters_;
   Sums sums_;
   Intervals intervals_;
   std::vector<Slot> ready_;  // By statement: the earliest that its results can be had.

@@ -18,13 +18,7 @@ Known if_small(const Known& value) {
   return value && value->lowest >= -kLargest && value->highest <= kLargest ? value : std::nullopt;
 }
 
-bool is_integer_type(std::string_view type) {
-  return ptx::bits_of(type) >= 8 && type.find('f') == std::string_view::npos;
-}
-
-bool can_hold_thread(std::string_view type) {
-  return is_integer_type(type) && ptx::bits_of(type) >= 16;
-}
+bool can_hold_thread(std::string_view type) { return ptx::is_integer_type(type, 16); }
 
 // The numbers that an instruction of this type takes a register's bits for.
 Known read_as(std::string_view type, const Known& value) {
@@ -37,9 +31,9 @@ Known read_as(std::string_view type, const Known& value) {
   return value && value->lowest >= all.lowest && value->highest <= all.highest ? value : all;
 }
 
-std::optional<std::int64_t> constant_in(const Known& value, std::int64_t least, std::int64_t most) {
+std::optional<std::int64_t> shift_in(const Known& value, std::int64_t most) {
   const bool is_it = value && !value->is_offset && value->lowest == value->highest &&
-                     value->lowest >= least && value->lowest <= most;
+                     value->lowest >= 0 && value->lowest <= most;
   return is_it ? std::optional(value->lowest) : std::nullopt;
 }
 
@@ -66,7 +60,7 @@ Known reduced(std::string_view opcode, const Known& a, const Known& b) {
   }
   if (!is_natural(a) || !is_natural(b)) return std::nullopt;
   if (opcode == "or") return Interval{std::max(a->lowest, b->lowest), a->highest + b->highest};
-  if (const auto bits = constant_in(b, 0, 31); bits && opcode == "shr") {
+  if (const auto bits = shift_in(b, 31); bits && opcode == "shr") {
     return Interval{a->lowest >> *bits, a->highest >> *bits};
   }
   return std::nullopt;
@@ -136,7 +130,7 @@ class Intervals::Evaluation {
   Known result_of(std::size_t index) {
     const Statement& statement = intervals_.function_.body[index];
     const auto& words = statement.modifiers;
-    if (words.empty() || !is_integer_type(words.back())) return std::nullopt;
+    if (words.empty() || !ptx::is_integer_type(words.back())) return std::nullopt;
     const std::string_view type = words.back();
     const auto source = [&](std::size_t i) {
       return i < statement.operands.size() ? of(statement.operands[i], index) : std::nullopt;
@@ -144,7 +138,7 @@ class Intervals::Evaluation {
     if (statement.is("ld")) return read_as(type, std::nullopt);
     if (statement.is("cvta") || statement.is("mov")) return source(1);
     if (statement.is("cvt")) {
-      if (words.size() != 2 || !is_integer_type(words[0])) return std::nullopt;
+      if (words.size() != 2 || !ptx::is_integer_type(words[0])) return std::nullopt;
       const Known value = source(1);
       const bool keeps_address = std::min(ptx::bits_of(type), ptx::bits_of(words[0])) >= 32;
       if (value && value->is_offset) return keeps_address ? value : std::nullopt;
@@ -162,7 +156,7 @@ class Intervals::Evaluation {
           statement.has(".wide") ? times(read_as(type, a), read_as(type, b)) : times(a, b);
       return statement.is("mad") ? plus(product, source(3)) : product;
     }
-    if (const auto bits = constant_in(b, 0, 30); bits && statement.is("shl")) {
+    if (const auto bits = shift_in(b, 30); bits && statement.is("shl")) {
       return times(a, Interval{1 << *bits, 1 << *bits});
     }
     return reduced(statement.opcode, read_as(type, a), read_as(type, b));
@@ -173,18 +167,11 @@ class Intervals::Evaluation {
   int steps_ = 0;
 };
 
-Intervals::Intervals(const ptx::Function& function)
-    : function_(function), setters_(function.registers.size()) {
+Intervals::Intervals(const ptx::Function& function, const ptx::OnlySetters& only_setters)
+    : function_(function), only_setters_(only_setters) {
   threads_.fill({0, most_threads_of(function) - 1});
   std::set<Index> passed;
-  for (std::size_t index = 0; index < function.body.size(); ++index) {
-    const Statement& statement = function.body[index];
-    if (const Operand* result = statement.result()) {
-      const bool is_plain = !statement.guard && result->parts.empty();
-      result->for_each_register([&](Index reg) {
-        setters_[reg] = is_plain && !setters_[reg] ? index : function.body.size();
-      });
-    }
+  for (const Statement& statement : function.body) {
     // Any thread may come to a label from further down, or through a table.
     if (statement.kind == Statement::kLabel) passed.insert(statement.index);
     for (const Operand& target : statement.operands) {
@@ -200,8 +187,9 @@ std::optional<std::size_t> Intervals::setter_of(const Operand& operand, std::siz
   if (operand.kind != Operand::kRegister || !operand.text.empty() || operand.number != 0) {
     return std::nullopt;
   }
-  const std::optional<std::size_t>& setter = setters_[operand.index];
-  return setter && *setter < reader ? setter : std::nullopt;
+  const std::optional<std::size_t>& setter = only_setters_[operand.index];
+  if (!setter || *setter >= reader) return std::nullopt;
+  return function_.body[*setter].result()->parts.empty() ? setter : std::nullopt;
 }
 
 const Operand& Intervals::original_of(const Operand& copy, std::size_t reader) const {
@@ -220,9 +208,10 @@ const Operand& Intervals::original_of(const Operand& copy, std::size_t reader) c
 }
 
 // Only a test of %tid counts, since that never changes, however long ago the test was made.
-Intervals::Threads Intervals::threads_for(const std::optional<Operand>& guard, bool holds) const {
+Intervals::Threads Intervals::threads_for(std::size_t statement, bool guard_holds) const {
+  const std::optional<Operand>& guard = function_.body[statement].guard;
   Threads threads = threads_;
-  const std::optional<std::size_t> index = guard ? setter_of(*guard, next_) : std::nullopt;
+  const std::optional<std::size_t> index = guard ? setter_of(*guard, statement) : std::nullopt;
   if (!index) return threads;
   const Statement& test = function_.body[*index];
   if (!test.is("setp") || test.operands.size() != 3 || test.modifiers.size() != 2 ||
@@ -233,7 +222,7 @@ Intervals::Threads Intervals::threads_for(const std::optional<Operand>& guard, b
   const Operand& limit = test.operands[2];
   if (axis && limit.kind == Operand::kInteger && limit.number >= 0 &&
       limit.number <= kMostThreads) {
-    narrow(threads.at(*axis), test.modifiers[0], limit.number, holds != (guard->sign == '!'));
+    narrow(threads.at(*axis), test.modifiers[0], limit.number, guard_holds != (guard->sign == '!'));
   }
   return threads;
 }
@@ -246,24 +235,22 @@ void Intervals::lead_to(Index label, const Threads& threads) {
   }
 }
 
-std::optional<Interval> Intervals::offsets_of(const Operand& base) const {
-  const Known value =
-      Evaluation(*this, threads_for(function_.body[next_].guard, true)).of(base, next_);
+std::optional<Interval> Intervals::offsets_of(const Operand& base, std::size_t statement) const {
+  const Known value = Evaluation(*this, threads_for(statement, true)).of(base, statement);
   return value && value->is_offset ? value : std::nullopt;
 }
 
-void Intervals::read_next() {
-  const Statement& statement = function_.body[next_];
+void Intervals::read(std::size_t index) {
+  const Statement& statement = function_.body[index];
   if (statement.kind == Statement::kLabel) {
     const bool is_behind_jump =
-        next_ != 0 && function_.body[next_ - 1].is("bra") && !function_.body[next_ - 1].guard;
+        index != 0 && function_.body[index - 1].is("bra") && !function_.body[index - 1].guard;
     if (!is_behind_jump || !arrivals_.contains(statement.index)) lead_to(statement.index, threads_);
     threads_ = arrivals_.at(statement.index);
   } else if (statement.is("bra") && !statement.operands.empty()) {
-    lead_to(statement.operands[0].index, threads_for(statement.guard, true));
-    threads_ = threads_for(statement.guard, false);
+    lead_to(statement.operands[0].index, threads_for(index, true));
+    threads_ = threads_for(index, false);
   }
-  ++next_;
 }
 
 }  // namespace cuguard::twin

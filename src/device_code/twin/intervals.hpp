@@ -19,12 +19,13 @@ struct Interval {
 // Is given a function's statements in order.
 class Intervals {
  public:
-  explicit Intervals(const ptx::Function& function);
+  Intervals(const ptx::Function& function, const ptx::OnlySetters& only_setters);
 
-  // In the threads that execute the next statement.
-  [[nodiscard]] std::optional<Interval> offsets_of(const ptx::Operand& base) const;
+  // In the threads that execute that statement, which must be the next to be read.
+  [[nodiscard]] std::optional<Interval> offsets_of(const ptx::Operand& base,
+                                                   std::size_t statement) const;
 
-  void read_next();
+  void read(std::size_t index);
 
  private:
   using Threads = std::array<Interval, 3>;  // Their %tid.
@@ -35,12 +36,11 @@ class Intervals {
                                                      std::size_t reader) const;
   // What it is a copy of, if that is as small as a %tid.
   [[nodiscard]] const ptx::Operand& original_of(const ptx::Operand& copy, std::size_t reader) const;
-  [[nodiscard]] Threads threads_for(const std::optional<ptx::Operand>& guard, bool holds) const;
+  [[nodiscard]] Threads threads_for(std::size_t statement, bool guard_holds) const;
   void lead_to(Index label, const Threads& threads);
 
   const ptx::Function& function_;
-  std::vector<std::optional<std::size_t>> setters_;  // By register; the end if it has several.
-  std::size_t next_ = 0;
+  const ptx::OnlySetters& only_setters_;
   Threads threads_;                    // Those that can get to the next statement,
   std::map<Index, Threads> arrivals_;  // and to a label.
 };

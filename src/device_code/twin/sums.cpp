@@ -22,15 +22,6 @@ std::optional<Sum> multiplied(const Sum& a, const Sum& b) {
 
 }  // namespace
 
-Sums::Sums(const ptx::Function& function)
-    : function_(function), setters_(function.registers.size()) {
-  for (const ptx::Statement& statement : function.body) {
-    if (const Operand* result = statement.result()) {
-      result->for_each_register([&](Index reg) { setters_[reg] += statement.guard ? 2 : 1; });
-    }
-  }
-}
-
 Sum Sums::of(const Operand& operand) const {
   const auto number = static_cast<std::uint64_t>(operand.number);
   if (operand.kind == Operand::kInteger) return {{}, number};
@@ -62,8 +53,7 @@ std::optional<Sum> Sums::result_of(const ptx::Statement& statement) {
            (operand.kind != Operand::kRegister || operand.text.empty());
   };
   const auto is_for_integers = [](std::string_view word) {
-    return word == ".lo" || word == ".wide" ||
-           (ptx::bits_of(word) >= 32 && word.find('f') == std::string_view::npos);
+    return word == ".lo" || word == ".wide" || ptx::is_integer_type(word, 32);
   };
   if (statement.guard || statement.modifiers.empty() || operands.size() < 2 ||
       !std::ranges::all_of(operands, is_plain) ||
@@ -95,7 +85,7 @@ void Sums::read(std::size_t index) {
   if (statement.result() == nullptr) return;
   const std::optional<Sum> result = result_of(statement);
   statement.result()->for_each_register([&](Index reg) {
-    const bool is_set_once = setters_[reg] == 1;
+    const bool is_set_once = only_setters_[reg].has_value();
     const Sum itself{{{{reg, index, ""}, 1}}, 0, is_set_once};
     const Sum& sum = current_[reg] =
         result && result->terms.size() <= kMostTerms ? *result : itself;

@@ -22,7 +22,8 @@ struct Sum {
 // Is given a function's statements in order.
 class Sums {
  public:
-  explicit Sums(const ptx::Function& function);
+  Sums(const ptx::Function& function, const ptx::OnlySetters& only_setters)
+      : function_(function), only_setters_(only_setters) {}
 
   // What the operand holds before the next statement.
   [[nodiscard]] Sum of(const ptx::Operand& operand) const;
@@ -35,7 +36,7 @@ class Sums {
   Sum widened(const Sum& narrow, std::string_view type);
 
   const ptx::Function& function_;
-  std::vector<unsigned> setters_;  // How many each register has.
+  const ptx::OnlySetters& only_setters_;
   std::map<Index, Sum> current_;
   std::map<Index, Sum> lasting_;
   std::map<Sum::Terms, std::size_t> narrow_sums_;

@@ -79,12 +79,11 @@ TEST(Intervals, LeaveAlignmentToBeChecked) {
 
 TEST(Intervals, KnowAKernelsLimitOfThreads) {
   const auto checks_with = [](std::string_view limit) {
-    const ptx::Unit unit(fmt::format(R"(.version 8.0 .target sm_80 .shared .b8 row[64];
+    const Twin twin = twin_from(fmt::format(R"(.version 8.0 .target sm_80 .shared .b8 row[64];
         .entry k() {} {{ .reg .b32 %t, %u, %v; mov.u32 %t, %tid.x; mov.u32 %u, row;
         add.s32 %v, %u, %t; st.shared.b8 [%v], 0; }})",
-                                     limit));
-    const ptx::Unit* units = &unit;
-    return make_twin({&units, 1}, "k", {}).plan.checks.size();
+                                            limit));
+    return twin.plan.checks.size();
   };
   EXPECT_EQ(checks_with(".maxntid 64, 1, 1"), 0U);
   EXPECT_EQ(checks_with(".maxntid 64, 2, 1"), 1U);

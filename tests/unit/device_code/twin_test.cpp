@@ -101,13 +101,11 @@ TEST(Twin, TestsALoopOnceIfItsAddressesAreInARow) {
 
 TEST(Twin, MarksRareCodeWhereTheVersionAllowsIt) {
   const auto is_marked = [](std::string_view version) {
-    const ptx::Unit unit(fmt::format(R"(.version {} .target sm_80 .entry k(.param .u64 a) {{
+    const Twin twin = twin_from(fmt::format(R"(.version {} .target sm_80 .entry k(.param .u64 a) {{
         .reg .b64 %a; ld.param.u64 %a, [a]; st.b8 [%a], 0; }})",
-                                     version));
-    const ptx::Unit* units = &unit;
-    const std::string text = make_twin({&units, 1}, "k", {}).ptx;
-    EXPECT_TRUE(text.starts_with(fmt::format(".version {}\n", version)));
-    return contains(text, "frequency");
+                                            version));
+    EXPECT_TRUE(twin.ptx.starts_with(fmt::format(".version {}\n", version)));
+    return contains(twin.ptx, "frequency");
   };
   EXPECT_FALSE(is_marked("8.8"));
   EXPECT_TRUE(is_marked("9.0"));
