@@ -43,7 +43,14 @@ class FunctionParser {
     const std::size_t before = function_.variables.size();
     if (lexer_.accept("(") && !lexer_.accept(")")) {
       do {
-        declare(take_variable(lexer_, take_type(lexer_)));
+        if (lexer_.accept(".reg")) {
+          const Register kind = read_register_type();
+          const std::string_view name = lexer_.take_name();
+          function_.variables.push_back(
+              {.name = name, .in_register = declare(scopes_.back(), name, kind).index});
+        } else {
+          declare(take_variable(lexer_, take_type(lexer_)));
+        }
       } while (lexer_.accept(","));
       lexer_.expect(")");
     }
@@ -63,10 +70,14 @@ class FunctionParser {
     return scope.names[name] = {.kind = Operand::kRegister, .index = index};
   }
 
-  void read_registers() {
+  Register read_register_type() {
     const std::string_view first = lexer_.peek();
     while (lexer_.at_directive()) lexer_.take();
-    const Register kind{lexer_.since(first), bits_of(first)};
+    return {lexer_.since(first), bits_of(first)};
+  }
+
+  void read_registers() {
+    const Register kind = read_register_type();
     do {
       const std::string_view name = lexer_.take_name();
       if (lexer_.accept("<")) {

@@ -29,13 +29,14 @@ bool is_integer_type(std::string_view type, unsigned least_bits = 8);
 struct Variable {
   Space space = Space::global;
   std::string_view name;
-  std::string_view type;         // From the space on, such as ".param .align 8 .b8".
-  std::string_view dimensions;   // Such as "[24]".
-  std::string_view initializer;  // With its "=".
-  std::uint64_t size = 0;        // Zero for "[]".
+  std::string_view type = {};         // From the space on, such as ".param .align 8 .b8".
+  std::string_view dimensions = {};   // Such as "[24]".
+  std::string_view initializer = {};  // With its "=".
+  std::uint64_t size = 0;             // Zero for "[]".
   std::uint64_t alignment = 1;
   bool is_external = false;
-  bool is_visible = false;  // To other units.
+  bool is_visible = false;    // To other units.
+  Index in_register = kNone;  // For a parameter that is passed in one, and so is in no space.
 };
 
 struct Register {

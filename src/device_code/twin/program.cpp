@@ -43,7 +43,12 @@ const Routine* Program::find_routine(std::string_view name, const ptx::Unit* hom
   }
   if (best == nullptr) return nullptr;
   if (!routines_.contains(best)) routines_.emplace(best, Routine{owner->parse(*best), owner});
-  return &routines_.at(best);
+  const Routine& routine = routines_.at(best);
+  for (const ptx::Variable& variable : routine.variables) {
+    if (variable.in_register != ptx::kNone)
+      throw Error("{} is passed in a register", variable.name);
+  }
+  return &routine;
 }
 
 const Routine& Program::kernel(std::string_view name) {
