@@ -40,5 +40,8 @@ target_link_libraries(cuguard_launcher PRIVATE cuguard_cli)
 set_target_properties(cuguard_launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/cuguard")
 target_link_options(cuguard_launcher PRIVATE -static-libstdc++ LINKER:--disable-new-dtags,--gc-sections)
 
+# Below the hooks. Results are rounded exactly where the PTX says so.
+cuguard_add_layer(sim/emulate WITH_FOLDERS USES cuguard_device_code)
+target_compile_options(cuguard_emulate PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 add_subdirectory(sim)
 add_dependencies(cuguard_launcher cuguard_preload cuguard_sim)

@@ -1,0 +1,49 @@
+#include "sim/emulate/table.hpp"
+
+namespace cuguard::emulate {
+
+std::vector<std::string> expand(std::string_view pattern) {
+  const std::size_t open = pattern.find('{');
+  if (open == std::string_view::npos) return {std::string(pattern)};
+  const std::size_t close = pattern.find('}', open);
+  const std::vector<std::string> endings = expand(pattern.substr(close + 1));
+  std::vector<std::string> forms;
+  for (std::size_t begin = open + 1, end = 0; begin <= close; begin = end + 1) {
+    end = pattern.find_first_of(",}", begin);
+    const std::string start =
+        std::string(pattern.substr(0, open)).append(pattern, begin, end - begin);
+    for (const std::string& ending : endings) forms.push_back(start + ending);
+  }
+  return forms;
+}
+
+void Table::add(std::string_view pattern, const Row& row, unsigned bits) {
+  for (std::string& form : expand(pattern)) {
+    if (const std::size_t at = form.find('#'); at != std::string::npos) {
+      form.replace(at, 1, std::to_string(bits));
+    }
+    rows_.emplace(std::move(form), row);
+  }
+}
+
+const Row* Table::find(const std::string& form) const {
+  const auto row = rows_.find(form);
+  return row != rows_.end() ? &row->second : nullptr;
+}
+
+const Table& table() {
+  // Never destroyed: exit handlers launch kernels too.
+  static const Table* const kTable = [] {
+    auto* all = new Table();
+    for (const auto add :
+         {add_integer_rows, add_bit_rows, add_real_rows, add_half_rows, add_comparison_rows,
+          add_conversion_rows, add_memory_rows, add_atomic_rows, add_async_rows, add_control_rows,
+          add_collective_rows, add_special_rows, add_driver_rows}) {
+      add(*all);
+    }
+    return all;
+  }();
+  return *kTable;
+}
+
+}  // namespace cuguard::emulate
