@@ -15,3 +15,12 @@ add_executable(many many.cpp)
 target_link_libraries(many PRIVATE cuguard::headers cuguard_cuda_headers ${CUGUARD_LIBRARY_cudart} Threads::Threads)
 target_compile_options(many PRIVATE -g -O0)
 cuguard_set_warnings(many)
+
+set(emulated_kernels ${CMAKE_CURRENT_BINARY_DIR}/emulated_kernels.ptx)
+add_custom_command(OUTPUT ${emulated_kernels} DEPENDS emulated_kernels.cu
+  COMMAND ${CUGUARD_NVCC} -ptx ${CMAKE_CURRENT_SOURCE_DIR}/emulated_kernels.cu -o ${emulated_kernels})
+add_executable(emulator_speed emulator_speed.cpp ${emulated_kernels})
+target_compile_definitions(emulator_speed PRIVATE CUGUARD_KERNELS="${emulated_kernels}")
+target_include_directories(emulator_speed PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(emulator_speed PRIVATE cuguard_emulate benchmark::benchmark_main)
+cuguard_set_warnings(emulator_speed)
