@@ -42,6 +42,6 @@ target_link_options(cuguard_launcher PRIVATE -static-libstdc++ LINKER:--disable-
 
 # Below the hooks. Results are rounded exactly where the PTX says so.
 cuguard_add_layer(sim/emulate WITH_FOLDERS USES cuguard_device_code)
-target_compile_options(cuguard_emulate PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(cuguard_emulate PRIVATE -ffp-contract=off -frounding-math -fno-math-errno -fno-trapping-math)
 add_subdirectory(sim)
 add_dependencies(cuguard_launcher cuguard_preload cuguard_sim)

@@ -32,7 +32,6 @@ enum class Ending {
   finished,
   illegal_address,
   misaligned_address,
-  wrong_space,
   bad_call,
   failed_assertion,
   trap,

@@ -6,11 +6,18 @@
 namespace cuguard::emulate {
 namespace {
 
-constexpr std::uint64_t kMostSharedBytes = 1 << 20;
+constexpr std::uint64_t kLargestSharedOffset = 1 << 20;
 
 }  // namespace
 
 void Linker::link(const FunctionDefinition& kernel) {
+  const ptx::Function head = kernel.unit->parse_head(*kernel.item);
+  for (const ptx::Statement& directive : head.directives) {
+    if (!directive.is(".maxntid") && !directive.is(".reqntid")) continue;
+    std::uint64_t threads = 1;
+    for (const ptx::Operand& extent : directive.operands) threads *= extent.number;
+    program_.most_threads = std::min(program_.most_threads, threads);
+  }
   routine_for(kernel);
   decode_waiting(false);
   if (calls_pointers_) {
@@ -71,7 +78,7 @@ Slot Linker::constant(Bits value) {
 
 std::uint64_t Linker::place_shared(const ptx::Variable& variable) {
   const std::uint64_t next = round_up(program_.static_shared_bytes, variable.alignment);
-  if (variable.size > kMostSharedBytes || next > kMostSharedBytes)
+  if (variable.size > kLargestSharedOffset || next > kLargestSharedOffset)
     throw Error("that much shared memory");
   const auto [known, is_new] = shared_offsets_.emplace(variable.name.data(), next);
   if (is_new) program_.static_shared_bytes = next + variable.size;
@@ -84,7 +91,7 @@ Linker::Symbol Linker::own_symbol(const ptx::Variable& variable, const ptx::Unit
     return {constant(module_.address_of({&user, &variable}, store_) + offset), variable.space};
   }
   if (variable.size != 0) return {constant(place_shared(variable) + offset), Space::shared};
-  dynamic_alignment_ = std::clamp(variable.alignment, dynamic_alignment_, kMostSharedBytes);
+  dynamic_alignment_ = std::clamp(variable.alignment, dynamic_alignment_, kLargestSharedOffset);
   dynamic_addresses_.push_back(kConstant + program_.constants.size());
   program_.constants.emplace_back().fill(offset);
   return {dynamic_addresses_.back(), Space::shared};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace cuguard::emulate {
@@ -21,6 +20,8 @@ constexpr auto kNumberTypes = std::to_array<std::pair<std::string_view, Type>>({
     {".e5m2x2", {8, true, 5, 2, 2}},  {".e4m3x2", {8, true, 4, 3, 2, false}},
     {".tf32", {32, true, 8, 10}},     {".pred", {1}}});
 // clang-format on
+
+constexpr Bits kQuietNan = 0x7ff8'0000'0000'0000;
 
 int least_exponent(const Type& type) { return 2 - (1 << (type.exponent_bits - 1)); }
 
@@ -55,7 +56,8 @@ double real_of(Bits bits, const Type& type) {
   const double sign = (bits & type.sign_bit()) != 0 ? -1 : 1;
   if (magnitude > largest_finite(type)) {
     const bool is_infinite = type.has_infinity && magnitude == largest_finite(type) + 1;
-    return is_infinite ? sign * HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+    const Bits payload = (magnitude & low_bits(type.fraction_bits)) << (52 - type.fraction_bits);
+    return std::copysign(is_infinite ? HUGE_VAL : from_bits<double>(kQuietNan | payload), sign);
   }
   const int steps = std::max(static_cast<int>(magnitude >> type.fraction_bits) - 1, 0);
   const Bits digits = magnitude - (static_cast<Bits>(steps) << type.fraction_bits);
@@ -88,6 +90,20 @@ Bits bits_of(double real, const Type& type, Rounding rounding, bool stays_finite
 Bits flush_subnormal(Bits bits, const Type& type) {
   const bool is_tiny = (bits & (type.sign_bit() - 1)) >> (type.bits - 1 - type.exponent_bits) == 0;
   return is_tiny ? bits & type.sign_bit() : bits;
+}
+
+Bits flushed_bits_of(double real, const Type& type, Rounding rounding) {
+  // Twice a tiny number has room for all of its digits.
+  const double least_normal = power_of_two(least_exponent(type));
+  const bool is_tiny =
+      std::abs(real_of(bits_of(2 * real, type, rounding), type)) < 2 * least_normal;
+  return bits_of(is_tiny ? std::copysign(0.0, real) : real, type, rounding);
+}
+
+Bits nan_like(double nan, const Type& type) {
+  const Bits infinity = type.sign_bit() - (Bits{1} << type.fraction_bits);
+  const Bits payload = ((to_bits(nan) | kQuietNan) & low_bits(52)) >> (52 - type.fraction_bits);
+  return (std::signbit(nan) ? type.sign_bit() : 0) | infinity | payload;
 }
 
 double round_to_integer(double real, Rounding rounding) {

@@ -38,6 +38,9 @@ std::optional<Type> type_named(std::string_view word);
 double real_of(Bits bits, const Type& type);
 Bits bits_of(double real, const Type& type, Rounding rounding, bool stays_finite = false);
 Bits flush_subnormal(Bits bits, const Type& type);
+Bits flushed_bits_of(double real, const Type& type, Rounding rounding);
+// With that one's sign and payload. bits_of gives the same NaN for all.
+Bits nan_like(double nan, const Type& type);
 
 double round_to_integer(double real, Rounding rounding);
 

@@ -107,6 +107,8 @@ struct Routine : Signature {
 // Hardware keeps the start of a block's shared memory for itself.
 inline constexpr std::uint64_t kReservedSharedBytes = 1024;
 
+inline constexpr unsigned kMostThreads = 1024;
+
 struct Program {
   [[nodiscard]] const Routine& kernel() const { return routines.front(); }
 
@@ -114,6 +116,7 @@ struct Program {
   std::map<std::uint64_t, const Routine*> by_address;
   std::vector<Call> calls;
   std::vector<Register> constants{1};
+  std::uint64_t most_threads = kMostThreads;
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t dynamic_shared_offset = kReservedSharedBytes;
 };

@@ -34,7 +34,7 @@ Region Accessor::find(Warp& warp, Space space, Access access, std::uint64_t addr
   };
   if (address % size != 0) stop(Ending::misaligned_address, "which is not aligned for that");
   if (access == Access::atomic && found == Space::local) {
-    stop(Ending::wrong_space, "where there are no atomic operations");
+    stop(Ending::trap, "where there are no atomic operations");
   }
   const Region region = region_in(found, warp, address);
   if (!region.holds(address)) stop(Ending::illegal_address, "where nothing is mapped");

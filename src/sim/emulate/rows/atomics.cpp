@@ -64,7 +64,14 @@ bool is_below(const Type& type, Bits a, Bits b) {
 
 Bits add_reals(const Mode& mode, Bits old, Bits b) {
   const Type& type = mode.last_type;
-  if (type.bits == 64) return to_bits(from_bits<double>(old) + from_bits<double>(b));
+  if (type.bits == 64) {
+    for (const Bits operand :
+         mode.space == Space::global ? std::array{b, old} : std::array{old, b}) {
+      const auto real = from_bits<double>(operand);
+      if (std::isnan(real)) return mode.space == Space::global ? operand : nan_like(real, type);
+    }
+    return to_bits(from_bits<double>(old) + from_bits<double>(b));
+  }
   if (type.bits == 32) {
     const auto flush = [&](float real) {
       return mode.space == Space::global ? flushed(real) : real;

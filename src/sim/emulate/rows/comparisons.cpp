@@ -79,7 +79,7 @@ void add_comparison_rows(Table& table) {
   const Row set =
       modal([](const Mode& mode, Bits a, Bits b, Bits c) { return set_value(mode, a, b, c); });
   table.add("set.{u32,s32,f32,f16,bf16}.{b16,u16,s16,b32,u32,s32,b64,u64,s64,f32,f64}", set);
-  table.add("set.{u16,s16,u32,s32,f32,f16,bf16}.{f16,bf16}", set);
+  table.add("set.{u16,s16,u32,s32,f16,bf16}.{f16,bf16}", set);
   table.add("set.{u32,s32,f16x2}.f16x2", set);
   table.add("set.{u32,s32,bf16x2}.bf16x2", set);
 }

@@ -19,15 +19,16 @@ Bits clamp_integer(Bits value, const Type& from, const Type& to) {
   return std::min(value, largest_of(to));
 }
 
-// .ftz is about single precision alone.
-Bits flush_single(const Mode& mode, Bits bits, const Type& type) {
-  return mode.flushes && type.bits == 32 ? flush_subnormal(bits, type) : bits;
+// .ftz is about single precision alone, and hardware ignores it on the way to half precision.
+bool flushes_source(const Mode& mode) {
+  return mode.flushes && mode.last_type.bits == 32 && mode.first_type.exponent_bits != 5;
 }
 
 double source_of(const Mode& mode, Bits bits) {
   const Type& from = mode.last_type;
   if (from.is_real()) {
-    const double real = real_of(flush_single(mode, bits, from), from);
+    const double real =
+        real_of(flushes_source(mode) ? to_bits(flushed(from_bits<float>(bits))) : bits, from);
     return mode.rounds_to_integer ? round_to_integer(real, mode.rounding) : real;
   }
   bits = from.extend(bits);
@@ -48,12 +49,28 @@ Bits to_integer(const Mode& mode, Bits bits) {
   return real < 0 ? static_cast<Bits>(static_cast<s64>(real)) : static_cast<Bits>(real);
 }
 
+// What hardware does depends on which of its units the conversion goes through.
+Bits convert_nan(const Mode& mode, Bits bits, double nan) {
+  const Type& from = mode.last_type;
+  const Type& to = mode.first_type;
+  if (from.bits == 64 || to.bits == 64) return nan_like(nan, to);
+  if (mode.rounding == Rounding::nearest_away) {
+    constexpr Bits kLastDigit = 1 << 13;
+    return (bits & -kLastDigit) - (mode.stays_finite ? kLastDigit : 0);
+  }
+  const bool is_move =
+      to.fraction_bits == 23 && from.exponent_bits == 8 && !mode.flushes && !mode.rounds_to_integer;
+  return is_move ? bits << (to.bits - from.bits) : bits_of(nan, to, mode.rounding);
+}
+
 Bits to_real(const Mode& mode, Bits bits) {
+  const Type& to = mode.first_type;
   double real = source_of(mode, bits);
   if (mode.saturates) real = saturate(real);
   if (mode.rectifies && real <= 0) real = 0;
-  return flush_single(mode, bits_of(real, mode.first_type, mode.rounding, mode.stays_finite),
-                      mode.first_type);
+  if (std::isnan(real)) return convert_nan(mode, bits, real);
+  if (mode.flushes && to.bits == 32) return flushed_bits_of(real, to, mode.rounding);
+  return bits_of(real, to, mode.rounding, mode.stays_finite);
 }
 
 // From a pair, or from two operands of which the first is the upper.
@@ -100,7 +117,8 @@ void add_conversion_rows(Table& table) {
   const Row general = modal([](const Mode& mode, Bits a) { return to_real(mode, a); });
   table.add("cvt.f64.f32", {hot([](float a) { return double{a}; }).plain, general.plain});
   table.add("cvt.f32.f64",
-            {hot([](double a) { return static_cast<float>(a); }).plain, general.plain});
+            {hot([](double a) { return std::bit_cast<u32>(static_cast<float>(a)); }).plain,
+             general.plain});
   table.add("cvt.{f16,bf16}.{u,s}{8,16,32,64}", general);
   table.add("cvt.{f16,bf16,f32,f64}.{f16,bf16,f32,f64}", general);
   table.add("cvt.tf32.f32", general);

@@ -136,7 +136,7 @@ void free_on_heap(Warp& warp, const Instruction& instruction, Lanes lanes) {
   for_each_lane(lanes, [&](unsigned lane) {
     const Bits address = warp.value(instruction.operands[0])[lane];
     if (address != 0 && !grid.device.free(address)) {
-      warp.stop(Ending::trap, lane,
+      warp.stop(Ending::illegal_address, lane,
                 fmt::format("frees {:#x}, which is no block of the heap", address));
     }
   });

@@ -19,7 +19,9 @@ Bits compute_parts(Operation operation, const Mode& mode, const std::array<Bits,
     double result = operation(part(operands[0]), part(operands[1]), part(operands[2]));
     if (mode.saturates) result = saturate(result);
     if (mode.rectifies && result <= 0) result = 0;
-    packed |= flush(bits_of(result, type, mode.rounding)) << i * type.bits;
+    packed |= (mode.flushes ? flushed_bits_of(result, type, mode.rounding)
+                            : bits_of(result, type, mode.rounding))
+              << i * type.bits;
   }
   return packed;
 }

@@ -57,7 +57,7 @@ void add_ordered_rows(Table& table) {
   if constexpr (std::is_signed_v<T>) add("abs", plain([](T a) { return distance(a, T{0}); }));
 }
 
-// The carry of a subtraction is its borrow.
+// A subtraction adds the complement, so it carries unless it borrows.
 enum class Chained { sum, difference, low_product, high_product };
 
 template <Chained kKind, bool kTakesCarry, bool kGivesCarry>
@@ -77,8 +77,9 @@ void chain(Warp& warp, const Instruction& instruction, Lanes lanes) {
                             (kKind == Chained::high_product ? type.bits : 0));
       b = warp.value(instruction.operands[3])[lane];
     }
-    const Unsigned128 term = Unsigned128{b & mask} + (kTakesCarry ? carries[lane] & 1 : 0);
-    const Unsigned128 total = kKind == Chained::difference ? (a & mask) - term : (a & mask) + term;
+    constexpr bool kSubtracts = kKind == Chained::difference;
+    const Unsigned128 total = Unsigned128{a & mask} + ((kSubtracts ? ~b : b) & mask) +
+                              (kTakesCarry ? carries[lane] & 1 : Bits{kSubtracts});
     warp.result(instruction.operands[0])[lane] = static_cast<Bits>(total);
     if (kGivesCarry) carries[lane] = static_cast<Bits>(total >> type.bits);
   });

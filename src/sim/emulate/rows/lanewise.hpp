@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cfenv>
-#include <utility>
+#include <cmath>
+#include <limits>
 
+#include "arch/vectors.hpp"
 #include "sim/emulate/table.hpp"
 #include "sim/emulate/warp.hpp"
 
@@ -17,29 +19,10 @@ using s16 = std::int16_t;   // NOLINT(readability-identifier-naming)
 using s32 = std::int32_t;   // NOLINT(readability-identifier-naming)
 using s64 = std::int64_t;   // NOLINT(readability-identifier-naming)
 
-// The CPU rounds as the instruction says, for as long as this lives.
-class RoundingScope {
- public:
-  explicit RoundingScope(Rounding rounding) : is_changed_(rounding != Rounding::nearest_even) {
-    constexpr std::array kModes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD,
-                                   FE_TONEAREST};
-    if (is_changed_) std::fesetround(kModes[static_cast<unsigned>(rounding)]);
-  }
-  ~RoundingScope() {
-    if (is_changed_) std::fesetround(FE_TONEAREST);
-  }
-  RoundingScope(const RoundingScope&) = delete;
-  RoundingScope& operator=(const RoundingScope&) = delete;
-
- private:
-  const bool is_changed_;
-};
-
 template <class T>
 T flushed(T value) {
   if constexpr (std::is_floating_point_v<T>) {
-    if (__builtin_fabs(value) < std::numeric_limits<T>::min())
-      return __builtin_signbit(value) ? -T{0} : T{0};
+    if (std::abs(value) < std::numeric_limits<T>::min()) return std::copysign(T{0}, value);
   }
   return value;
 }
@@ -73,7 +56,10 @@ class Lanewise {
     const Sources sources = sources_of(warp, instruction);
     const Mode mode = instruction.mode;
     Register& results = warp.result(instruction.operands[0]);
-    const RoundingScope scope(mode.rounding);
+    constexpr std::array kDirections = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD,
+                                        FE_TONEAREST};
+    const arch::RoundingScope scope(kDirections[static_cast<unsigned>(mode.rounding)],
+                                    mode.flushes);
     for_each_lane(lanes, [&](unsigned lane) {
       auto result = apply<true>(mode, sources, lane, kIndices);
       if constexpr (std::is_floating_point_v<decltype(result)>) {

@@ -8,8 +8,18 @@
 namespace cuguard::emulate {
 namespace {
 
+// Of several operands that are not numbers, double precision passes on the second, or else the
+// third.
 template <class Real>
-constexpr auto kFused = [](Real a, Real b, Real c) { return std::fma(a, b, c); };
+[[gnu::always_inline]] inline Real unless_nan(Real operand, Real result) {
+  if constexpr (std::is_same_v<Real, double>)
+    return std::isnan(operand) ? operand + operand : result;
+  return result;
+}
+
+template <class Real>
+constexpr auto kFused =
+    [](Real a, Real b, Real c) { return unless_nan(b, unless_nan(c, std::fma(a, b, c))); };
 
 template <class Real>
 CUGUARD_WITH_FMA void fuse_at_once(Warp& warp, const Instruction& instruction, Lanes lanes) {
@@ -21,9 +31,9 @@ void add_exact_rows(Table& table) {
   const auto add = [&](std::string_view name, const Row& row) {
     table.add(std::string(name) + ".f#", row, 8 * sizeof(Real));
   };
-  add("add", hot_real([](Real a, Real b) { return a + b; }));
-  add("sub", hot_real([](Real a, Real b) { return a - b; }));
-  add("mul", hot_real([](Real a, Real b) { return a * b; }));
+  add("add", hot_real([](Real a, Real b) { return unless_nan(b, a + b); }));
+  add("sub", hot_real([](Real a, Real b) { return unless_nan(b, a - b); }));
+  add("mul", hot_real([](Real a, Real b) { return unless_nan(b, a * b); }));
   add("div", hot_real([](Real a, Real b) { return a / b; }));
   Row fused = real(kFused<Real>);
   if (arch::has_fma()) fused.plain = fuse_at_once<Real>;
