@@ -6,14 +6,26 @@
 #include <array>
 #include <tuple>
 
+#include "model/status.hpp"
+#include "sim/state.hpp"
 #include "sim/weak_export.hpp"
 
 namespace {
 
 template <class Type>
 Type* real(const char* symbol) {
-  void* library = dlopen("libcudnn.so.9", RTLD_LAZY | RTLD_NOLOAD);
-  return reinterpret_cast<Type*>(library != nullptr ? dlsym(library, symbol) : nullptr);
+  for (const char* name : {"libcudnn.so.9", "libcudnn.so.8"}) {
+    if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD))
+      return reinterpret_cast<Type*>(dlsym(library, symbol));
+  }
+  return nullptr;
+}
+
+cudnnStatus_t bad_parameter() {
+  auto* version = real<decltype(cudnnGetVersion)>("cudnnGetVersion");
+  const bool is_old = version != nullptr && version() < 9000;
+  return is_old ? static_cast<cudnnStatus_t>(cuguard::status::cudnn_8_bad_parameter)
+                : CUDNN_STATUS_BAD_PARAM;
 }
 
 // Null descriptors are for the optional parameters.
@@ -24,13 +36,14 @@ bool is_unset(Parameter parameter) {
   std::array<int, CUDNN_DIM_MAX> numbers{};
   if constexpr (std::is_same_v<Parameter, cudnnTensorDescriptor_t>) {
     auto* get = real<decltype(cudnnGetTensorNdDescriptor)>("cudnnGetTensorNdDescriptor");
-    if (parameter != nullptr) {
+    if (parameter != nullptr && get != nullptr) {
       get(parameter, CUDNN_DIM_MAX, &type, &rank, numbers.data(), numbers.data());
     }
   } else if constexpr (std::is_same_v<Parameter, cudnnFilterDescriptor_t>) {
     cudnnTensorFormat_t format{};
     auto* get = real<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor");
-    if (parameter != nullptr) get(parameter, CUDNN_DIM_MAX, &type, &format, &rank, numbers.data());
+    if (parameter != nullptr && get != nullptr)
+      get(parameter, CUDNN_DIM_MAX, &type, &format, &rank, numbers.data());
   }
   return rank == 0;
 }
@@ -73,9 +86,10 @@ struct Model<cudnnStatus_t(Parameters...)> {
   static cudnnStatus_t call(Parameters... parameters) {
     if (std::get<0>(std::tuple(parameters...)) == nullptr || (is_unset(parameters) || ...) ||
         lacks_data(0, parameters...)) {
-      return CUDNN_STATUS_BAD_PARAM;
+      return bad_parameter();
     }
     (answer_query(parameters), ...);
+    cuguard::sim::tell({cuguard::Shortfall::kLibraryCall});
     return CUDNN_STATUS_SUCCESS;
   }
 };

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "sim/copy_shape.hpp"
-#include "sim/state.hpp"
+#include "sim/work.hpp"
 
 using namespace cuguard::sim;
 
@@ -50,12 +50,10 @@ std::optional<Rows> locate(State& state, const CopySide& side, const CUDA_MEMCPY
   return rows;
 }
 
+// A copy is the earliest at which hardware may tell of a fault, whether it waits or not.
 CUresult run_copy(const CUDA_MEMCPY3D& copy, CUstream stream = nullptr) {
-  return with_context([&](State& state) {
-    Node node;
-    const CUresult status = make_copy_node(state, copy, node);
-    return status == CUDA_SUCCESS ? state.enqueue(stream, std::move(node)) : status;
-  });
+  const CUresult status = with_context([](State&) { return State::wait(); });
+  return status == CUDA_SUCCESS ? submit(stream, describe_copy(copy)) : status;
 }
 
 CUresult run_copy(CUmemorytype to_type, std::uint64_t to, CUmemorytype from_type,
@@ -68,12 +66,14 @@ CUresult run_2d(const CUDA_MEMCPY2D* copy, CUstream stream = nullptr) {
       make_copy(destination_of(*copy), source_of(*copy), copy->WidthInBytes, copy->Height), stream);
 }
 
+CUresult run_peer(const CUDA_MEMCPY3D_PEER* copy, CUstream stream = nullptr) {
+  return run_copy(make_copy(destination_of(*copy), source_of(*copy), copy->WidthInBytes,
+                            copy->Height, copy->Depth),
+                  stream);
+}
+
 CUresult set(const CUDA_MEMSET_NODE_PARAMS& parameters, CUstream stream = nullptr) {
-  return with_context([&](State& state) {
-    Node node;
-    const CUresult status = make_memset_node(state, parameters, node);
-    return status == CUDA_SUCCESS ? state.enqueue(stream, std::move(node)) : status;
-  });
+  return submit(stream, describe_memset(parameters));
 }
 
 constexpr CUmemorytype kHost = CU_MEMORYTYPE_HOST;
@@ -82,14 +82,13 @@ constexpr CUmemorytype kAny = CU_MEMORYTYPE_UNIFIED;
 
 }  // namespace
 
-CUresult cuguard::sim::make_copy_node(State& state, const CUDA_MEMCPY3D& copy, Node& node) {
-  node.type = CU_GRAPH_NODE_TYPE_MEMCPY;
-  node.copy = copy;
+CUresult cuguard::sim::prepare_copy(State& state, Work& work) {
+  const CUDA_MEMCPY3D& copy = work.description.memcpy.copyParams;
   if (copy.WidthInBytes == 0 || copy.Height == 0 || copy.Depth == 0) return CUDA_SUCCESS;
   if (!locate(state, destination_of(copy), copy) || !locate(state, source_of(copy), copy)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  node.run = [&state, copy] {
+  work.run = [&state, copy] {
     // In a graph, the memory may be gone by now.
     const auto to = locate(state, destination_of(copy), copy);
     const auto from = locate(state, source_of(copy), copy);
@@ -103,15 +102,13 @@ CUresult cuguard::sim::make_copy_node(State& state, const CUDA_MEMCPY3D& copy, N
   return CUDA_SUCCESS;
 }
 
-CUresult cuguard::sim::make_memset_node(State& state, const CUDA_MEMSET_NODE_PARAMS& set,
-                                        Node& node) {
-  node.type = CU_GRAPH_NODE_TYPE_MEMSET;
-  node.set = set;
+CUresult cuguard::sim::prepare_memset(State& state, Work& work) {
+  const CUDA_MEMSET_NODE_PARAMS_v2& set = work.description.memset;
   const std::size_t row_bytes = set.width * set.elementSize;
   if (row_bytes == 0 || set.height == 0) return CUDA_SUCCESS;
   const std::size_t span = (set.height - 1) * set.pitch + row_bytes;
   if (!fits(state, set.dst, span, true)) return CUDA_ERROR_INVALID_VALUE;
-  node.run = [&state, set, row_bytes, span] {
+  work.run = [&state, set, row_bytes, span] {
     for (std::size_t y = 0; y < set.height && fits(state, set.dst, span, true); ++y) {
       state.fill(set.dst + y * set.pitch, row_bytes, set.value, set.elementSize);
     }
@@ -155,6 +152,15 @@ CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return run_2d(copy); }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream s) { return run_2d(copy, s); }
 CUresult cuMemcpy3D(const CUDA_MEMCPY3D* copy) { return run_copy(*copy); }
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream s) { return run_copy(*copy, s); }
+
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER* copy) { return run_peer(copy); }
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER* copy, CUstream s) {
+  return run_peer(copy, s);
+}
+
+CUresult cuStreamWriteValue32(CUstream s, CUdeviceptr to, cuuint32_t value, unsigned /*flags*/) {
+  return set({to, 0, value, 4, 1, 1}, s);
+}
 
 CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
   return set({to, 0, value, 1, count, 1});

@@ -1,38 +1,47 @@
-// The simulated driver: graphs. Their nodes run in the order in which they were added.
+// The simulated driver: graphs and their edges.
 
 #include <algorithm>
 
-#include "sim/state.hpp"
+#include "sim/work.hpp"
 
 using namespace cuguard::sim;
 
 namespace {
 
-struct Executable : Object {
-  std::vector<std::shared_ptr<Node>> nodes;
-  std::vector<std::shared_ptr<Node>> first_nodes;  // By which the program names them.
-  std::map<std::size_t, bool> is_disabled;
-};
-
-template <class T, class Handle>
-CUresult with_object(Handle handle, const std::function<CUresult(State&, T&)>& body) {
-  return with(Needs::driver, [&](State& state) {
-    T* object = state.get<T>(handle);
-    return object != nullptr ? body(state, *object) : CUDA_ERROR_INVALID_VALUE;
-  });
+// Without room for them, only their number.
+CUresult list_nodes(const std::vector<Node*>& nodes, CUgraphNode* room, std::size_t* count,
+                    CUgraphEdgeData* edges = nullptr) {
+  if (count == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  for (std::size_t i = 0; room != nullptr && i < *count; ++i) {
+    room[i] = i < nodes.size() ? reinterpret_cast<CUgraphNode>(nodes[i]) : nullptr;
+    if (edges != nullptr) edges[i] = {};
+  }
+  *count = room != nullptr ? std::min(*count, nodes.size()) : nodes.size();
+  return CUDA_SUCCESS;
 }
 
-const Node& node_of(CUgraphNode handle) { return *reinterpret_cast<const Node*>(handle); }
+template <class Test>
+std::vector<Node*> nodes_that(const Graph& graph, Test test) {
+  std::vector<Node*> nodes;
+  std::ranges::copy_if(graph.nodes, std::back_inserter(nodes), test);
+  return nodes;
+}
 
-template <class Parameters>
-CUresult add_node(CUgraphNode* result, CUgraph handle, const Parameters& parameters,
-                  CUresult (*make)(State&, const Parameters&, Node&)) {
+CUresult change_edges(CUgraph handle, const CUgraphNode* from, const CUgraphNode* to,
+                      std::size_t count, bool adds) {
   return with_object<Graph>(handle, [&](State& state, Graph& graph) {
-    auto node = std::make_shared<Node>();
-    const CUresult status = make(state, parameters, *node);
-    if (status != CUDA_SUCCESS) return status;
-    graph.nodes.push_back(node);
-    return answer(result, reinterpret_cast<CUgraphNode>(node.get()));
+    for (std::size_t i = 0; i < count; ++i) {
+      auto* first = state.get<Node>(from[i]);
+      auto* second = state.get<Node>(to[i]);
+      if (first == nullptr || second == nullptr || first->graph != &graph ||
+          second->graph != &graph ||
+          (std::ranges::count(second->dependencies, first) == 0) != adds) {
+        return CUDA_ERROR_INVALID_VALUE;
+      }
+      std::erase(second->dependencies, first);
+      if (adds) second->dependencies.push_back(first);
+    }
+    return CUDA_SUCCESS;
   });
 }
 
@@ -47,8 +56,7 @@ CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
 
 CUresult cuGraphClone(CUgraph* clone, CUgraph original) {
   return with_object<Graph>(original, [&](State& state, Graph& graph) {
-    state.create<Graph>(clone, nullptr).nodes = graph.nodes;
-    return CUDA_SUCCESS;
+    return answer(clone, reinterpret_cast<CUgraph>(&graph.clone(state)));
   });
 }
 
@@ -56,102 +64,69 @@ CUresult cuGraphDestroy(CUgraph graph) {
   return with(Needs::driver, [&](State& state) { return state.destroy<Graph>(graph); });
 }
 
-CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/,
-                              size_t /*count*/, const CUDA_KERNEL_NODE_PARAMS* launch) {
-  return add_node(node, graph, *launch, make_kernel_node);
-}
-
-CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/,
-                              size_t /*count*/, const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
-  return add_node(node, graph, *copy, make_copy_node);
-}
-
-CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*dependencies*/,
-                              size_t /*count*/, const CUDA_MEMSET_NODE_PARAMS* set,
-                              CUcontext /*context*/) {
-  return add_node(node, graph, *set, make_memset_node);
+CUresult cuGraphDestroyNode(CUgraphNode node) {
+  return with(Needs::driver, [&](State& state) { return state.destroy<Node>(node); });
 }
 
 CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
+  return with_object<Graph>(
+      handle, [&](State&, Graph& graph) { return list_nodes(graph.nodes, nodes, count); });
+}
+
+CUresult cuGraphGetRootNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
   return with_object<Graph>(handle, [&](State&, Graph& graph) {
-    *count = nodes != nullptr ? std::min(*count, graph.nodes.size()) : graph.nodes.size();
-    for (std::size_t i = 0; nodes != nullptr && i < *count; ++i) {
-      nodes[i] = reinterpret_cast<CUgraphNode>(graph.nodes[i].get());
+    return list_nodes(nodes_that(graph, [](Node* node) { return node->dependencies.empty(); }),
+                      nodes, count);
+  });
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode* copy, CUgraphNode original, CUgraph clone) {
+  return with_object<Graph>(clone, [&](State&, Graph& graph) {
+    const auto found =
+        std::ranges::find(graph.nodes, reinterpret_cast<Node*>(original), &Node::original);
+    return found != graph.nodes.end() ? answer(copy, reinterpret_cast<CUgraphNode>(*found))
+                                      : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult cuGraphNodeGetDependencies(CUgraphNode handle, CUgraphNode* nodes, CUgraphEdgeData* edges,
+                                    size_t* count) {
+  return with_object<Node>(handle, [&](State&, Node& node) {
+    return list_nodes(node.dependencies, nodes, count, edges);
+  });
+}
+
+CUresult cuGraphNodeGetDependentNodes(CUgraphNode handle, CUgraphNode* nodes,
+                                      CUgraphEdgeData* edges, size_t* count) {
+  return with_object<Node>(handle, [&](State&, Node& node) {
+    const auto depends = [&](Node* other) {
+      return std::ranges::count(other->dependencies, &node) != 0;
+    };
+    return list_nodes(nodes_that(*node.graph, depends), nodes, count, edges);
+  });
+}
+
+CUresult cuGraphGetEdges(CUgraph handle, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* edges,
+                         size_t* count) {
+  return with_object<Graph>(handle, [&](State&, Graph& graph) {
+    std::vector<Node*> starts;
+    std::vector<Node*> ends;
+    for (Node* node : graph.nodes) {
+      starts.insert(starts.end(), node->dependencies.begin(), node->dependencies.end());
+      ends.resize(starts.size(), node);
     }
-    return CUDA_SUCCESS;
+    std::size_t room = count != nullptr ? *count : 0;
+    list_nodes(starts, from, &room);
+    return list_nodes(ends, to, count, edges);
   });
 }
 
-CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
-  return answer(type, node_of(node).type);
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                const CUgraphEdgeData* /*edges*/, size_t count) {
+  return change_edges(graph, from, to, count, true);
 }
 
-CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* launch) {
-  return answer(launch, node_of(node).kernel);
-}
-
-CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* copy) {
-  return answer(copy, node_of(node).copy);
-}
-
-CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* set) {
-  return answer(set, node_of(node).set);
-}
-
-CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* block) {
-  return answer(&block->dptr, node_of(node).block);
-}
-
-CUresult cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr* block) {
-  return answer(block, node_of(node).block);
-}
-
-CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode node, unsigned is_enabled) {
-  return with_object<Executable>(handle, [&](State&, Executable& executable) {
-    const auto& nodes = executable.first_nodes;
-    const auto found = std::ranges::find(nodes, &node_of(node), &std::shared_ptr<Node>::get);
-    if (found == nodes.end()) return CUDA_ERROR_INVALID_VALUE;
-    executable.is_disabled[found - nodes.begin()] = is_enabled == 0;
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph handle,
-                                     unsigned long long /*flags*/) {
-  return with_object<Graph>(handle, [&](State& state, Graph& graph) {
-    auto& made = state.create<Executable>(executable, nullptr);
-    made.nodes = made.first_nodes = graph.nodes;
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph from, CUgraphExecUpdateResultInfo* result) {
-  return with_object<Executable>(handle, [&](State& state, Executable& executable) {
-    const Graph* graph = state.get<Graph>(from);
-    if (graph == nullptr) return CUDA_ERROR_INVALID_VALUE;
-    executable.nodes = graph->nodes;
-    return answer(result, CUgraphExecUpdateResultInfo{});
-  });
-}
-
-// Kernels are not executed, so there is nothing to change.
-CUresult cuGraphExecKernelNodeSetParams(CUgraphExec handle, CUgraphNode /*node*/,
-                                        const CUDA_KERNEL_NODE_PARAMS* /*launch*/) {
-  return with_object<Executable>(handle, [](State&, Executable&) { return CUDA_SUCCESS; });
-}
-
-CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream) {
-  return with_object<Executable>(handle, [&](State& state, Executable& executable) {
-    for (std::size_t i = 0; i < executable.nodes.size(); ++i) {
-      if (executable.is_disabled[i]) continue;
-      const CUresult status =
-          state.enqueue(stream, {CU_GRAPH_NODE_TYPE_EMPTY, executable.nodes[i]->run});
-      if (status != CUDA_SUCCESS) return status;
-    }
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec executable) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<Executable>(executable); });
+CUresult cuGraphRemoveDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                   const CUgraphEdgeData* /*edges*/, size_t count) {
+  return change_edges(graph, from, to, count, false);
 }

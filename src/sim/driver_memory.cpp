@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "sim/state.hpp"
+#include "sim/work.hpp"
 #include "text/bytes.hpp"
 
 using namespace cuguard::sim;
@@ -11,13 +11,12 @@ namespace {
 
 constexpr std::size_t kIpcSizeOffset = 16;
 
-struct Pool : Object {};
-
-struct MemoryHandle : Object {};
-
-CUresult allocate(void* result, std::size_t size, Memory memory) {
+CUresult allocate(void* result, std::size_t size, Memory memory, unsigned flags = 0) {
   return with_context([&](State& state) {
-    return state.allocate(size, memory, static_cast<CUdeviceptr*>(result));
+    auto* address = static_cast<CUdeviceptr*>(result);
+    const CUresult status = state.allocate(size, memory, address);
+    if (status == CUDA_SUCCESS) state.find(*address)->flags = flags;
+    return status;
   });
 }
 
@@ -37,33 +36,9 @@ CUresult free_in(State& state, CUdeviceptr address, std::initializer_list<Memory
 
 CUresult release(CUdeviceptr address, std::initializer_list<Memory> accepted,
                  CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
-  return with_context([&](State& state) { return free_in(state, address, accepted, otherwise); });
-}
-
-CUresult allocate_async(CUdeviceptr* address, std::size_t size, CUstream handle) {
   return with_context([&](State& state) {
-    const Stream* stream = state.stream(handle);
-    if (stream == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-    if (size == 0) return answer(address, 0);
-    const CUresult status =
-        state.allocate(size, stream->capture != nullptr ? Memory::graph : Memory::pool, address);
-    return status == CUDA_SUCCESS
-               ? state.enqueue(handle, {.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC, .block = *address})
-               : status;
-  });
-}
-
-CUresult with_allocation(CUdeviceptr address, const std::function<CUresult(Allocation&)>& body) {
-  return with(Needs::driver, [&](State& state) {
-    Allocation* allocation = state.find(address);
-    return allocation != nullptr ? body(*allocation) : CUDA_ERROR_INVALID_VALUE;
-  });
-}
-
-CUresult check_managed_range(CUdeviceptr address, std::size_t size) {
-  return with_allocation(address, [&](Allocation& block) {
-    const bool fits = block.is_managed() && size <= block.address + block.size - address;
-    return fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    const CUresult status = State::wait();
+    return status == CUDA_SUCCESS ? free_in(state, address, accepted, otherwise) : status;
   });
 }
 
@@ -91,17 +66,17 @@ CUresult read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr a
       return answer(word, known.address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
       return answer(word, known.size);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+      return answer(word, known.id);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+      return answer(static_cast<CUmemoryPool*>(data), known.pool);
+    case CU_POINTER_ATTRIBUTE_MAPPED:
+      return answer(number, allocation != nullptr);
+    case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
+      return answer(static_cast<bool*>(data), false);
     default:
       return CUDA_ERROR_NOT_SUPPORTED;
   }
-}
-
-CUresult default_pool(CUmemoryPool* pool) {
-  return with(Needs::driver, [&](State& state) {
-    static CUmemoryPool shared = nullptr;
-    if (shared == nullptr) state.create<Pool>(&shared, nullptr);
-    return answer(pool, shared);
-  });
 }
 
 }  // namespace
@@ -113,8 +88,8 @@ CUresult cuMemAllocHost(void** address, size_t size) {
   return allocate(address, size, Memory::pinned);
 }
 
-CUresult cuMemHostAlloc(void** address, size_t size, unsigned /*flags*/) {
-  return allocate(address, size, Memory::pinned);
+CUresult cuMemHostAlloc(void** address, size_t size, unsigned flags) {
+  return allocate(address, size, Memory::pinned, flags);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned /*flags*/) {
@@ -128,24 +103,15 @@ CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size
   return allocate(address, rounded * height, Memory::device);
 }
 
-CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
-  return allocate_async(address, size, stream);
-}
-
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size, CUmemoryPool /*pool*/,
-                                 CUstream stream) {
-  return allocate_async(address, size, stream);
-}
-
 CUresult cuMemFree(CUdeviceptr address) {
   return release(address, {Memory::device, Memory::managed, Memory::pool, Memory::graph});
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  CUgraphNodeParams work = describe(CU_GRAPH_NODE_TYPE_MEM_FREE);
+  work.free.dptr = address;
+  if (const CUresult status = submit(stream, work); status != CUDA_SUCCESS) return status;
   return with_context([&](State& state) {
-    const CUresult status =
-        state.enqueue(stream, {.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .block = address});
-    if (status != CUDA_SUCCESS) return status;
     return free_in(state, address, {Memory::device, Memory::pool, Memory::graph},
                    CUDA_ERROR_INVALID_VALUE);
   });
@@ -153,15 +119,15 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 
 CUresult cuMemFreeHost(void* address) { return release(address_of(address), {Memory::pinned}); }
 
-CUresult cuMemHostRegister(void* pointer, size_t size, unsigned /*flags*/) {
+CUresult cuMemHostRegister(void* pointer, size_t size, unsigned flags) {
   return with_context([&](State& state) {
     const CUdeviceptr address = address_of(pointer);
     if (address == 0 || size == 0) return CUDA_ERROR_INVALID_VALUE;
     if (state.find(address) != nullptr || state.find(address + size - 1) != nullptr) {
       return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
     }
-    state.allocations[address] = {address, size, Memory::registered, current_context(),
-                                  current_context()->device};
+    state.allocations[address] = {
+        address, size, Memory::registered, current_context(), current_context()->device, flags};
     return CUDA_SUCCESS;
   });
 }
@@ -177,21 +143,11 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* result, void* pointer, unsigned 
   });
 }
 
-CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise /*advice*/,
-                     CUmemLocation /*place*/) {
-  return check_managed_range(address, size);
-}
-
-CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUmemLocation /*place*/,
-                            unsigned /*flags*/, CUstream /*stream*/) {
-  return check_managed_range(address, size);
-}
-
-CUresult cuStreamAttachMemAsync(CUstream /*stream*/, CUdeviceptr address, size_t size,
-                                unsigned /*flags*/) {
-  return with_allocation(address, [&](Allocation& block) {
-    const bool is_whole = block.address == address && (size == 0 || size == block.size);
-    return block.is_managed() && is_whole ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+CUresult cuMemHostGetFlags(unsigned* flags, void* pointer) {
+  return with_allocation(address_of(pointer), [&](Allocation& allocation) {
+    return allocation.memory == Memory::pinned
+               ? answer(flags, allocation.flags | CU_MEMHOSTALLOC_DEVICEMAP)
+               : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
@@ -199,7 +155,7 @@ CUresult cuMemGetInfo(size_t* available, size_t* total) {
   return with_context([&](State& state) {
     answer(available, kDeviceBytes - state.used_bytes[current_context()->device]);
     answer(total, kDeviceBytes);
-    return CUDA_SUCCESS;
+    return State::wait();
   });
 }
 
@@ -244,111 +200,6 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigne
 }
 
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) { return release(address, {Memory::imported}); }
-
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice /*device*/) {
-  return default_pool(pool);
-}
-CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice /*device*/) { return default_pool(pool); }
-
-CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
-  return with(Needs::driver, [&](State& state) {
-    state.create<Pool>(pool, nullptr);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<Pool>(pool); });
-}
-
-// All pools count as one, which reserves 32 MiB at a time.
-CUresult cuMemPoolGetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute attribute, void* value) {
-  return with(Needs::driver, [&](State& state) {
-    std::uint64_t used = 0;
-    for (const auto& [address, allocation] : state.allocations) {
-      used += allocation.memory == Memory::pool ? allocation.size : 0;
-    }
-    auto* bytes = static_cast<std::uint64_t*>(value);
-    if (attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT) return answer(bytes, used);
-    if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) {
-      return answer(bytes, cuguard::round_up(used, 16 * kPage));
-    }
-    return CUDA_ERROR_NOT_SUPPORTED;
-  });
-}
-
-CUresult cuMemGetAllocationGranularity(size_t* granularity,
-                                       const CUmemAllocationProp* /*properties*/,
-                                       CUmemAllocationGranularity_flags /*option*/) {
-  return answer(granularity, kPage);
-}
-
-CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignment*/,
-                             CUdeviceptr hint, unsigned long long /*flags*/) {
-  return with(Needs::driver, [&](State& state) {
-    if (size == 0 || size % kPage != 0) return CUDA_ERROR_INVALID_VALUE;
-    *address = state.device_arena.reserve(size, hint);
-    if (*address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
-    state.reservations[*address] = size;
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
-  return with(Needs::driver, [&](State& state) {
-    const auto reservation = state.reservations.find(address);
-    if (reservation == state.reservations.end() || reservation->second != size) {
-      return CUDA_ERROR_INVALID_VALUE;
-    }
-    state.reservations.erase(reservation);
-    state.device_arena.unreserve(address, size);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size,
-                     const CUmemAllocationProp* /*properties*/, unsigned long long /*flags*/) {
-  return with(Needs::driver, [&](State& state) {
-    if (size == 0 || size % kPage != 0) return CUDA_ERROR_INVALID_VALUE;
-    if (size > kDeviceBytes) return CUDA_ERROR_OUT_OF_MEMORY;
-    state.create<MemoryHandle>(handle, nullptr);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<MemoryHandle>(handle); });
-}
-
-CUresult cuMemMap(CUdeviceptr address, size_t size, size_t /*offset*/,
-                  CUmemGenericAllocationHandle handle, unsigned long long /*flags*/) {
-  return with(Needs::driver, [&](State& state) {
-    if (state.get<MemoryHandle>(handle) == nullptr || !state.device_arena.contains(address) ||
-        state.find(address) != nullptr) {
-      return CUDA_ERROR_INVALID_VALUE;
-    }
-    state.device_arena.back(address, size);
-    state.allocations[address] = {address, size, Memory::mapping};
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
-  return with(Needs::driver, [&](State& state) {
-    for (const CUdeviceptr end = address + size; address < end;) {
-      const Allocation* mapping = state.find(address);
-      if (mapping == nullptr || mapping->memory != Memory::mapping) return CUDA_ERROR_INVALID_VALUE;
-      address += mapping->size;
-      state.free(*mapping);
-    }
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuMemSetAccess(CUdeviceptr address, size_t /*size*/, const CUmemAccessDesc* /*access*/,
-                        size_t /*count*/) {
-  return with_allocation(address, [](Allocation&) { return CUDA_SUCCESS; });
-}
 
 // For cuguard's own tests: has the effect of a kernel that writes `size` bytes there.
 extern "C" void cuguard_simulate_kernel_write(void* pointer, std::size_t size) {

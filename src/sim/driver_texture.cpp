@@ -58,6 +58,19 @@ CUresult cuArrayCreate(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* descriptor) 
                               descriptor->NumChannels, 0});
 }
 
+CUresult cuArray3DGetDescriptor(CUDA_ARRAY3D_DESCRIPTOR* descriptor, CUarray handle) {
+  return with_object<Array>(
+      handle, [&](State&, Array& array) { return answer(descriptor, array.descriptor); });
+}
+
+CUresult cuArrayGetDescriptor(CUDA_ARRAY_DESCRIPTOR* descriptor, CUarray handle) {
+  return with_object<Array>(handle, [&](State&, Array& array) {
+    const CUDA_ARRAY3D_DESCRIPTOR& all = array.descriptor;
+    return answer(descriptor,
+                  CUDA_ARRAY_DESCRIPTOR{all.Width, all.Height, all.Format, all.NumChannels});
+  });
+}
+
 CUresult cuArrayDestroy(CUarray array) { return destroy<Array>(array); }
 
 CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* backing,

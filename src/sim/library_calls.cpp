@@ -1,13 +1,15 @@
-// The calls of the other vendor libraries that take a handle. Maths is not executed, like a
-// kernel. A call that would have to answer something is not supported.
+// The calls of the other vendor libraries that take a handle. Maths is not executed.
+// A call that would have to answer something is not supported.
 
 #include "model/function.hpp"
+#include "sim/state.hpp"
 #include "sim/weak_export.hpp"
 
 namespace {
 
 template <int kStatus>
 int give() {
+  if (kStatus == 0) cuguard::sim::tell({cuguard::Shortfall::kLibraryCall});
   return kStatus;
 }
 

@@ -29,6 +29,18 @@ CUdeviceptr find_variable(const void* symbol, std::size_t& size);
 
 // Null if `function` is no kernel.
 CUfunction find_kernel(const void* function);
+// The other way round.
+const void* host_function_of(CUfunction kernel);
+
+// So that their variables start afresh.
+void unload_modules(int device);
+
+// Fills in cudaDeviceProp as that major release lays it out.
+CUresult describe_device(void* properties, int device, int release);
+
+CUDA_MEMCPY3D shape_of(const cudaMemcpy3DParms& parameters);
+CUDA_MEMCPY3D shape_of(void* destination, const void* source, std::size_t size,
+                       cudaMemcpyKind kind);
 
 }  // namespace cuguard::sim
 

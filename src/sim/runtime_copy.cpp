@@ -84,8 +84,19 @@ std::size_t element_size(cudaArray_t handle) {
   return size;
 }
 
+CUresult set_3d(const cudaPitchedPtr& memory, int value, cudaExtent extent, cudaStream_t stream) {
+  CUresult status = CUDA_SUCCESS;
+  for (std::size_t z = 0; z < extent.depth && status == CUDA_SUCCESS; ++z) {
+    status = cuMemsetD2D8Async(address_of(memory.ptr) + z * memory.pitch * memory.ysize,
+                               memory.pitch, value, extent.width, extent.height, stream);
+  }
+  return status;
+}
+
+}  // namespace
+
 // Where an array takes part, widths are in its elements.
-CUDA_MEMCPY3D shape_of(const cudaMemcpy3DParms& p) {
+CUDA_MEMCPY3D cuguard::sim::shape_of(const cudaMemcpy3DParms& p) {
   const std::size_t element = element_size(p.dstArray != nullptr ? p.dstArray : p.srcArray);
   const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos at,
                         bool is_destination) {
@@ -104,20 +115,10 @@ CUDA_MEMCPY3D shape_of(const cudaMemcpy3DParms& p) {
                    p.extent.height, p.extent.depth);
 }
 
-CUresult set_3d(const cudaPitchedPtr& memory, int value, cudaExtent extent, cudaStream_t stream) {
-  CUresult status = CUDA_SUCCESS;
-  for (std::size_t z = 0; z < extent.depth && status == CUDA_SUCCESS; ++z) {
-    status = cuMemsetD2D8Async(address_of(memory.ptr) + z * memory.pitch * memory.ysize,
-                               memory.pitch, value, extent.width, extent.height, stream);
-  }
-  return status;
+CUDA_MEMCPY3D cuguard::sim::shape_of(void* destination, const void* source, std::size_t size,
+                                     cudaMemcpyKind kind) {
+  return make_copy(to(destination, kind), from(source, kind), size);
 }
-
-CUresult add_copy_node(cudaGraphNode_t* node, cudaGraph_t graph, const CUDA_MEMCPY3D& shape) {
-  return cuGraphAddMemcpyNode(node, graph, nullptr, 0, &shape, nullptr);
-}
-
-}  // namespace
 
 #define CUGUARD_UNPACK(...) __VA_ARGS__
 
@@ -171,19 +172,3 @@ CUGUARD_FORWARD_BOTH(cudaMemset2D,
                      cuMemsetD2D8Async(address_of(pointer), pitch, value, width, height, stream))
 CUGUARD_FORWARD_BOTH(cudaMemset3D, (cudaPitchedPtr memory, int value, cudaExtent extent),
                      set_3d(memory, value, extent, stream))
-
-CUGUARD_FORWARD(cudaGraphAddMemcpyNode,
-                (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
-                 const cudaMemcpy3DParms* parameters),
-                add_copy_node(node, graph, shape_of(*parameters)))
-CUGUARD_FORWARD(cudaGraphAddMemcpyNode1D,
-                (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
-                 void* destination, const void* source, size_t size, cudaMemcpyKind kind),
-                add_copy_node(node, graph,
-                              make_copy(to(destination, kind), from(source, kind), size)))
-CUGUARD_FORWARD(cudaGraphAddMemsetNode,
-                (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t*, size_t,
-                 const cudaMemsetParams* parameters),
-                cuGraphAddMemsetNode(node, graph, nullptr, 0,
-                                     reinterpret_cast<const CUDA_MEMSET_NODE_PARAMS*>(parameters),
-                                     nullptr))

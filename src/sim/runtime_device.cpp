@@ -42,36 +42,6 @@ CUresult use_device(int device) {
   return cuCtxSetCurrent(context);
 }
 
-int attribute(CUdevice_attribute name, int device) {
-  int value = 0;
-  cuDeviceGetAttribute(&value, name, device);
-  return value;
-}
-
-CUresult describe(cudaDeviceProp& p, int device) {
-  p = {};
-  p.totalGlobalMem = kDeviceBytes;
-  p.major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-  p.multiProcessorCount = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-  p.warpSize = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE, device);
-  p.sharedMemPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, device);
-  p.regsPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, device);
-  p.textureAlignment = attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, device);
-  p.maxThreadsPerBlock = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device);
-  p.maxThreadsPerMultiProcessor =
-      attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device);
-  for (int axis = 0; axis < 3; ++axis) {
-    p.maxThreadsDim[axis] = attribute(
-        static_cast<CUdevice_attribute>(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis), device);
-    p.maxGridSize[axis] = attribute(
-        static_cast<CUdevice_attribute>(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis), device);
-  }
-  p.canMapHostMemory = p.concurrentKernels = p.unifiedAddressing = p.managedMemory =
-      p.concurrentManagedAccess = p.cooperativeLaunch = p.streamPrioritiesSupported =
-          p.hostRegisterSupported = p.memoryPoolsSupported = 1;
-  return cuDeviceGetName(p.name, sizeof p.name, device);
-}
-
 }  // namespace
 
 CUresult cuguard::sim::enter_runtime() {
@@ -96,6 +66,7 @@ cudaError_t cudaDriverGetVersion(int* version) { return remember(answer(version,
 cudaError_t cudaGetDeviceCount(int* count) { return remember(answer(count, device_count())); }
 
 cudaError_t cudaGetDevice(int* device) {
+  if (is_in_callback()) return remember(cudaErrorNotPermitted);
   const auto* context = current_context();
   return remember(answer(device, context != nullptr ? context->device : chosen_device));
 }
@@ -109,24 +80,47 @@ cudaError_t cudaDeviceReset() {
   return run([] {
     const int device = current_context()->device;
     retained[device] = nullptr;
+    unload_modules(device);
     return cuDevicePrimaryCtxReset(device);
   });
 }
 
 CUGUARD_FORWARD(cudaDeviceSynchronize, (), cuCtxSynchronize())
 CUGUARD_FORWARD(cudaGetDeviceProperties, (cudaDeviceProp * properties, int device),
-                describe(*properties, device))
+                describe_device(properties, device, 13))
 CUGUARD_FORWARD(cudaDeviceGetAttribute, (int* value, cudaDeviceAttr name, int device),
                 cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(name), device))
 CUGUARD_FORWARD(cudaDeviceCanAccessPeer, (int* can, int device, int peer),
                 cuDeviceCanAccessPeer(can, device, peer))
+CUGUARD_FORWARD(cudaDeviceGetP2PAttribute, (int* value, cudaDeviceP2PAttr name, int from, int to),
+                cuDeviceGetP2PAttribute(value, static_cast<CUdevice_P2PAttribute>(name), from, to))
+CUGUARD_FORWARD(cudaDeviceGetPCIBusId, (char* text, int size, int device),
+                cuDeviceGetPCIBusId(text, size, device))
+CUGUARD_FORWARD(cudaDeviceGetByPCIBusId, (int* device, const char* text),
+                cuDeviceGetByPCIBusId(device, text))
+CUGUARD_FORWARD(cudaChooseDevice, (int* device, const cudaDeviceProp*), answer(device, 0))
 CUGUARD_FORWARD(cudaDeviceGetStreamPriorityRange, (int* least, int* greatest),
-                (answer(least, 0), answer(greatest, -5), cudaSuccess))
+                cuCtxGetStreamPriorityRange(least, greatest))
+CUGUARD_FORWARD(cudaGetDeviceFlags, (unsigned* flags), cuCtxGetFlags(flags))
+CUGUARD_FORWARD(cudaSetDeviceFlags, (unsigned flags),
+                cuDevicePrimaryCtxSetFlags(current_context()->device, flags))
+CUGUARD_FORWARD(cudaDeviceGetLimit, (size_t * value, cudaLimit limit),
+                cuCtxGetLimit(value, static_cast<CUlimit>(limit)))
+CUGUARD_FORWARD(cudaDeviceSetLimit, (cudaLimit limit, size_t value),
+                cuCtxSetLimit(static_cast<CUlimit>(limit), value))
+CUGUARD_FORWARD(cudaDeviceGetCacheConfig, (cudaFuncCache * cache),
+                cuCtxGetCacheConfig(reinterpret_cast<CUfunc_cache*>(cache)))
+CUGUARD_FORWARD(cudaDeviceSetCacheConfig, (cudaFuncCache cache),
+                cuCtxSetCacheConfig(static_cast<CUfunc_cache>(cache)))
+CUGUARD_FORWARD(cudaDeviceGetSharedMemConfig, (cudaSharedMemConfig * banks),
+                cuCtxGetSharedMemConfig(reinterpret_cast<CUsharedconfig*>(banks)))
+CUGUARD_FORWARD(cudaDeviceSetSharedMemConfig, (cudaSharedMemConfig banks),
+                cuCtxSetSharedMemConfig(static_cast<CUsharedconfig>(banks)))
+CUGUARD_NO_EFFECT(cudaInitDevice, (int, unsigned, unsigned))
+CUGUARD_NO_EFFECT(cudaSetValidDevices, (int*, int))
 CUGUARD_NO_EFFECT(cudaDeviceEnablePeerAccess, (int, unsigned))
 CUGUARD_NO_EFFECT(cudaDeviceDisablePeerAccess, (int))
-CUGUARD_NO_EFFECT(cudaSetDeviceFlags, (unsigned))
-CUGUARD_NO_EFFECT(cudaDeviceSetLimit, (cudaLimit, size_t))
-CUGUARD_NO_EFFECT(cudaDeviceSetCacheConfig, (cudaFuncCache))
+CUGUARD_NO_EFFECT(cudaCtxResetPersistingL2Cache, ())
 
 extern "C" {
 CUGUARD_NO_EFFECT(cudaProfilerStart, ())

@@ -1,7 +1,7 @@
-// The simulated runtime: the calls that nvcc generates, and launches.
+// The simulated runtime: launches, and questions about kernels and libraries.
 
 #include <array>
-#include <map>
+#include <cstring>
 
 #include "sim/runtime.hpp"
 #include "sim/state.hpp"
@@ -9,33 +9,6 @@
 using namespace cuguard::sim;
 
 namespace {
-
-struct Binary {
-  const void* image;
-  CUmodule module = nullptr;
-};
-
-struct Entry {
-  Binary* binary = nullptr;
-  const char* name = nullptr;
-  CUfunction function = nullptr;
-};
-
-struct Variable {
-  std::size_t size = 0;
-  CUdeviceptr address = 0;
-};
-
-struct Registry {
-  std::mutex mutex;
-  std::map<const void*, Entry> kernels;  // By the address of the host function.
-  std::map<const void*, Variable> variables;
-};
-
-Registry& registry() {
-  static auto* instance = new Registry();
-  return *instance;
-}
 
 struct Configuration {
   dim3 grid;
@@ -49,26 +22,41 @@ constexpr std::size_t kMostNested = 16;
 thread_local std::array<Configuration, kMostNested> configurations;
 constinit thread_local std::size_t pushed = 0;
 
-CUDA_KERNEL_NODE_PARAMS to_driver(const cudaKernelNodeParams& p) {
-  return {find_kernel(p.func), p.gridDim.x,  p.gridDim.y,  p.gridDim.z,
-          p.blockDim.x,        p.blockDim.y, p.blockDim.z, p.sharedMemBytes,
-          p.kernelParams,      p.extra,      nullptr,      nullptr};
+template <class Body>
+int about(const void* symbol, Body body) {
+  if (is_in_callback()) return cudaErrorNotPermitted;
+  CUfunction kernel = find_kernel(symbol);
+  return kernel != nullptr ? static_cast<int>(body(kernel)) : cudaErrorInvalidDeviceFunction;
 }
 
-int launch(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared,
+int launch(const void* symbol, dim3 grid, dim3 block, void** arguments, std::size_t shared,
            cudaStream_t stream) {
-  CUfunction kernel = find_kernel(function);
-  if (kernel == nullptr) return cudaErrorInvalidDeviceFunction;
-  return cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
-                        arguments, nullptr);
+  return about(symbol, [&](CUfunction kernel) {
+    return cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                          std::min<std::size_t>(shared, UINT32_MAX), stream, arguments, nullptr);
+  });
 }
 
-int describe_kernel(cudaFuncAttributes& attributes) {
-  attributes = {};
-  attributes.maxThreadsPerBlock = 1024;
-  attributes.numRegs = 32;
-  attributes.ptxVersion = attributes.binaryVersion = 90;
-  return cudaSuccess;
+// Only the fields that every release has.
+CUresult describe_kernel(cudaFuncAttributes* attributes, CUfunction kernel) {
+  if (attributes == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const auto attribute = [&](CUfunction_attribute name) {
+    int value = 0;
+    cuFuncGetAttribute(&value, name, kernel);
+    return value;
+  };
+  std::memset(attributes, 0, offsetof(cudaFuncAttributes, preferredShmemCarveout));
+  attributes->sharedSizeBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  attributes->localSizeBytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  attributes->maxThreadsPerBlock = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  attributes->numRegs = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
+  attributes->ptxVersion = attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION);
+  attributes->binaryVersion = attribute(CU_FUNC_ATTRIBUTE_BINARY_VERSION);
+  attributes->maxDynamicSharedSizeBytes =
+      attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  attributes->preferredShmemCarveout =
+      attribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+  return CUDA_SUCCESS;
 }
 
 int symbol_address(void** address, std::size_t* size, const void* symbol) {
@@ -82,66 +70,7 @@ int symbol_address(void** address, std::size_t* size, const void* symbol) {
 
 }  // namespace
 
-CUfunction cuguard::sim::find_kernel(const void* function) {
-  const std::lock_guard lock(registry().mutex);
-  const auto found = registry().kernels.find(function);
-  if (found == registry().kernels.end()) {
-    // It may be the handle of a library's kernel.
-    auto* const handle = static_cast<CUfunction>(const_cast<void*>(function));
-    const char* name = nullptr;
-    return cuFuncGetName(&name, handle) == CUDA_SUCCESS ? handle : nullptr;
-  }
-  Entry& entry = found->second;
-  if (entry.binary->module == nullptr) cuModuleLoadData(&entry.binary->module, entry.binary->image);
-  if (entry.function == nullptr) {
-    cuModuleGetFunction(&entry.function, entry.binary->module, entry.name);
-  }
-  return entry.function;
-}
-
-CUdeviceptr cuguard::sim::find_variable(const void* symbol, std::size_t& size) {
-  const std::lock_guard lock(registry().mutex);
-  const auto found = registry().variables.find(symbol);
-  if (found == registry().variables.end()) return 0;
-  Variable& variable = found->second;
-  if (variable.address == 0) {
-    with(Needs::driver, [&](State& state) {
-      return state.allocate(variable.size, Memory::variable, &variable.address);
-    });
-  }
-  size = variable.size;
-  return variable.address;
-}
-
 extern "C" {
-
-Binary* __cudaRegisterFatBinary(const void* image) { return new Binary{image}; }
-void __cudaRegisterFatBinaryEnd(Binary* /*binary*/) {}
-char __cudaInitModule(Binary* /*binary*/) { return 1; }
-
-// No lock: this runs at exit, also in a child that was forked while another thread held it.
-void __cudaUnregisterFatBinary(Binary* /*binary*/) {}
-
-void __cudaRegisterFunction(Binary* binary, const void* host_function, char* /*device_function*/,
-                            const char* name) {
-  const std::lock_guard lock(registry().mutex);
-  registry().kernels[host_function] = {binary, name};
-}
-
-void __cudaRegisterVar(Binary* /*binary*/, const void* host_variable, char* /*device_address*/,
-                       const char* /*name*/, int /*is_extern*/, size_t size) {
-  const std::lock_guard lock(registry().mutex);
-  registry().variables[host_variable] = {size};
-}
-
-void __cudaRegisterManagedVar(Binary* /*binary*/, void** pointer, char* /*device_address*/,
-                              const char* /*name*/, int /*is_extern*/, size_t size) {
-  with(Needs::nothing, [&](State& state) {
-    return state.allocate(size, Memory::managed_variable, result_at(pointer));
-  });
-  const std::lock_guard lock(registry().mutex);
-  registry().variables[*pointer] = {size, address_of(*pointer)};
-}
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
   configurations[pushed++ % kMostNested] = {grid, block, shared, stream};
@@ -177,23 +106,6 @@ CUGUARD_LAUNCH(cudaLaunchCooperativeKernel)
 
 }  // extern "C"
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* dependencies, size_t count,
-                                   const cudaKernelNodeParams* parameters) {
-  return run([&] {
-    const CUDA_KERNEL_NODE_PARAMS converted = to_driver(*parameters);
-    return cuGraphAddKernelNode(node, graph, dependencies, count, &converted);
-  });
-}
-
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const cudaKernelNodeParams* parameters) {
-  return run([&] {
-    const CUDA_KERNEL_NODE_PARAMS converted = to_driver(*parameters);
-    return cuGraphExecKernelNodeSetParams(executable, node, &converted);
-  });
-}
-
 CUGUARD_FORWARD(cudaLaunchKernelExC,
                 (const cudaLaunchConfig_t* config, const void* kernel, void** arguments),
                 launch(kernel, config->gridDim, config->blockDim, arguments,
@@ -210,13 +122,52 @@ CUGUARD_FORWARD(cudaGetSymbolAddress, (void** address, const void* symbol),
                 symbol_address(address, nullptr, symbol))
 CUGUARD_FORWARD(cudaGetSymbolSize, (size_t * size, const void* symbol),
                 symbol_address(nullptr, size, symbol))
-CUGUARD_FORWARD(cudaFuncGetAttributes, (cudaFuncAttributes * attributes, const void*),
-                describe_kernel(*attributes))
-CUGUARD_FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
-                (int* blocks, const void*, int threads, size_t),
-                answer(blocks, 2048 / std::max(threads, 64)))
-CUGUARD_FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
-                (int* blocks, const void*, int threads, size_t, unsigned),
-                answer(blocks, 2048 / std::max(threads, 64)))
-CUGUARD_NO_EFFECT(cudaFuncSetAttribute, (const void*, cudaFuncAttribute, int))
-CUGUARD_NO_EFFECT(cudaFuncSetCacheConfig, (const void*, cudaFuncCache))
+CUGUARD_FORWARD(cudaLibraryLoadFromFile,
+                (cudaLibrary_t * library, const char* path, cudaJitOption*, void**, unsigned,
+                 cudaLibraryOption*, void**, unsigned),
+                cuLibraryLoadFromFile(library, path, nullptr, nullptr, 0, nullptr, nullptr, 0))
+CUGUARD_FORWARD(cudaLibraryGetGlobal,
+                (void** address, size_t* size, cudaLibrary_t library, const char* name),
+                cuLibraryGetGlobal(result_at(address), size, library, name))
+CUGUARD_FORWARD(cudaLibraryGetManaged,
+                (void** address, size_t* size, cudaLibrary_t library, const char* name),
+                cuLibraryGetManaged(result_at(address), size, library, name))
+CUGUARD_FORWARD(cudaLibraryGetKernelCount, (unsigned* count, cudaLibrary_t library),
+                cuLibraryGetKernelCount(count, library))
+CUGUARD_FORWARD(cudaLibraryEnumerateKernels,
+                (cudaKernel_t * kernels, unsigned room, cudaLibrary_t library),
+                cuLibraryEnumerateKernels(kernels, room, library))
+
+// Defines a function whose parameter `symbol` is a kernel, as a call of the driver with `kernel`.
+#define CUGUARD_ABOUT_KERNEL(function, parameters, call) \
+  CUGUARD_FORWARD(function, parameters,                  \
+                  about(symbol, [&]([[maybe_unused]] CUfunction kernel) { return call; }))
+
+CUGUARD_ABOUT_KERNEL(cudaGetFuncBySymbol, (cudaFunction_t * result, const void* symbol),
+                     answer(result, kernel))
+CUGUARD_ABOUT_KERNEL(cudaGetKernel, (cudaKernel_t * result, const void* symbol),
+                     answer(result, reinterpret_cast<cudaKernel_t>(kernel)))
+CUGUARD_ABOUT_KERNEL(cudaFuncGetName, (const char** name, const void* symbol),
+                     cuFuncGetName(name, kernel))
+CUGUARD_ABOUT_KERNEL(cudaFuncGetParamInfo,
+                     (const void* symbol, size_t index, size_t* offset, size_t* size),
+                     cuFuncGetParamInfo(kernel, index, offset, size))
+CUGUARD_ABOUT_KERNEL(cudaFuncGetAttributes, (cudaFuncAttributes * attributes, const void* symbol),
+                     describe_kernel(attributes, kernel))
+CUGUARD_ABOUT_KERNEL(cudaFuncSetAttribute, (const void* symbol, cudaFuncAttribute name, int value),
+                     cuFuncSetAttribute(kernel, static_cast<CUfunction_attribute>(name), value))
+CUGUARD_ABOUT_KERNEL(cudaKernelSetAttributeForDevice,
+                     (cudaKernel_t symbol, cudaFuncAttribute name, int value, int),
+                     cuFuncSetAttribute(kernel, static_cast<CUfunction_attribute>(name), value))
+CUGUARD_ABOUT_KERNEL(cudaFuncSetCacheConfig, (const void* symbol, cudaFuncCache), CUDA_SUCCESS)
+CUGUARD_ABOUT_KERNEL(cudaFuncSetSharedMemConfig, (const void* symbol, cudaSharedMemConfig),
+                     CUDA_SUCCESS)
+CUGUARD_ABOUT_KERNEL(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+                     (int* blocks, const void* symbol, int threads, size_t bytes),
+                     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, bytes))
+CUGUARD_ABOUT_KERNEL(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+                     (int* blocks, const void* symbol, int threads, size_t bytes, unsigned),
+                     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, bytes))
+CUGUARD_ABOUT_KERNEL(cudaOccupancyAvailableDynamicSMemPerBlock,
+                     (size_t * bytes, const void* symbol, int blocks, int threads),
+                     cuOccupancyAvailableDynamicSMemPerBlock(bytes, kernel, blocks, threads))

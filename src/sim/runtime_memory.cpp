@@ -1,6 +1,7 @@
 // The simulated runtime: memory, arrays and textures.
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "sim/runtime.hpp"
@@ -122,7 +123,6 @@ cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* backing,
                                              cudaTextureObject_t texture) {
   CUDA_RESOURCE_DESC converted{};
   const cudaError_t status = run([&] { return cuTexObjectGetResourceDesc(&converted, texture); });
-  *backing = {};
   backing->resType = static_cast<cudaResourceType>(converted.resType);
   backing->res.linear.devPtr = reinterpret_cast<void*>(converted.res.linear.devPtr);
   return status;
@@ -147,8 +147,8 @@ CUGUARD_FORWARD(cudaDeviceGetDefaultMemPool, (cudaMemPool_t * pool, int device),
                 cuDeviceGetDefaultMemPool(pool, device))
 CUGUARD_FORWARD(cudaDeviceGetMemPool, (cudaMemPool_t * pool, int device),
                 cuDeviceGetMemPool(pool, device))
-CUGUARD_FORWARD(cudaMemPoolCreate, (cudaMemPool_t * pool, const cudaMemPoolProps*),
-                cuMemPoolCreate(pool, nullptr))
+CUGUARD_FORWARD(cudaMemPoolCreate, (cudaMemPool_t * pool, const cudaMemPoolProps* properties),
+                cuMemPoolCreate(pool, reinterpret_cast<const CUmemPoolProps*>(properties)))
 CUGUARD_FORWARD(cudaMemPoolDestroy, (cudaMemPool_t pool), cuMemPoolDestroy(pool))
 CUGUARD_FORWARD(cudaMemPoolGetAttribute, (cudaMemPool_t pool, cudaMemPoolAttr name, void* value),
                 cuMemPoolGetAttribute(pool, static_cast<CUmemPool_attribute>(name), value))
@@ -166,15 +166,40 @@ CUGUARD_FORWARD(cudaDestroyTextureObject, (cudaTextureObject_t texture),
                 texture != 0 ? cuTexObjectDestroy(texture) : CUDA_SUCCESS)
 CUGUARD_FORWARD(cudaDestroySurfaceObject, (cudaSurfaceObject_t surface),
                 surface != 0 ? cuSurfObjectDestroy(surface) : CUDA_SUCCESS)
-CUGUARD_NO_EFFECT(cudaMemPoolSetAttribute, (cudaMemPool_t, cudaMemPoolAttr, void*))
-CUGUARD_NO_EFFECT(cudaMemPoolTrimTo, (cudaMemPool_t, size_t))
+CUGUARD_FORWARD(cudaMemPoolSetAttribute, (cudaMemPool_t pool, cudaMemPoolAttr name, void* value),
+                cuMemPoolSetAttribute(pool, static_cast<CUmemPool_attribute>(name), value))
+CUGUARD_FORWARD(cudaMemPoolTrimTo, (cudaMemPool_t pool, size_t kept), cuMemPoolTrimTo(pool, kept))
+CUGUARD_FORWARD(cudaMemPoolSetAccess,
+                (cudaMemPool_t pool, const cudaMemAccessDesc* access, size_t count),
+                cuMemPoolSetAccess(pool, reinterpret_cast<const CUmemAccessDesc*>(access), count))
+CUGUARD_FORWARD(cudaMemPoolGetAccess,
+                (cudaMemAccessFlags * flags, cudaMemPool_t pool, cudaMemLocation* place),
+                cuMemPoolGetAccess(reinterpret_cast<CUmemAccess_flags*>(flags), pool,
+                                   reinterpret_cast<CUmemLocation*>(place)))
+CUGUARD_FORWARD(cudaDeviceSetMemPool, (int device, cudaMemPool_t pool),
+                cuDeviceSetMemPool(device, pool))
+CUGUARD_FORWARD(cudaHostGetFlags, (unsigned* flags, void* pointer),
+                cuMemHostGetFlags(flags, pointer))
 CUGUARD_FORWARD(cudaMemAdvise,
-                (const void* pointer, size_t size, cudaMemoryAdvise, cudaMemLocation),
-                cuMemAdvise(address_of(pointer), size, {}, {}))
+                (const void* pointer, size_t size, cudaMemoryAdvise advice, cudaMemLocation place),
+                cuMemAdvise(address_of(pointer), size, static_cast<CUmem_advise>(advice),
+                            std::bit_cast<CUmemLocation>(place)))
 CUGUARD_FORWARD(cudaMemPrefetchAsync,
-                (const void* pointer, size_t size, cudaMemLocation, unsigned flags,
+                (const void* pointer, size_t size, cudaMemLocation place, unsigned flags,
                  cudaStream_t stream),
-                cuMemPrefetchAsync(address_of(pointer), size, {}, flags, stream))
+                cuMemPrefetchAsync(address_of(pointer), size, std::bit_cast<CUmemLocation>(place),
+                                   flags, stream))
+CUGUARD_FORWARD(cudaMemRangeGetAttribute,
+                (void* data, size_t room, cudaMemRangeAttribute name, const void* pointer,
+                 size_t size),
+                cuMemRangeGetAttribute(data, room, static_cast<CUmem_range_attribute>(name),
+                                       address_of(pointer), size))
+CUGUARD_FORWARD(cudaMemRangeGetAttributes,
+                (void** data, size_t* rooms, cudaMemRangeAttribute* names, size_t count,
+                 const void* pointer, size_t size),
+                cuMemRangeGetAttributes(data, rooms,
+                                        reinterpret_cast<CUmem_range_attribute*>(names), count,
+                                        address_of(pointer), size))
 CUGUARD_FORWARD(cudaStreamAttachMemAsync,
                 (cudaStream_t stream, void* pointer, size_t size, unsigned flags),
                 cuStreamAttachMemAsync(stream, address_of(pointer), size, flags))

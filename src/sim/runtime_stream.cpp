@@ -1,17 +1,6 @@
-// The simulated runtime: streams, events and graphs.
+// The simulated runtime: streams, events and capture.
 
 #include "sim/runtime.hpp"
-#include "sim/state.hpp"
-
-namespace {
-
-CUresult add_callback(cudaStream_t stream, cudaStreamCallback_t callback, void* data) {
-  const CUresult status = cuStreamQuery(stream);
-  if (status == CUDA_SUCCESS) cuguard::sim::call_back([=] { callback(stream, cudaSuccess, data); });
-  return status;
-}
-
-}  // namespace
 
 CUGUARD_FORWARD(cudaStreamCreate, (cudaStream_t * stream), cuStreamCreate(stream, 0))
 CUGUARD_FORWARD(cudaStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),
@@ -24,8 +13,27 @@ CUGUARD_FORWARD(cudaStreamQuery, (cudaStream_t stream), cuStreamQuery(stream))
 CUGUARD_FORWARD(cudaStreamWaitEvent, (cudaStream_t stream, cudaEvent_t event, unsigned flags),
                 cuStreamWaitEvent(stream, event, flags))
 CUGUARD_FORWARD(cudaStreamAddCallback,
-                (cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned),
-                add_callback(stream, callback, data))
+                (cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags),
+                cuStreamAddCallback(stream, reinterpret_cast<CUstreamCallback>(callback), data,
+                                    flags))
+CUGUARD_FORWARD(cudaStreamGetFlags, (cudaStream_t stream, unsigned* flags),
+                cuStreamGetFlags(stream, flags))
+CUGUARD_FORWARD(cudaStreamGetPriority, (cudaStream_t stream, int* priority),
+                cuStreamGetPriority(stream, priority))
+CUGUARD_FORWARD(cudaStreamGetId, (cudaStream_t stream, unsigned long long* id),
+                cuStreamGetId(stream, id))
+CUGUARD_FORWARD(cudaStreamGetDevice, (cudaStream_t stream, int* device),
+                cuStreamGetDevice(stream, device))
+CUGUARD_FORWARD(cudaStreamGetAttribute,
+                (cudaStream_t stream, cudaStreamAttrID name, cudaStreamAttrValue* value),
+                cuStreamGetAttribute(stream, static_cast<CUstreamAttrID>(name),
+                                     reinterpret_cast<CUstreamAttrValue*>(value)))
+CUGUARD_FORWARD(cudaStreamSetAttribute,
+                (cudaStream_t stream, cudaStreamAttrID name, const cudaStreamAttrValue* value),
+                cuStreamSetAttribute(stream, static_cast<CUstreamAttrID>(name),
+                                     reinterpret_cast<const CUstreamAttrValue*>(value)))
+CUGUARD_FORWARD(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from),
+                cuStreamCopyAttributes(to, from))
 CUGUARD_FORWARD(cudaLaunchHostFunc, (cudaStream_t stream, cudaHostFn_t function, void* data),
                 cuLaunchHostFunc(stream, function, data))
 
@@ -48,29 +56,21 @@ CUGUARD_FORWARD(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph),
                 cuStreamEndCapture(stream, graph))
 CUGUARD_FORWARD(cudaStreamIsCapturing, (cudaStream_t stream, cudaStreamCaptureStatus* status),
                 cuStreamIsCapturing(stream, reinterpret_cast<CUstreamCaptureStatus*>(status)))
-CUGUARD_NO_EFFECT(cudaThreadExchangeStreamCaptureMode, (cudaStreamCaptureMode*))
-
-CUGUARD_FORWARD(cudaGraphCreate, (cudaGraph_t * graph, unsigned flags), cuGraphCreate(graph, flags))
-CUGUARD_FORWARD(cudaGraphClone, (cudaGraph_t * clone, cudaGraph_t original),
-                cuGraphClone(clone, original))
-CUGUARD_FORWARD(cudaGraphDestroy, (cudaGraph_t graph), cuGraphDestroy(graph))
-CUGUARD_FORWARD(cudaGraphGetNodes, (cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count),
-                cuGraphGetNodes(graph, nodes, count))
-CUGUARD_FORWARD(cudaGraphInstantiate,
-                (cudaGraphExec_t * executable, cudaGraph_t graph, unsigned long long flags),
-                cuGraphInstantiateWithFlags(executable, graph, flags))
-CUGUARD_FORWARD(cudaGraphInstantiateWithFlags,
-                (cudaGraphExec_t * executable, cudaGraph_t graph, unsigned long long flags),
-                cuGraphInstantiateWithFlags(executable, graph, flags))
-CUGUARD_FORWARD(cudaGraphExecUpdate,
-                (cudaGraphExec_t executable, cudaGraph_t graph,
-                 cudaGraphExecUpdateResultInfo* result),
-                cuGraphExecUpdate(executable, graph,
-                                  reinterpret_cast<CUgraphExecUpdateResultInfo*>(result)))
-CUGUARD_FORWARD(cudaGraphNodeSetEnabled,
-                (cudaGraphExec_t executable, cudaGraphNode_t node, unsigned is_enabled),
-                cuGraphNodeSetEnabled(executable, node, is_enabled))
-CUGUARD_FORWARD(cudaGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream),
-                cuGraphLaunch(executable, stream))
-CUGUARD_FORWARD(cudaGraphExecDestroy, (cudaGraphExec_t executable), cuGraphExecDestroy(executable))
-CUGUARD_NO_EFFECT(cudaGraphUpload, (cudaGraphExec_t, cudaStream_t))
+CUGUARD_FORWARD(cudaStreamBeginCaptureToGraph,
+                (cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t* after,
+                 const cudaGraphEdgeData*, size_t count, cudaStreamCaptureMode mode),
+                cuStreamBeginCaptureToGraph(stream, graph, after, nullptr, count,
+                                            static_cast<CUstreamCaptureMode>(mode)))
+CUGUARD_FORWARD(cudaStreamGetCaptureInfo,
+                (cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                 cudaGraph_t* graph, const cudaGraphNode_t** last, const cudaGraphEdgeData** edges,
+                 size_t* count),
+                cuStreamGetCaptureInfo(stream, reinterpret_cast<CUstreamCaptureStatus*>(status),
+                                       reinterpret_cast<cuuint64_t*>(id), graph, last,
+                                       reinterpret_cast<const CUgraphEdgeData**>(edges), count))
+CUGUARD_FORWARD(cudaStreamUpdateCaptureDependencies,
+                (cudaStream_t stream, cudaGraphNode_t* nodes, const cudaGraphEdgeData*,
+                 size_t count, unsigned flags),
+                cuStreamUpdateCaptureDependencies(stream, nodes, nullptr, count, flags))
+CUGUARD_FORWARD(cudaThreadExchangeStreamCaptureMode, (cudaStreamCaptureMode * mode),
+                cuThreadExchangeStreamCaptureMode(reinterpret_cast<CUstreamCaptureMode*>(mode)))

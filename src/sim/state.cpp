@@ -2,12 +2,12 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <thread>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "text/strings.hpp"
@@ -19,6 +19,7 @@ constinit std::atomic<bool> is_initialized = false;
 constinit std::atomic<bool> is_forked_child = false;
 
 constinit thread_local bool is_calling_back = false;
+constinit SimulatorSettings connection;
 
 State* make_state() {
   auto* state = new State();
@@ -30,6 +31,16 @@ State* make_state() {
 }
 
 }  // namespace
+
+extern "C" void cuguard_connect_simulator(const SimulatorSettings* given) { connection = *given; }
+
+const SimulatorSettings& settings() { return connection; }
+
+void tell(const Shortfall& shortfall) {
+  if (connection.listener != nullptr) connection.listener(shortfall);
+}
+
+bool is_in_callback() { return is_calling_back; }
 
 int device_count() {
   constexpr std::uint64_t kMost = 16;
@@ -70,7 +81,7 @@ CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
   if (is_forked_child || (needs != Needs::nothing && !is_initialized)) {
     return CUDA_ERROR_NOT_INITIALIZED;
   }
-  if (is_calling_back && needs == Needs::context) return CUDA_ERROR_NOT_PERMITTED;
+  if (is_calling_back && needs != Needs::nothing) return CUDA_ERROR_NOT_PERMITTED;
   static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
   static State* state = make_state();
@@ -91,7 +102,7 @@ Allocation* State::find(std::uint64_t address) {
 }
 
 Arena& State::arena_of(Memory memory) {
-  if (memory == Memory::pool || memory == Memory::graph) return pool_arena_;
+  if (memory == Memory::pool || memory == Memory::graph) return pool_arena;
   return memory <= Memory::mapping ? device_arena : host_arena_;
 }
 
@@ -108,6 +119,7 @@ CUresult State::allocate(std::uint64_t size, Memory memory, CUdeviceptr* address
                         context != nullptr ? context->device : 0};
   allocation.address = arena_of(memory).allocate(size, used_by(allocation), kDeviceBytes);
   if (allocation.address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  allocation.id = ++allocations_made_;
   allocations[allocation.address] = allocation;
   return answer(address, allocation.address);
 }
@@ -120,11 +132,12 @@ void State::free(const Allocation& allocation) {
     std::uint64_t& used = used_by(allocation);
     used -= std::min(used, kDeviceBytes - freed);
   }
+  if (allocation.pool != nullptr) pool_bytes[allocation.pool] -= allocation.size;
   allocations.erase(std::uint64_t{allocation.address});
 }
 
 char* State::bytes_at(std::uint64_t address) {
-  for (const Arena* arena : {&device_arena, &pool_arena_}) {
+  for (const Arena* arena : {&device_arena, &pool_arena}) {
     if (arena->contains(address)) return arena->bytes_at(address);
   }
   return reinterpret_cast<char*>(address);
@@ -134,7 +147,7 @@ void State::fill(std::uint64_t address, std::size_t size, unsigned value,
                  std::size_t element_size) {
   char* bytes = bytes_at(address);
   if (value == 0 && size >= kPage && address % kPage == 0 &&
-      bytes != reinterpret_cast<char*>(address)) {
+      bytes != reinterpret_cast<char*>(address) && find(address)->memory != Memory::mapping) {
     // Clearing gigabytes of device memory must not back them.
     const std::size_t whole = size / kPage * kPage;
     madvise(bytes, whole, MADV_DONTNEED);
@@ -148,46 +161,31 @@ void State::fill(std::uint64_t address, std::size_t size, unsigned value,
   }
 }
 
-Stream* State::stream(CUstream handle) {
-  if (reinterpret_cast<std::uintptr_t>(handle) > 2) return get<Stream>(handle);
-  thread_local CUstream own = nullptr;
-  if (own == nullptr) create<Stream>(&own, nullptr);
-  return get<Stream>(own);
-}
-
-CUresult State::enqueue(CUstream handle, Node node) {
-  const Stream* target = stream(handle);
-  if (target == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-  if (target->capture != nullptr) {
-    target->capture->nodes.push_back(std::make_shared<Node>(std::move(node)));
-  } else if (node.run) {
-    node.run();
+CUresult State::wait() {
+  CUctx_st& context = *current_context();
+  for (const auto& [text, file] :
+       {std::pair(&context.output, stdout), {&context.failed_assertions, stderr}}) {
+    if (!text->empty()) std::fwrite(text->data(), 1, text->size(), file);
+    text->clear();
   }
-  return CUDA_SUCCESS;
-}
-
-Graph* State::end_capture(const Stream& stream) {
-  Graph* graph = stream.capture;
-  if (graph == nullptr) return nullptr;
-  for (const Stream* member : std::exchange(graph->capturing, {})) {
-    if (auto* alive = get<Stream>(member)) alive->capture = nullptr;
-  }
-  --captures;
-  return graph;
+  if (context.pending_fault == CUDA_SUCCESS) return CUDA_SUCCESS;
+  context.fault = context.pending_fault;
+  return fail(context.fault, context.cause_of_fault);
 }
 
 void State::reset(CUcontext context) {
-  for (const auto& [handle, object] : objects_) {
-    const auto* stream = dynamic_cast<const Stream*>(object.get());
-    if (stream != nullptr && stream->context == context) end_capture(*stream);
-  }
   for (auto entry = allocations.begin(); entry != allocations.end();) {
     const Allocation& allocation = (entry++)->second;
     if (allocation.context == context) free(allocation);
   }
-  std::erase_if(objects_, [&](const auto& entry) { return entry.second->context == context; });
-  context->is_active = false;
-  context->fault = CUDA_SUCCESS;
+  std::vector<const void*> owned;
+  for (const auto& [handle, object] : objects_) {
+    if (object->context == context) owned.push_back(handle);
+  }
+  for (const void* handle : owned) destroy<Object>(handle);
+  std::fwrite(context->output.data(), 1, context->output.size(), stdout);
+  context->heap.close(pool_arena);
+  *context = {context->device, context->retains};
 }
 
 }  // namespace cuguard::sim

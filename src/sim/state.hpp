@@ -6,23 +6,40 @@
 
 #include <cuda.h>
 
+#include <array>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "device_code/layouts.hpp"
+#include "model/simulation.hpp"
 #include "sim/address.hpp"
 #include "sim/arena.hpp"
+#include "sim/heap.hpp"
 
 struct CUctx_st {
   int device = 0;
   int retains = 0;
   bool is_active = false;
   CUresult fault = CUDA_SUCCESS;  // Every call gives it from then on.
+
+  // What the program learns only when it next waits for the device.
+  CUresult pending_fault = CUDA_SUCCESS;
+  std::string cause_of_fault = {};
+  std::string output = {};
+  std::string failed_assertions = {};
+
+  unsigned flags = CU_CTX_MAP_HOST;
+  CUfunc_cache cache = CU_FUNC_CACHE_PREFER_NONE;
+  CUsharedconfig banks = CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE;
+  std::array<std::size_t, CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1> limits = {
+      1024, 8'650'752, 8 << 20, 0, 2048, 64, 11'796'480};
+  cuguard::sim::Heap heap = {};
 };
 
 namespace cuguard::sim {
@@ -43,11 +60,23 @@ enum class Memory {
 };
 
 struct Allocation {
+  // About managed memory. What is said of a part counts for the whole.
+  struct Advice {
+    bool is_read_mostly = false;
+    int preferred = CU_DEVICE_INVALID;
+    int prefetched = CU_DEVICE_INVALID;
+    std::set<int> users = {};
+  };
+
   std::uint64_t address = 0;
   std::uint64_t size = 0;
   Memory memory = Memory::device;
   CUcontext context = nullptr;
   int device = 0;
+  unsigned flags = 0;
+  CUmemoryPool pool = nullptr;
+  std::uint64_t id = 0;
+  Advice advice = {};
 
   [[nodiscard]] bool is_on_device() const { return memory <= Memory::mapping; }
   [[nodiscard]] bool is_managed() const {
@@ -58,35 +87,10 @@ struct Allocation {
 // Anything that a handle stands for. The handle is its address.
 struct Object {
   virtual ~Object() = default;
+  // It is about to be destroyed.
+  virtual void release(class State& /*state*/) {}
+
   CUcontext context = nullptr;  // Null if it outlives every context.
-};
-
-struct Kernel : Object {
-  std::string name;
-  std::vector<device_code::Parameter> parameters;
-  CUmodule module = nullptr;
-};
-
-struct Node {
-  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-  std::function<void()> run = {};
-  CUDA_KERNEL_NODE_PARAMS kernel = {};
-  std::vector<std::string> arguments = {};
-  std::vector<void*> argument_pointers = {};
-  CUDA_MEMCPY3D copy = {};
-  CUDA_MEMSET_NODE_PARAMS set = {};
-  CUdeviceptr block = 0;  // That it allocates or frees.
-};
-
-struct Stream;
-
-struct Graph : Object {
-  std::vector<const Stream*> capturing;  // The streams whose work it is recording.
-  std::vector<std::shared_ptr<Node>> nodes;
-};
-
-struct Stream : Object {
-  Graph* capture = nullptr;
 };
 
 struct Array : Object {
@@ -128,38 +132,38 @@ class State {
   template <class T, class Handle>
   CUresult destroy(Handle handle) {
     T* object = get<T>(handle);
-    return object != nullptr && objects_.erase(object) != 0 ? CUDA_SUCCESS
-                                                            : CUDA_ERROR_INVALID_HANDLE;
+    if (object == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+    object->release(*this);
+    objects_.erase(object);
+    return CUDA_SUCCESS;
   }
 
-  // Every default stream of a thread is the same one.
-  Stream* stream(CUstream handle);
-
-  // Runs the node, or adds it to the stream's capture.
-  CUresult enqueue(CUstream handle, Node node);
-
-  // Ends the capture that the stream is in, and returns its graph.
-  Graph* end_capture(const Stream& stream);
+  // The program waits for the device, and gets what its kernels have printed and done wrong.
+  static CUresult wait();
 
   // Ends everything that belongs to the context.
   void reset(CUcontext context);
 
   std::vector<CUctx_st> primary_contexts;
   std::vector<std::uint64_t> used_bytes;  // By device.
+  std::map<CUmemoryPool, std::uint64_t> pool_bytes;
   std::map<std::uint64_t, Allocation> allocations;
   std::map<std::uint64_t, std::uint64_t> reservations;
   Arena device_arena{true};
-  int captures = 0;
+  Arena pool_arena{true};
 
  private:
   Arena& arena_of(Memory memory);
   std::uint64_t& used_by(const Allocation& allocation);
 
-  Arena pool_arena_{true};
   Arena host_arena_{false};
   std::uint64_t used_host_bytes_ = 0;
+  std::uint64_t allocations_made_ = 0;
   std::unordered_map<const void*, std::unique_ptr<Object>> objects_;
 };
+
+const SimulatorSettings& settings();
+void tell(const Shortfall& shortfall);
 
 int device_count();
 CUresult initialize();
@@ -169,8 +173,10 @@ CUcontext current_context();
 // Gives the listener of cuLogsRegisterCallback the reason, and returns the status.
 CUresult fail(CUresult status, std::string reason);
 
-// As the driver does: on a thread of its own, where calls that need a context are not permitted.
+// As the driver does: on a thread of its own, where no call is permitted.
 void call_back(const std::function<void()>& function);
+
+bool is_in_callback();
 
 enum class Needs { nothing, driver, context };
 
@@ -187,9 +193,32 @@ CUresult answer(T* result, Value value) {
   return CUDA_SUCCESS;
 }
 
-// The nodes for the three kinds of work. They return the error that the work would give.
-CUresult make_copy_node(State& state, const CUDA_MEMCPY3D& copy, Node& node);
-CUresult make_memset_node(State& state, const CUDA_MEMSET_NODE_PARAMS& set, Node& node);
-CUresult make_kernel_node(State& state, const CUDA_KERNEL_NODE_PARAMS& launch, Node& node);
+// Runs `body` on the object behind a handle.
+template <class T, class Handle, class Body>
+CUresult with_object(Handle handle, Body body, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
+  return with(Needs::driver, [&](State& state) {
+    T* object = state.get<T>(handle);
+    return object != nullptr ? body(state, *object) : otherwise;
+  });
+}
+
+inline CUresult with_device(CUdevice device, const std::function<CUresult(State&)>& body) {
+  return with(Needs::driver, [&](State& state) {
+    return device >= 0 && device < device_count() ? body(state) : CUDA_ERROR_INVALID_DEVICE;
+  });
+}
+
+inline CUresult with_allocation(CUdeviceptr address,
+                                const std::function<CUresult(Allocation&)>& body) {
+  return with(Needs::driver, [&](State& state) {
+    Allocation* allocation = state.find(address);
+    return allocation != nullptr ? body(*allocation) : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+// For a call that has no effect here, such as a hint.
+inline CUresult accept() {
+  return with_context([](State&) { return CUDA_SUCCESS; });
+}
 
 }  // namespace cuguard::sim
