@@ -9,6 +9,7 @@
 #include "intercept/next.hpp"
 #include "intercept/routing.hpp"
 #include "intercept/static_runtime.hpp"
+#include "model/simulation.hpp"
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
 #include "os/loader.hpp"
@@ -30,11 +31,25 @@ bool hooks_come_first() {
   return true;
 }
 
+void hear_of_shortfall(const Shortfall& shortfall) {
+  runtime::Session* session = runtime::Session::if_started();
+  checks::Call* call = checks::Call::running();
+  if (session != nullptr && call != nullptr && locks_held == 0)
+    session->checker.tell(*call, shortfall);
+}
+
+void start_emulator(const Options& options) {
+  const SimulatorSettings settings{true, options.emulate_limit, hear_of_shortfall};
+  reinterpret_cast<void (*)(const SimulatorSettings*)>(find_simulated(kSimulatorConnector))(
+      &settings);
+}
+
 void examine_new_modules() {
   // The process is about to restart with the simulated device loaded.
-  if (environment().options.simulate && !is_simulating()) return;
+  if (environment().options.is_simulated() && !is_simulating()) return;
   static constinit std::atomic<bool> is_first_time = true;
   const bool are_plugins = !is_first_time.exchange(false);
+  if (!are_plugins && environment().options.emulate) start_emulator(environment().options);
   const std::vector<const elf::Module*> modules = elf::loaded_modules();
   drop_unloaded_static_runtimes();
   for (const elf::Module* module : modules) {

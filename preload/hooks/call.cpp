@@ -43,8 +43,8 @@ Status as_its_library_says(const Call& call) {
 
 [[gnu::cold, gnu::noinline]] Status tell_failure(Call& call) {
   const Status status = as_its_library_says(call);
-  const bool is_unmodelled = status == call.callee().api->not_supported &&
-                             call.real() == find_simulated(call.function().symbol);
+  const bool is_unmodelled =
+      status == call.callee().api->not_supported && is_simulated(call.real());
   call.tell(events::Failure{status, [&] { return name_of_status(call, status); }, is_unmodelled});
   return status;
 }

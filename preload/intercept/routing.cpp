@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <fmt/core.h>
+
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
 #include "os/console.hpp"
@@ -23,9 +24,29 @@ bool is_nvidias(const void* address) {
   return module != nullptr && is_nvidia_module(module->path);
 }
 
+// The major release of the shared runtime that the caller uses, or else of the first that is
+// loaded.
+int release_of_runtime(const elf::Module* caller) {
+  const auto release_in = [](const elf::Module* module) {
+    const std::string_view file = module != nullptr ? file_name_of(module->path) : "";
+    if (!file.starts_with("libcudart")) return 0;
+    return file.find(".so.11") != std::string_view::npos   ? 11
+           : file.find(".so.12") != std::string_view::npos ? 12
+                                                           : kNewestRelease;
+  };
+  if (caller != nullptr && !caller->is_program) {
+    if (const int own = release_in(elf::module_at(find_in_module(*caller, "cudaMalloc"))))
+      return own;
+  }
+  for (const elf::Module* module : elf::loaded_modules()) {
+    if (const int first = release_in(module)) return first;
+  }
+  return kNewestRelease;
+}
+
 void* open_simulator() {
   const Environment& own = environment();
-  if (!own.options.simulate) return nullptr;
+  if (!own.options.is_simulated()) return nullptr;
   void* handle = dlopen(own.installation.simulator().c_str(), RTLD_LAZY | RTLD_NOLOAD);
   dlerror();
   return handle;
@@ -46,8 +67,29 @@ const elf::Module& own_module() {
 
 bool is_simulating() { return simulator() != nullptr; }
 
-void* find_simulated(const char* symbol) {
-  return is_simulating() ? real_dlsym(simulator(), symbol) : nullptr;
+bool is_simulated(const void* function) {
+  const elf::Module* module = elf::module_at(function);
+  return module != nullptr && module->path.ends_with(kSimulatorFile);
+}
+
+// See src/sim/older_releases.cpp.
+void* find_simulated(const char* symbol, int release) {
+  if (!is_simulating()) return nullptr;
+  std::string_view name = symbol;
+  if (name.ends_with("_ptsz")) name.remove_suffix(5);
+  for (; release < kNewestRelease; ++release) {
+    if (void* older = real_dlsym(simulator(), fmt::format("{}_cuda{}", name, release).c_str()))
+      return older;
+    dlerror();
+  }
+  return real_dlsym(simulator(), symbol);
+}
+
+void* find_simulated(const char* symbol, const elf::Module* caller) {
+  if (!is_simulating()) return nullptr;
+  return find_simulated(symbol, std::string_view(symbol).starts_with("cuda")
+                                    ? release_of_runtime(caller)
+                                    : kNewestRelease);
 }
 
 void* find_in_module(const elf::Module& module, const char* symbol) {
@@ -62,7 +104,7 @@ void* find_in_module(const elf::Module& module, const char* symbol) {
 }
 
 void* find_real(const char* symbol, const elf::Module* caller) {
-  if (void* simulated = find_simulated(symbol)) return simulated;
+  if (void* simulated = find_simulated(symbol, caller)) return simulated;
   // Another preloaded library keeps its turn. Between two of NVIDIA's, the caller's own wins:
   // two CUDA versions can share a process.
   void* next = real_dlsym(RTLD_NEXT, symbol);

@@ -12,8 +12,13 @@ void* find_real(const char* symbol, const elf::Module* caller);
 // The same, remembered for each caller.
 void* route(Function& function, const elf::Module* caller);
 
-// Null unless the simulated device is in use and defines the symbol.
-void* find_simulated(const char* symbol);
+inline constexpr int kNewestRelease = 13;
+
+// Null unless the simulated device is in use and defines the symbol. A function of the runtime is
+// the one of that major release, or of the shared runtime that the caller uses.
+void* find_simulated(const char* symbol, int release = kNewestRelease);
+void* find_simulated(const char* symbol, const elf::Module* caller);
+bool is_simulated(const void* function);
 bool is_simulating();
 
 // An entry point that intercepts the function and forwards to `binding.real`; or that itself,

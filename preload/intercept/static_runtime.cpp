@@ -55,6 +55,12 @@ Entries find_entries(const ElfView& elf, const elf::Module& module) {
   return entries;
 }
 
+// By the functions that each major release dropped.
+int release_of(const Entries& entries) {
+  if (entries.contains("cudaBindTexture")) return 11;
+  return entries.contains("cudaGetDeviceProperties_v2") ? 12 : kNewestRelease;
+}
+
 // Returns why the runtime's calls will not all be seen, or nothing.
 std::string redirect(const ElfView& elf, const elf::Module& module) {
   void* const zydis = open_private_library(CUGUARD_ZYDIS_SONAME);
@@ -66,10 +72,11 @@ std::string redirect(const ElfView& elf, const elf::Module& module) {
   copy->entries = find_entries(elf, module);
   arch::Redirector redirector(*decoder, module.begin, module.end, copy->entries.size());
   copy->islands = redirector.islands();
+  const int release = release_of(copy->entries);
   std::size_t bound = 0;
   std::string problem;
   for (const auto& [name, code] : copy->entries) {
-    void* simulated = find_simulated(name.c_str());
+    void* simulated = find_simulated(name.c_str(), release);
     if (Function* function = find_function(name)) {
       Binding& binding = copy->bindings.at(bound++);
       binding = {function, simulated, function->exported.per_thread_stream};

@@ -37,6 +37,7 @@ class Call {
   ~Call() { innermost_ = previous_; }
 
   static bool is_any_running() { return innermost_ != nullptr; }
+  static Call* running() { return innermost_; }
 
   // Who calls what.
 
@@ -78,6 +79,10 @@ class Call {
   // Whether a finding accounts for this call's failure.
   [[nodiscard]] bool is_explained() const { return outermost_.is_explained_; }
   void mark_explained() { outermost_.is_explained_ = true; }
+
+  // Whether it, or a call inside it, has failed because the simulated device does not model it.
+  [[nodiscard]] bool is_unmodelled() const { return outermost_.is_unmodelled_; }
+  void mark_unmodelled() { outermost_.is_unmodelled_ = true; }
 
   // Whether this interrupts a call that got an error.
   [[nodiscard]] bool interrupts_an_error() const {
@@ -152,6 +157,7 @@ class Call {
   bool is_answered_ = false;
   bool is_retried_ = false;
   bool is_explained_ = false;
+  bool is_unmodelled_ = false;
   bool has_error_ = false;
   bool has_released_ = false;
   bool has_waited_ = false;

@@ -21,9 +21,13 @@ class FailedCalls {
   }
 
   static void on(Call& call, const events::Failure& failure) {
+    if (failure.is_unmodelled) call.mark_unmodelled();
     if (!call.is_outermost() || !call.is_judged() || call.is_explained()) return;
-    if (failure.is_unmodelled) {
+    if (call.is_unmodelled()) {
+      State& state = call.state();
       call.report(Finding(Kind::api_error).with_flag(Fact::is_unmodelled));
+      state.lacks.note_failed_call(call.callee().name);
+      state.lacks.note_skipped_work(state.tracker->sites.moment());
       return;
     }
     const Status status = failure.status;

@@ -143,6 +143,7 @@ class GpuFaults {
       }
     }
     finding.with(Fact::last_kernels, join(names, ", "));
+    if (call.state().settings.is_emulated) finding.with(Fact::explanation, call.explanation());
     if (call.layer() != Layer::host) return call.sign(finding);
     // At exit there is no call to point at.
     finding.with(Role::here, finding.stack(Role::launched)).stacks.erase(Role::launched);

@@ -37,6 +37,7 @@
 #include "checks/queries.hpp"
 #include "checks/ranges.hpp"
 #include "checks/result_pointers.hpp"
+#include "checks/shortfalls.hpp"
 #include "checks/twins/kernel_accesses.hpp"
 #include "checks/unwritten.hpp"
 #include "checks/usage.hpp"
@@ -73,6 +74,7 @@ using Checks = std::tuple<  //
     Operands,      //
     VariantPacks,  //
     HandleRaces,   //
+    Shortfalls,    //
     GpuFaults,     // This and ForkUse explain failures, so that FailedCalls is quiet.
     CpuFaults,     //
     ForkUse,       //

@@ -7,6 +7,7 @@
 #include "checks/kernels.hpp"
 #include "track/contexts.hpp"
 #include "track/failed_allocations.hpp"
+#include "track/lacks.hpp"
 #include "track/page_filter.hpp"
 #include "track/place.hpp"
 #include "track/tracker.hpp"
@@ -20,7 +21,8 @@ struct Settings {
   std::uint64_t failing_site = 0;  // The fingerprint of the stack whose first allocation fails.
   KernelChecks kernels = KernelChecks::off;
   bool checks_contents = false;
-  bool runs_kernels = true;  // The simulated device does not.
+  bool runs_kernels = true;  // The simulated device does not, unless it emulates them.
+  bool is_emulated = false;
 };
 
 class Twins;
@@ -71,6 +73,7 @@ class State final : public track::Memory {
   track::Contexts contexts;
   Kernels kernels;
   track::FailedAllocations failed_allocations;
+  track::Lacks lacks;
   Locked<track::Tracker, Rank::tracker> tracker;
   const std::unique_ptr<Twins> twins;  // Null unless kernels are checked.
 

@@ -20,10 +20,10 @@ class Unwritten {
     });
   }
 
-  void before(Call& call, const events::Run& /*run*/) { note_skipped_work(call.state()); }
-  void before(Call& call, const events::Enter& /*call*/) { note_skipped_work(call.state()); }
+  static void before(Call& call, const events::Run& /*run*/) { note_skipped_work(call.state()); }
+  static void before(Call& call, const events::Enter& /*call*/) { note_skipped_work(call.state()); }
 
-  void after(Call& call, const events::Copy& copy) const {
+  static void after(Call& call, const events::Copy& copy) {
     State& state = call.state();
     if (!state.settings.checks_contents || !call.has_succeeded() || !call.is_judged() ||
         copy.stream == 0 || state.is_capturing(copy.stream)) {
@@ -32,8 +32,9 @@ class Unwritten {
     for (const Transfer& transfer : copy.transfers) {
       const std::uint64_t from = transfer.source.address + transfer.source.offset;
       const std::optional<track::Item> block = state.find(from);
-      if (block && block->is_live() && is_filled(*block) && block->serial > skipped_at_ &&
-          has_arrived(state, copy, transfer) && is_all_unwritten(transfer)) {
+      if (block && block->is_live() && is_filled(*block) &&
+          !state.lacks.may_have_written(block->serial) && has_arrived(state, copy, transfer) &&
+          is_all_unwritten(transfer)) {
         call.report(about(*block, Kind::uninitialized_read, from)
                         .with(Use::source)
                         .with(Fact::size, transfer.width * transfer.height * transfer.depth));
@@ -47,10 +48,9 @@ class Unwritten {
            &block.resource() == &resources::stream_ordered_memory;
   }
 
-  // What is not executed might have written any block that there is.
-  void note_skipped_work(State& state) {
+  static void note_skipped_work(State& state) {
     if (state.settings.checks_contents && !state.settings.runs_kernels) {
-      skipped_at_ = state.tracker->sites.moment();
+      state.lacks.note_skipped_work(state.tracker->sites.moment());
     }
   }
 
@@ -77,8 +77,6 @@ class Unwritten {
     }
     return transfer.height * transfer.depth != 0;
   }
-
-  std::atomic<std::uint64_t> skipped_at_ = 0;
 };
 
 }  // namespace cuguard::checks

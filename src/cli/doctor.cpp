@@ -71,7 +71,7 @@ Type* find_in(void* library, const char* symbol) {
 }
 
 void examine_gpus() {
-  constexpr std::string_view kRemedy = "--simulate checks a program's host side without one";
+  constexpr std::string_view kRemedy = "--emulate checks a program without one";
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
   int version = 0;
   if (driver == nullptr || find_in<decltype(cuDriverGetVersion)>(

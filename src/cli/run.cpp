@@ -44,7 +44,7 @@ Ending run_once(Options options, const Words& command, RunFolder& folder, const 
   for (std::string& path : options.suppressions) path = fs::absolute(path);
   Variables variables = own_variables();
   variables[kOptionsVariable] = process_options_text(options);
-  Installation(own_program_path()).add_preloads(variables, options.simulate);
+  Installation(own_program_path()).add_preloads(variables, options.is_simulated());
   const Ending ending = run_child(command, variables, time_limit);
 
   if (options.follow_children && !ending.was_told_to_stop) wait_for_children(folder, part);

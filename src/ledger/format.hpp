@@ -40,9 +40,15 @@ enum Flag : std::uint32_t {
   kCannotGrow = 8,  // Header::growth_error says why.
   kReported = 16,   // Its process has seen to that, and its guardian need not.
   kStopped = 32,    // cuguard could not go on, and ended the process.
+  kEmulated = 64,
+  kGaveUp = 128,  // It exited with a failure, after the simulated device had left something undone.
 };
 
 struct Header {
+  // Whether what is still alive is leaked.
+  [[nodiscard]] bool has_finished() const {
+    return ending == Ending::exited && (flags & kGaveUp) == 0;
+  }
   std::array<char, 8> magic;
   std::uint32_t version;
   std::uint32_t flags;

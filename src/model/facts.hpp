@@ -85,6 +85,10 @@ enum class Fact : std::uint16_t {
   thread_block,
   variable,       // The symbol of the array, if it is in no block.
   member_offset,  // Of the pointer in its parameter, if that is a struct.
+
+  // The simulated device.
+  is_endless,       // The kernel was stopped.
+  unmodelled_call,  // Which the finding may follow from.
 };
 
 // What an address or a handle was used as.

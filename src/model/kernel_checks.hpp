@@ -20,7 +20,13 @@ enum class Omission : std::uint32_t {
   does_not_fit,
   gpu_busy,
   fixed_graph,
+  // It did not run at all.
+  skipped_without_ptx,
+  skipped_unmodelled,
+  skipped_maths,  // The name is that of a library's function.
 };
+
+constexpr bool is_skipped(Omission omission) { return omission >= Omission::skipped_without_ptx; }
 
 // Stored in ledgers too.
 enum class AccessKind : std::uint8_t { read, write, atomic };

@@ -111,6 +111,10 @@ constexpr auto kOptions = std::to_array<Option>({
    tool},
   {"simulate", "", kRunScope, "run on the simulated device: no GPU is needed, kernels are not executed",
    flag<&Options::simulate>},
+  {"emulate", "", kRunScope, "run on the simulated device, with kernels interpreted on the CPU and checked",
+   flag<&Options::emulate>},
+  {"emulate-limit", "N", kRunScope, "stop an emulated kernel after N instructions in which no block ends (default 1000000000)",
+   number<&Options::emulate_limit, 1>},
   {"passive", "", kRunScope, "only observe: no quarantine, red zones or checks in kernels, every call forwarded",
    flag<&Options::passive>},
   {"kernels", "off|on|all", kRunScope, "check accesses inside kernels (default on); all: also through pointers that they load",
@@ -228,12 +232,13 @@ std::string process_options_text(const Options& options) {
   std::string text = fmt::format(
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
-      "uninitialized={}",
+      "uninitialized={} emulate={} emulate-limit={}",
       quoted(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, options.leak_check ? "full" : "no",
       options.fail_on_warning ? "warning" : "error",
-      kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized);
+      kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized,
+      options.emulate, options.emulate_limit);
   if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

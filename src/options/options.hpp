@@ -14,6 +14,7 @@ namespace cuguard {
 inline constexpr const char* kOptionsVariable = "CUGUARD_OPTIONS";
 
 struct Options {
+  [[nodiscard]] bool is_simulated() const { return simulate || emulate; }
   std::string json;
   std::string html;
   std::string sarif;
@@ -31,6 +32,8 @@ struct Options {
   bool sanitizer_format = false;
 
   bool simulate = false;
+  bool emulate = false;
+  std::uint64_t emulate_limit = 1'000'000'000;
   bool passive = false;
   KernelChecks kernels = KernelChecks::on;
   bool uninitialized = false;

@@ -199,7 +199,7 @@ void Builder::add_site_findings(Source& source) {
     }
   }
 
-  const bool has_exited = ledger.header.ending == ledger::Ending::exited;
+  const bool has_exited = ledger.header.has_finished();
   for (const ledger::Site& site : ledger.sites) {
     const bool is_judged = site.holder != cuguard::Holder::ignored;
     const bool is_growing = is_judged && grows_steadily(site, ledger.header.calls);
@@ -267,14 +267,20 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   report_.dropped_errors += header.dropped_errors;
   report_.cut_stacks += header.cut_stacks;
   report_.is_simulated |= (header.flags & ledger::kSimulated) != 0;
+  report_.is_emulated |= (header.flags & ledger::kEmulated) != 0;
   if ((header.flags & ledger::kCannotGrow) != 0) {
     report_.gap = "a ledger could not grow" +
                   (header.growth_error != 0 ? ": " + describe_errno(header.growth_error) : "");
   }
   if ((header.flags & ledger::kStopped) != 0) report_.gap = "cuguard had to stop a process";
   for (const ledger::KernelNote& note : ledger.kernels) {
+    if (note.omission == Omission::skipped_maths) {
+      report_.skipped_maths.insert(ledger.texts[note.symbol]);
+      continue;
+    }
     LaunchedKernel& kernel = report_.kernels[ledger.texts[note.symbol]];
-    if (note.omission != Omission::none) kernel = {note.omission, ledger.texts[note.detail]};
+    if (note.omission != Omission::none && !is_skipped(kernel.omission))
+      kernel = {note.omission, ledger.texts[note.detail]};
   }
   for (const ledger::View& view : ledger.views) {
     report_.driver_only.insert(

@@ -47,7 +47,8 @@ Json kernels_to_json(const Report& report) {
     if (kernel.omission == Omission::none) continue;
     unchecked.push_back({{"name", parse_signature(demangle(symbol)).name},
                          {"reason", wording::reason_for(kernel.omission)},
-                         {"detail", or_null(kernel.detail)}});
+                         {"detail", or_null(kernel.detail)},
+                         {"skipped", is_skipped(kernel.omission)}});
   }
   return {{"checked", report.kernels.size() - unchecked.size()},
           {"unchecked", std::move(unchecked)}};
@@ -174,6 +175,8 @@ Json summary_to_json(const Report& report) {
           {"calls", report.calls},
           {"complete", report.gap.empty()},
           {"simulated", report.is_simulated},
+          {"emulated", report.is_emulated},
+          {"skipped_maths", report.skipped_maths},
           {"driver_only", report.driver_only},
           {"kernels", kernels_to_json(report)},
           {"forced_failures", report.reruns},

@@ -56,7 +56,9 @@ std::map<int, std::uint64_t> Report::peak_by_rank() const {
 std::string describe_ending(const Process& process) {
   switch (process.header.ending) {
     case ledger::Ending::exited:
-      return "exited";
+      return process.header.has_finished()
+                 ? "exited"
+                 : "failed after the simulated device had left work undone";
     case ledger::Ending::signaled: {
       const char* name = sigabbrev_np(process.header.signal);
       return name != nullptr ? fmt::format("killed by SIG{}", name)

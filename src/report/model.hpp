@@ -108,6 +108,7 @@ struct Report {
   std::vector<SuppressionUse> suppressions;
   std::set<std::string> driver_only;              // Binaries whose runtime calls were not seen.
   std::map<std::string, LaunchedKernel> kernels;  // By symbol.
+  std::set<std::string> skipped_maths;            // Library functions, by the emulator.
   std::vector<std::string> notices;
   std::uint64_t reruns = 0;
   std::uint64_t calls = 0;
@@ -117,6 +118,7 @@ struct Report {
   std::uint64_t dropped_errors = 0;
   std::uint64_t cut_stacks = 0;
   bool is_simulated = false;
+  bool is_emulated = false;
   std::string gap;  // Why the run may have had bugs that were not recorded. Such a run fails.
 
   [[nodiscard]] std::uint64_t count(Severity severity) const;

@@ -6,6 +6,7 @@
 
 #include "report/wording/wording.hpp"
 #include "text/quantities.hpp"
+#include "text/signature.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
@@ -42,6 +43,31 @@ std::string describe_kernels(const Report& report) {
   }
   return fmt::format("{} of {} checked (unchecked: {})", checked,
                      counted(report.kernels.size(), "kernel"), join(reasons, ", "));
+}
+
+std::string describe_emulation(const Report& report) {
+  std::vector<std::string> skipped;
+  const auto kernels = std::ranges::count_if(
+      report.kernels, [](const auto& entry) { return is_skipped(entry.second.omission); });
+  if (kernels != 0) skipped.push_back(counted(kernels, "kernel"));
+  if (!report.skipped_maths.empty())
+    skipped.push_back(counted(report.skipped_maths.size(), "library function"));
+  return fmt::format("emulated on the simulated device{}{}",
+                     skipped.empty() ? "" : ", which skipped ", join(skipped, " and "));
+}
+
+void add_skipped_work(const Report& report, std::vector<std::string>& notices) {
+  for (const auto& [symbol, kernel] : report.kernels) {
+    if (!is_skipped(kernel.omission)) continue;
+    notices.push_back(fmt::format(
+        "kernel {} was skipped: {}{}", parse_signature(demangle(symbol)).name,
+        kernel.detail.empty() ? "it has no PTX" : "the emulator does not model ", kernel.detail));
+  }
+  if (!report.skipped_maths.empty()) {
+    notices.push_back(
+        "library maths was skipped: " +
+        join(std::vector(report.skipped_maths.begin(), report.skipped_maths.end()), ", "));
+  }
 }
 
 std::string describe_dropped(const Report& report) {
@@ -117,7 +143,9 @@ std::string summarize(const Report& report) {
   if (report.reruns != 0) {
     parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
   }
-  if (report.is_simulated) {
+  if (report.is_emulated) {
+    parts.push_back(describe_emulation(report));
+  } else if (report.is_simulated) {
     parts.emplace_back("on the simulated device, which executes no kernels or library maths");
   }
   if (!report.driver_only.empty()) {
@@ -135,9 +163,10 @@ std::string summarize(const Report& report) {
 
 std::vector<std::string> notices_of(const Report& report) {
   std::vector<std::string> notices = report.notices;
+  add_skipped_work(report, notices);
   std::map<std::string, std::vector<int>> by_ending;
   for (const Process& process : report.processes) {
-    if (process.header.ending != ledger::Ending::exited) {
+    if (!process.header.has_finished()) {
       by_ending[describe_ending(process)].push_back(process.header.pid);
     }
   }

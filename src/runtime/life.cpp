@@ -37,7 +37,7 @@ void restart_preloaded() {
       std::to_string(getpid())) {
     stop("cannot preload itself into this program; is it set-user-id?");
   }
-  environment().installation.add_preloads(variables, environment().options.simulate);
+  environment().installation.add_preloads(variables, environment().options.is_simulated());
   const std::string program = own_program_path();
   execve(program.c_str(), to_argv(own_arguments()).data(),
          to_argv(to_assignments(variables)).data());
@@ -103,6 +103,10 @@ void end_process(int status, void* /*unused*/) {
   // The program's output belongs before the report.
   if (!environment().is_under_launcher()) std::fflush(stdout);
   Session* session = Session::if_started();
+  if (session != nullptr && (status & 0xff) != 0 &&
+      session->checker.state().lacks.may_have_misled()) {
+    session->ledger.set_flag(ledger::kGaveUp);
+  }
   const bool fails = session != nullptr ? report_session(*session) : report_no_calls();
   const auto failure = static_cast<int>(environment().options.error_exitcode);
   // glibc lets an exit handler call exit: it runs the remaining handlers, with the new status.
@@ -134,7 +138,8 @@ void begin_process(bool hooks_come_first) {
   Console::remember();
   const Environment& own = environment();
   try {
-    if (!hooks_come_first || (own.options.simulate && !is_simulator_loaded())) restart_preloaded();
+    if (!hooks_come_first || (own.options.is_simulated() && !is_simulator_loaded()))
+      restart_preloaded();
   } catch (const Error& error) {
     stop(error.what());
   }

@@ -42,6 +42,7 @@ std::vector<Finding> with_leaks(const ledger::Ledger& ledger, const Options& opt
   for (const ledger::FindingRecord& finding : ledger.findings) {
     if (!finding.is_expected) findings.push_back(finding);
   }
+  if ((ledger.header.flags & ledger::kGaveUp) != 0) return findings;
   for (const ledger::Site& site : ledger.sites) {
     if (!options.leak_check || site.owed_count == 0 || site.holder != Holder::program) continue;
     findings.push_back(ledger.about(site, Kind::leak, site.owed_count, site.owed_bytes));

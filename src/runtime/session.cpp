@@ -70,17 +70,20 @@ ledger::Storage open_storage() {
 }
 
 std::uint32_t ledger_flags(const Options& options) {
-  return (options.simulate ? ledger::kSimulated : 0U) | (options.passive ? ledger::kPassive : 0U);
+  return (options.is_simulated() ? ledger::kSimulated : 0U) |
+         (options.emulate ? ledger::kEmulated : 0U) | (options.passive ? ledger::kPassive : 0U);
 }
 
 checks::Settings settings_from(const Options& options) {
+  const bool runs_kernels = options.emulate || !options.simulate;
   return {.is_passive = options.passive,
           .quarantine_bytes = options.quarantine_mib << 20,
           .failing_allocation = options.fail_allocation,
           .failing_site = options.fail_site,
-          .kernels = options.passive || options.simulate ? KernelChecks::off : options.kernels,
+          .kernels = options.passive || !runs_kernels ? KernelChecks::off : options.kernels,
           .checks_contents = options.uninitialized && !options.passive,
-          .runs_kernels = !options.simulate};
+          .runs_kernels = runs_kernels,
+          .is_emulated = options.emulate};
 }
 
 // Looked up before the session's lock is taken, since both wait for the loader. A forked child
@@ -163,7 +166,9 @@ bool Session::is_exempt() {
   return ask != nullptr && ask() != 0;
 }
 
-FindingId Session::report(const Finding& finding) {
+FindingId Session::report(const Finding& found) {
+  Finding finding = found;
+  checker.state().lacks.excuse(finding);
   const FindingId id = ledger.add_finding(finding);
   // A fault of the CPU stops a debugger by itself.
   const bool is_fault =

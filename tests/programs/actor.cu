@@ -168,7 +168,7 @@ const std::map<std::string, std::function<void()>> kSteps{
     {"name", [] { cuguard_name(last_block, text()); }},
     {"too-much", [] { cudaMalloc(&last_block, size_t{1} << 45); }},
     {"pool", [] { cudaMallocAsync(&last_block, number(), nullptr); }},
-    {"unmodelled", [] { cudaCtxResetPersistingL2Cache(); }},
+    {"unmodelled", [] { cudaDeviceFlushGPUDirectRDMAWrites({}, {}); }},
     {"read", [] { std::printf("%d\n", *last_block); }},  // => read
     {"grow", [] { grow(true); }},
     {"burst", [] { grow(false); }},

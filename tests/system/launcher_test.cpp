@@ -136,7 +136,7 @@ TEST_F(Launcher, ExplainsWhoHoldsTheMemoryThatRanOut) {
 }
 
 TEST_F(Launcher, NamesWhatTheSimulatedDeviceCannotDo) {
-  EXPECT_TRUE(has(act({"unmodelled"}).err, "does not model cudaCtxResetPersistingL2Cache"));
+  EXPECT_TRUE(has(act({"unmodelled"}).err, "does not model cudaDeviceFlushGPUDirectRDMAWrites"));
   for (const char* mode : {"--strip-all", "--discard-all"}) {
     run({"strip", mode, "-o", "stripped", kActor});
     const Result result = cuguard({"--simulate", "./stripped", "say", "ran"});

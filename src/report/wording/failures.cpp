@@ -15,16 +15,17 @@ Wording failed_call(const Facts& facts) {
                       facts.has(Fact::explanation) ? "; the driver says: " : "",
                       facts.text(Fact::explanation)),
           facts.has(Fact::is_without_gpu)
-              ? "run it on a machine with a GPU and its driver, or with --simulate"
+              ? "run it on a machine with a GPU and its driver, or with --emulate or --simulate"
               : "correct the call, or check its result and handle the failure"};
 }
 
 std::string news_of_fault(const Facts& facts) {
   const std::string_view error = facts.text(Fact::error);
   return fmt::format(
-      "the GPU faulted: {}{}{}",
+      "the GPU faulted: {}{}{}{}{}",
       facts.has(Fact::call) ? fmt::format("{} met {}", facts.text(Fact::call), error)
                             : fmt::format("{} was pending when the program exited", error),
+      facts.has(Fact::explanation) ? ", because " : "", facts.text(Fact::explanation),
       facts.has(Fact::last_kernels) ? "; the last kernels launched, newest first: " : "",
       facts.text(Fact::last_kernels));
 }
@@ -77,6 +78,13 @@ Wording api_error(const Finding& finding) {
 
 Wording gpu_fault(const Finding& finding) {
   const Facts& facts = finding.facts;
+  if (facts.has(Fact::is_endless)) {
+    return {fmt::format("kernel {} was stopped: {}", facts.text(Fact::last_kernels),
+                        facts.text(Fact::explanation)),
+            "make its loops and barriers end; if it only takes long, raise --emulate-limit; if it "
+            "waits for the "
+            "host or for another stream, check it on a GPU"};
+  }
   if (facts.has(Fact::failed_call)) {
     return {fmt::format("{}; before that, {}", news_of_fault(facts), earlier_failure(facts)),
             "check the result of that allocation: a kernel may have been given its null pointer"};

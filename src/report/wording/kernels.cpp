@@ -141,6 +141,7 @@ std::string title_in_kernel(const Facts& facts) {
 std::string_view reason_for(Omission omission) {
   switch (omission) {
     case Omission::no_ptx:
+    case Omission::skipped_without_ptx:
       return "no PTX";
     case Omission::unreadable:
       return "unreadable PTX";
@@ -158,6 +159,9 @@ std::string_view reason_for(Omission omission) {
       return "a launch while the GPU never became idle";
     case Omission::fixed_graph:
       return "a graph that could not be changed";
+    case Omission::skipped_unmodelled:
+      return "code that is not emulated";
+    case Omission::skipped_maths:
     case Omission::none:
       break;
   }

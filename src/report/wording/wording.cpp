@@ -71,6 +71,12 @@ Wording put_in_words(const Finding& finding) {
   if (facts.has(Fact::is_gpu_fault) && !counts_as(finding.kind, Kind::api_error)) {
     wording.message += fmt::format("; the GPU then faulted ({})", facts.text(Fact::error));
   }
+  if (facts.has(Fact::unmodelled_call)) {
+    wording.message +=
+        fmt::format("; this may follow from {}, which the simulated device does not model",
+                    facts.text(Fact::unmodelled_call));
+    wording.fix = "check this part of the program on a GPU";
+  }
   return wording;
 }
 
