@@ -70,8 +70,14 @@ class Module::Store : public emulate::VariableStore {
 
 void Module::load(const void* image, std::string_view bytes) {
   layouts = device_code::read_layouts(bytes);
-  if (!settings().emulates) return;
   std::vector<std::string_view> objects = device_code::objects_behind(image);
+  // Objects that have only PTX are linked when they are loaded.
+  for (std::size_t i = 0, count = layouts.kernels.empty() ? objects.size() : 0; i < count; ++i) {
+    device_code::Layouts more = device_code::read_layouts(objects[i]);
+    layouts.kernels.merge(more.kernels);
+    layouts.variables.merge(more.variables);
+  }
+  if (!settings().emulates) return;
   if (objects.empty()) objects.push_back(bytes);
   try {
     ptx_ = std::make_unique<emulate::Module>(ptx_of(objects));

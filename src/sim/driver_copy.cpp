@@ -52,7 +52,7 @@ std::optional<Rows> locate(State& state, const CopySide& side, const CUDA_MEMCPY
 
 // A copy is the earliest at which hardware may tell of a fault, whether it waits or not.
 CUresult run_copy(const CUDA_MEMCPY3D& copy, CUstream stream = nullptr) {
-  const CUresult status = with_context([](State&) { return State::wait(); });
+  const CUresult status = with_stream(stream, [](State&, Stream&) { return State::wait(); });
   return status == CUDA_SUCCESS ? submit(stream, describe_copy(copy)) : status;
 }
 

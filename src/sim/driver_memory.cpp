@@ -108,6 +108,7 @@ CUresult cuMemFree(CUdeviceptr address) {
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  const StreamScope scope(stream);
   CUgraphNodeParams work = describe(CU_GRAPH_NODE_TYPE_MEM_FREE);
   work.free.dptr = address;
   if (const CUresult status = submit(stream, work); status != CUDA_SUCCESS) return status;
@@ -169,8 +170,11 @@ CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr addre
 }
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
-  return with_allocation(
-      address, [&](Allocation& known) { return read_attribute(data, attribute, address, &known); });
+  return with_allocation(address, [&](Allocation& known) {
+    if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && known.is_on_device())
+      return CUDA_ERROR_INVALID_VALUE;
+    return read_attribute(data, attribute, address, &known);
+  });
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** data,

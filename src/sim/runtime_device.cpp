@@ -63,7 +63,10 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
   return remember(answer(version, CUDART_VERSION));
 }
 cudaError_t cudaDriverGetVersion(int* version) { return remember(answer(version, CUDA_VERSION)); }
-cudaError_t cudaGetDeviceCount(int* count) { return remember(answer(count, device_count())); }
+cudaError_t cudaGetDeviceCount(int* count) {
+  const CUresult status = start();
+  return remember(status == CUDA_SUCCESS ? answer(count, device_count()) : status);
+}
 
 cudaError_t cudaGetDevice(int* device) {
   if (is_in_callback()) return remember(cudaErrorNotPermitted);

@@ -61,6 +61,20 @@ struct Stream : Object {
   std::vector<Node*> last_nodes;  // What the next one in the capture will depend on.
 };
 
+// A call that names a stream needs no current context: while this lives, the stream's own is.
+class StreamScope {
+ public:
+  explicit StreamScope(CUstream handle);
+  ~StreamScope() {
+    if (is_pushed_) context_stack().pop_back();
+  }
+  StreamScope(const StreamScope&) = delete;
+  StreamScope& operator=(const StreamScope&) = delete;
+
+ private:
+  bool is_pushed_ = false;
+};
+
 // Every default stream of a thread is the same one.
 CUresult with_stream(CUstream handle, const std::function<CUresult(State&, Stream&)>& body);
 

@@ -97,7 +97,7 @@ class Decoder {
 
   // An instruction that the statement needs beside its own.
   Instruction& emit(std::string_view form, std::initializer_list<Slot> operands) {
-    const Row* row = table().find(std::string(form));
+    const Row* row = table().find(form);
     if (row == nullptr) throw Error("{}", form);
     Instruction& instruction = code_.emplace_back(Instruction{row->plain, row->flow});
     instruction.polls = row->polls;

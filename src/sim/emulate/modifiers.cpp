@@ -73,31 +73,30 @@ std::optional<Instruction> instruction_for(const ptx::Statement& statement,
                                            std::string_view opcode) {
   Instruction instruction;
   Mode& mode = instruction.mode;
-  // Modifiers come in any order, but the types of a form come last.
+  // A row may be for one form with .sat or the like, or for all of them.
   std::string exact(opcode);
   std::string general(opcode);
-  std::string types;
+  bool has_type = false;
   for (const std::string_view word : statement.modifiers) {
     if (absorb(instruction, opcode, word)) continue;
+    exact += word;
+    if (const auto* flag = look_up_word(kSwitches, word)) {
+      mode.*(*flag) = true;
+      continue;
+    }
+    general += word;
     if (const auto type = type_named(word)) {
       mode.last_type = *type;
-      if (types.empty()) mode.first_type = *type;
-      types += word;
-    } else if (const auto* flag = look_up_word(kSwitches, word)) {
-      mode.*(*flag) = true;
-      exact += word;
-    } else {
-      exact += word;
-      general += word;
+      if (!std::exchange(has_type, true)) mode.first_type = *type;
     }
   }
 
   bool is_modified =
       mode.rounding != Rounding::nearest_even || mode.rounds_to_integer ||
       (!statement.operands.empty() && statement.operands[0].kind == ptx::Operand::kPair);
-  const Row* row = table().find(exact + types);
+  const Row* row = table().find(exact);
   if (row == nullptr) {
-    row = table().find(general + types);
+    row = table().find(general);
     is_modified = true;
   }
   if (row == nullptr || (is_modified && row->modified == nullptr)) return std::nullopt;

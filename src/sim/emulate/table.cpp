@@ -1,6 +1,24 @@
 #include "sim/emulate/table.hpp"
 
+#include <algorithm>
+
+#include "text/strings.hpp"
+
 namespace cuguard::emulate {
+
+namespace {
+
+// Modifiers may come in any order, but that of the types matters.
+std::string key_for(std::string_view form) {
+  std::vector<std::string> words;
+  for (const std::string_view word : split(form, ".")) words.push_back("." + std::string(word));
+  const auto types = std::stable_partition(
+      words.begin() + 1, words.end(), [](const std::string& word) { return !type_named(word); });
+  std::sort(words.begin() + 1, types);
+  return join(words, "");
+}
+
+}  // namespace
 
 std::vector<std::string> expand(std::string_view pattern) {
   const std::size_t open = pattern.find('{');
@@ -22,12 +40,12 @@ void Table::add(std::string_view pattern, const Row& row, unsigned bits) {
     if (const std::size_t at = form.find('#'); at != std::string::npos) {
       form.replace(at, 1, std::to_string(bits));
     }
-    rows_.emplace(std::move(form), row);
+    rows_.emplace(key_for(form), row);
   }
 }
 
-const Row* Table::find(const std::string& form) const {
-  const auto row = rows_.find(form);
+const Row* Table::find(std::string_view form) const {
+  const auto row = rows_.find(key_for(form));
   return row != rows_.end() ? &row->second : nullptr;
 }
 

@@ -27,8 +27,7 @@ class Table {
   void add(std::string_view pattern, const Row& row, unsigned bits = 0);
 
   // Null if there is none.
-  [[nodiscard]] const Row* find(const std::string& form) const;
-  [[nodiscard]] const std::unordered_map<std::string, Row>& rows() const { return rows_; }
+  [[nodiscard]] const Row* find(std::string_view form) const;
 
  private:
   std::unordered_map<std::string, Row> rows_;

@@ -116,8 +116,8 @@ void add_atomic_rows(Table& table) {
 
   const auto add = [](const Mode& mode, Bits old, Bits b, Bits) { return add_reals(mode, old, b); };
   table.add("atom.add.{f32,f64,noftz.f16,noftz.f16x2,noftz.bf16,noftz.bf16x2}", atomic(add));
-  table.add("atom.{add.v2,v2.add}.f32", atomic<2>(add));
-  table.add("atom.{add.v4,v4.add}.f32", atomic<4>(add));
+  table.add("atom.add.v2.f32", atomic<2>(add));
+  table.add("atom.add.v4.f32", atomic<4>(add));
 }
 
 }  // namespace cuguard::emulate

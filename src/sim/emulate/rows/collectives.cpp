@@ -107,9 +107,9 @@ void add_collective_rows(Table& table) {
   table.add("vote.sync.uni.pred", collective<true>([](const Member& m) {
               return Answer{to_bits(m.ayes() == 0 || m.ayes() == m.party())};
             }));
-  table.add("match.{any.sync,sync.any}.b{32,64}",
+  table.add("match.any.sync.b{32,64}",
             collective<false>([](const Member& m) { return Answer{m.matches()}; }));
-  table.add("match.{all.sync,sync.all}.b{32,64}", collective<true>([](const Member& m) {
+  table.add("match.all.sync.b{32,64}", collective<true>([](const Member& m) {
               return m.matches() == m.party() ? Answer{m.party(), true} : Answer{};
             }));
   table.add("elect.sync", collective<false>([](const Member& m) {
