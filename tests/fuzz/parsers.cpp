@@ -8,6 +8,7 @@
 #include "device_code/ptx/unit.hpp"
 #include "device_code/twin/plan.hpp"
 #include "elf/elf_file.hpp"
+#include "emulated_kernel.hpp"
 #include "options/options.hpp"
 #include "report/builder.hpp"
 #include "report/renderers.hpp"
@@ -56,12 +57,24 @@ void fuzz_fat_binary(std::string_view bytes) {
   build_id_in(bytes);
 }
 
+// Whatever a kernel does, it must not harm the process.
+void fuzz_emulator(std::string_view text) {
+  const ptx::Unit unit{std::string(text)};
+  emulate::EmulatedKernels kernels({std::string(text)});
+  const auto memory = kernels.make<char>(4096);
+  for (const auto& [name, entry] : unit.functions()) {
+    if (!entry.is_kernel || !entry.is_defined) continue;
+    kernels.launch(std::string(name), {{2, 1, 1}, {40, 1, 1}, 256, "", 2000}, memory, memory, 16);
+  }
+}
+
 void fuzz_ptx(std::string_view text) {
   const ptx::Unit unit{std::string(text)};
   const ptx::Unit* units = &unit;
   const bool checks_all = text.size() % 2 == 0;
   for (const auto& [name, entry] : unit.functions()) {
-    if (entry.is_kernel) twin::make_twin({&units, 1}, name, {checks_all, checks_all});
+    if (!entry.is_kernel) continue;
+    twin::make_twin({&units, 1}, name, {checks_all, checks_all});
   }
 }
 
@@ -72,6 +85,7 @@ const std::map<std::string, std::function<void(std::string_view)>> kParsers{
     {"signatures", fuzz_signature},
     {"fat_binaries", fuzz_fat_binary},
     {"ptx", fuzz_ptx},
+    {"emulator", fuzz_emulator},
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ __global__ void store(int* out, long index) {
 
 }  // namespace
 
-GPU_SCENARIO(every_kind_of_block_has_its_bounds) {
+KERNEL_SCENARIO(every_kind_of_block_has_its_bounds) {
   int* managed = nullptr;
   int* pinned = nullptr;
   int* ordered = nullptr;
@@ -38,7 +38,7 @@ GPU_SCENARIO(every_kind_of_block_has_its_bounds) {
   cudaFree(pitched);
 }
 
-GPU_SCENARIO(piece_of_a_pool_runs_into_the_next) {
+KERNEL_SCENARIO(piece_of_a_pool_runs_into_the_next) {
   const Array<int> arena(256);
   cuguard_pool_alloc(arena, 64);  // => made
   cuguard_pool_alloc(arena + 16, 64);
@@ -49,7 +49,7 @@ GPU_SCENARIO(piece_of_a_pool_runs_into_the_next) {
   cuguard_pool_free(arena + 16);
 }
 
-GPU_SCENARIO(neighbouring_mappings_are_one_buffer) {
+KERNEL_SCENARIO(neighbouring_mappings_are_one_buffer) {
   CHECK(cudaFree(nullptr) == cudaSuccess);
   CUmemAllocationProp kind{};
   kind.type = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -75,28 +75,28 @@ GPU_SCENARIO(neighbouring_mappings_are_one_buffer) {
   cuMemAddressFree(range, 3 * page);
 }
 
-GPU_SCENARIO(pointer_for_indices_from_one) {
+KERNEL_SCENARIO(pointer_for_indices_from_one) {
   const Array<int> before(100), block(100);
   store<<<1, 1>>>(block - 1, 1);
   store<<<1, 1>>>(block - 1, 100);
   store<<<1, 1>>>(block - 1, 101);  // => buffer-overrun
 }
 
-GPU_SCENARIO(one_launch_among_thousands) {
+KERNEL_SCENARIO(one_launch_among_thousands) {
   const Array<int> block(100);
   for (int i = 0; i < 10'000; ++i) store<<<1, 1>>>(block, i % 100);
   store<<<1, 1>>>(block, 100);  // => buffer-overrun count=1
   for (int i = 0; i < 10'000; ++i) store<<<1, 1>>>(block, i % 100);
 }
 
-GPU_SCENARIO(checkpoint_waits_for_the_kernel) {
+KERNEL_SCENARIO(checkpoint_waits_for_the_kernel) {
   const Array<int> block(100);
   const cuguard::Checkpoint start;
   store<<<1, 1>>>(block, 100);
   CHECK(start.expect("buffer-overrun") == 1);
 }
 
-GPU_SCENARIO(stream_ordered_block_is_used_after_its_free) {
+KERNEL_SCENARIO(stream_ordered_block_is_used_after_its_free) {
   int* old = nullptr;
   int* fresh = nullptr;
   cudaMallocAsync(&old, 400, nullptr);
@@ -117,7 +117,7 @@ __global__ void fill_from(int* view, int first, int count) {
 
 }  // namespace
 
-GPU_SCENARIO(millions_of_threads_go_astray) {
+KERNEL_SCENARIO(millions_of_threads_go_astray) {
   constexpr int kCount = 1 << 22;
   const Array<int> other(kCount), block(kCount + 100);
   fill_from<<<kCount / 256, 256>>>(block - kCount, kCount, kCount);
@@ -136,7 +136,7 @@ __global__ void sum_column(const int* cells, int first, int last, int width, int
 
 }  // namespace
 
-GPU_SCENARIO(loop_goes_wrong_in_its_first_or_its_last_turn) {
+KERNEL_SCENARIO(loop_goes_wrong_in_its_first_or_its_last_turn) {
   const Array<int> cells(100 * 3), out(1);
   cells.set(99 * 3, 5);
   for (int first = 0; first < 100; ++first) sum_column<<<1, 1>>>(cells, first, 99, 3, out);
@@ -162,13 +162,13 @@ __global__ void apply(Gather gather, int* out, const int* never_read) {
 
 }  // namespace
 
-GPU_SCENARIO(functor_reads_through_an_intrinsic) {
+KERNEL_SCENARIO(functor_reads_through_an_intrinsic) {
   const Array<int> values(31), out(32);
   apply<<<1, 31>>>({0, values}, out, nullptr);
   apply<<<1, 32>>>({0, values}, out, nullptr);  // => out-of-bounds
 }
 
-GPU_SCENARIO(host_and_freed_pointers_that_are_never_gone_through) {
+KERNEL_SCENARIO(host_and_freed_pointers_that_are_never_gone_through) {
   const Array<int> values(32), out(32);
   const std::vector<int> host(32);
   char* freed = allocate(128);
@@ -194,7 +194,7 @@ __global__ void weigh(int index, int* out) {
 
 }  // namespace
 
-GPU_SCENARIO(variables_stay_the_programs_and_have_bounds) {
+KERNEL_SCENARIO(variables_stay_the_programs_and_have_bounds) {
   const Array<int> out(1);
   for (const int weight : {10, 20}) {
     CHECK(cudaMemcpyToSymbol(weights, &weight, sizeof weight, 3 * sizeof weight) == cudaSuccess);
@@ -221,7 +221,7 @@ __global__ void sum_both(const int* global, int global_count, int shared_count, 
 
 }  // namespace
 
-GPU_SCENARIO(recursive_function_is_given_global_and_shared_memory) {
+KERNEL_SCENARIO(recursive_function_is_given_global_and_shared_memory) {
   const Array<int> values(4), out(1);
   sum_both<<<1, 8>>>(values, 4, 8, out);
   CHECK(out.at(0) == 1);
@@ -238,7 +238,7 @@ __global__ void count_digit(int digit, int* out) {
 
 }  // namespace
 
-GPU_SCENARIO(local_array_is_read_past_its_end) {
+KERNEL_SCENARIO(local_array_is_read_past_its_end) {
   const Array<int> out(1);
   count_digit<<<1, 1>>>(9, out);
   count_digit<<<1, 1>>>(10, out);  // => out-of-bounds
@@ -259,7 +259,7 @@ void set_last_of_new_array() {
 
 }  // namespace
 
-GPU_SCENARIO(template_has_one_bug_for_all_of_its_types) {
+KERNEL_SCENARIO(template_has_one_bug_for_all_of_its_types) {
   set_last_of_new_array<int>();  // => buffer-overrun count=3
   set_last_of_new_array<short>();
   set_last_of_new_array<double>();
@@ -273,7 +273,7 @@ __global__ void add_wide(char* bytes, int offset) {
 
 }  // namespace
 
-GPU_SCENARIO(misaligned_atomic_outlasts_its_fault) {
+KERNEL_SCENARIO(misaligned_atomic_outlasts_its_fault) {
   const Array<char> bytes(64);
   add_wide<<<1, 1>>>(bytes + 4, 4);
   CHECK(bytes.at(8) == 1);
@@ -289,7 +289,7 @@ __global__ void follow(int* const* table, int index, int* out) {
 
 }  // namespace
 
-GPU_SCENARIO(loaded_pointers_are_looked_up) {  // options: --kernels all
+KERNEL_SCENARIO(loaded_pointers_are_looked_up) {  // options: --kernels all
   const Array<int> row(8), out(1);
   const Array<int*> table(1);
   int* variable = nullptr;
@@ -317,7 +317,7 @@ __global__ void copy_through_tile(const float* in, unsigned staged, float* out) 
 
 }  // namespace
 
-GPU_SCENARIO(memory_that_was_never_written) {  // options: --uninitialized
+KERNEL_SCENARIO(memory_that_was_never_written) {  // options: --uninitialized
   const Array<float> out(32);
   auto* in = reinterpret_cast<float*>(allocate(32 * sizeof(float)));
   cudaMemset(in, 0, 31 * sizeof(float));
@@ -335,7 +335,7 @@ __global__ void add_up(const int* in, int* out) {
 
 }  // namespace
 
-GPU_SCENARIO(last_element_was_never_written) {  // options: --uninitialized
+KERNEL_SCENARIO(last_element_was_never_written) {  // options: --uninitialized
   const Array<int> out(1);
   int* in = nullptr;
   cudaMallocAsync(&in, 32 * sizeof(int), nullptr);  // => made

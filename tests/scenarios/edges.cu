@@ -159,7 +159,7 @@ SCENARIO(a_free_inside_a_callback_is_not_permitted) {
   cudaDeviceSynchronize();
 }
 
-GPU_SCENARIO(a_destroyed_pool_gives_up_its_addresses) {
+KERNEL_SCENARIO(a_destroyed_pool_gives_up_its_addresses) {
   constexpr size_t kSize = 1 << 20;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -294,7 +294,7 @@ SCENARIO(a_fault_that_a_reset_would_hide) {
   cudaDeviceReset();  // => gpu-fault
 }
 
-GPU_SCENARIO(a_trap_is_only_a_warning) {
+KERNEL_SCENARIO(a_trap_is_only_a_warning) {
   give_up<<<1, 1>>>();
   cudaDeviceSynchronize();  // => api-error
 }

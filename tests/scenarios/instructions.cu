@@ -21,7 +21,7 @@ __global__ void stage([[maybe_unused]] const char* in, [[maybe_unused]] int leng
 
 }  // namespace
 
-GPU_SCENARIO(asynchronous_copy_reads_only_its_length) {
+KERNEL_SCENARIO(asynchronous_copy_reads_only_its_length) {
   if (architecture() < 90) skip();
   const Array<char> in(20), out(1);
   stage<<<1, 1>>>(in + 16, 4, 16, out);
@@ -43,7 +43,7 @@ __global__ void send([[maybe_unused]] char* out, [[maybe_unused]] int length) {
 
 }  // namespace
 
-GPU_SCENARIO(bulk_copy_is_checked_at_both_ends) {
+KERNEL_SCENARIO(bulk_copy_is_checked_at_both_ends) {
   if (architecture() < 90) skip();
   const Array<char> out(48);
   send<<<1, 1>>>(out, 48);

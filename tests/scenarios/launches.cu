@@ -46,7 +46,7 @@ void run(cudaGraphExec_t executable) {
 
 }  // namespace
 
-GPU_SCENARIO(cooperative_and_packed_launches) {
+KERNEL_SCENARIO(cooperative_and_packed_launches) {
   const Array<int> block(8);
   PutArguments arguments{block, 8};
   cudaLaunchCooperativeKernel(reinterpret_cast<void*>(put), 1, 1, arguments.pointers());  // => buffer-overrun
@@ -67,7 +67,7 @@ GPU_SCENARIO(launch_in_clusters) {
   cudaLaunchKernelEx(&config, put, static_cast<int*>(block), 8);  // => buffer-overrun
 }
 
-GPU_SCENARIO(launch_that_is_refused_still_is) {
+KERNEL_SCENARIO(launch_that_is_refused_still_is) {
   const Array<int> block(8);
   put<<<1, 1>>>(block, 0);
   put<<<1, 1, 60'000>>>(block, 0);  // => api-error
@@ -77,7 +77,7 @@ GPU_SCENARIO(launch_that_is_refused_still_is) {
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
-GPU_SCENARIO(graph_is_built_changed_and_updated) {
+KERNEL_SCENARIO(graph_is_built_changed_and_updated) {
   const Array<int> block(8), larger(16);
   const Graph first({block, 8});
   cudaGraphExec_t executable = nullptr;
@@ -98,7 +98,7 @@ GPU_SCENARIO(graph_is_built_changed_and_updated) {
   cudaGraphExecDestroy(executable);
 }
 
-GPU_SCENARIO(child_graph_is_built_and_changed) {
+KERNEL_SCENARIO(child_graph_is_built_and_changed) {
   const Array<int> block(8);
   Graph parent;
   cudaGraphAddChildGraphNode(&parent.node, parent.graph, nullptr, 0, Graph({block, 8}).graph);
@@ -110,7 +110,7 @@ GPU_SCENARIO(child_graph_is_built_and_changed) {
   cudaGraphExecDestroy(executable);
 }
 
-GPU_SCENARIO(captured_graph_that_allocates) {
+KERNEL_SCENARIO(captured_graph_that_allocates) {
   const Array<int> block(8);
   int* own = nullptr;
   cudaGraph_t graph = nullptr;
@@ -128,7 +128,7 @@ GPU_SCENARIO(captured_graph_that_allocates) {
   cudaGraphExecDestroy(executable);
 }
 
-GPU_SCENARIO(threads_launch_a_kernel_first_at_once) {
+KERNEL_SCENARIO(threads_launch_a_kernel_first_at_once) {
   const Array<int> block(8);
   std::vector<std::thread> threads(8);
   for (std::thread& thread : threads) {
@@ -141,7 +141,7 @@ GPU_SCENARIO(threads_launch_a_kernel_first_at_once) {
   for (std::thread& thread : threads) thread.join();
 }
 
-GPU_SCENARIO(twin_is_loaded_again_after_a_reset) {
+KERNEL_SCENARIO(twin_is_loaded_again_after_a_reset) {
   put<<<1, 1>>>(Array<int>(8), 7);
   cudaDeviceReset();
   put<<<1, 1>>>(Array<int>(8), 8);  // => buffer-overrun
@@ -185,7 +185,7 @@ __global__ void call_through_pointer(int* out) { *out = operation(21); }
 
 }  // namespace
 
-GPU_SCENARIO(kernel_with_a_function_pointer_runs_as_it_is) {
+KERNEL_SCENARIO(kernel_with_a_function_pointer_runs_as_it_is) {
   const Array<int> out(1);
   call_through_pointer<<<1, 1>>>(out);
   CHECK(out.at(0) == 42);
@@ -212,7 +212,7 @@ void launch_first(CUmodule module, int* block) {
 
 }  // namespace
 
-GPU_SCENARIO(text_is_loaded_and_unloaded_again_and_again) {
+KERNEL_SCENARIO(text_is_loaded_and_unloaded_again_and_again) {
   const Array<int> block(2);
   for (int round = 0; round < 3; ++round) {
     CUmodule module = nullptr;
@@ -241,7 +241,7 @@ GPU_SCENARIO(texts_are_linked_by_the_driver) {
   cuModuleUnload(module);
 }
 
-GPU_SCENARIO(cubin_is_compiled_by_nvrtc) {
+KERNEL_SCENARIO(cubin_is_compiled_by_nvrtc) {
   const Array<int> block(1);
   void* nvrtc = dlopen(("libnvrtc.so." + std::to_string(CUDART_VERSION / 1000)).c_str(), RTLD_NOW);
   if (nvrtc == nullptr) skip();

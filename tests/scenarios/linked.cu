@@ -10,7 +10,7 @@ __device__ int shifted(const int* values, int index) {
 
 __global__ void read_shifted(const int* values, int* out);
 
-GPU_SCENARIO(kernel_calls_a_function_of_another_file) {
+KERNEL_SCENARIO(kernel_calls_a_function_of_another_file) {
   const Array<int> values(4), out(1);
   values.set(3, 7);
   read_shifted<<<1, 1>>>(values, out);

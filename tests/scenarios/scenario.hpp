@@ -20,6 +20,8 @@ bool add_scenario(const char* name, void (*body)());
   [[maybe_unused]] static const bool name##_is_added = add_scenario(#name, name); \
   static void name()
 
+// For those whose kernels must run, on a GPU or emulated.
+#define KERNEL_SCENARIO(name) SCENARIO(name)
 // For those that run on one kind of device only.
 #define GPU_SCENARIO(name) SCENARIO(name)
 #define SIMULATED_SCENARIO(name) SCENARIO(name)

@@ -144,7 +144,8 @@ bool has_gpu() {
 }
 
 Words flags_for(Device device) {
-  return device == Device::simulated ? Words{"--simulate"} : Words{};
+  if (device == Device::gpu) return {};
+  return {device == Device::simulated ? "--simulate" : "--emulate"};
 }
 
 System::System() {

@@ -85,7 +85,7 @@ class Background {
   int errors_ = -1;
 };
 
-enum class Device { simulated, gpu };
+enum class Device { simulated, emulated, gpu };
 bool has_gpu();
 Words flags_for(Device device);
 

@@ -10,7 +10,7 @@ namespace {
 struct Sample {
   std::string name;  // Or the name of one of the pipeline's bugs.
   std::string kind;
-  bool needs_gpu = false;  // To show its bug.
+  bool needs_kernels = false;  // To show its bug.
   Words options = {};
 
   [[nodiscard]] bool is_pipeline() const { return contains(name, "-"); }
@@ -89,7 +89,7 @@ class Samples : public System, public testing::WithParamInterface<std::tuple<Sam
 TEST_P(Samples, ShowTheirBug) {
   const auto& [sample, device] = GetParam();
   SKIP_WITHOUT(device);
-  if (sample.needs_gpu && device != Device::gpu) GTEST_SKIP() << "its kernel has to run";
+  if (sample.needs_kernels && device == Device::simulated) GTEST_SKIP() << "its kernel has to run";
   const Report report = check(sample.command(), sample.options, device);
   const std::vector<Finding> findings = without_caches(report);
   ASSERT_EQ(findings.size(), 1U) << report.err;
@@ -116,6 +116,10 @@ std::string name_of_sample(const testing::TestParamInfo<Samples::ParamType>& inf
 INSTANTIATE_TEST_SUITE_P(Simulated, Samples,
                          testing::Combine(testing::ValuesIn(kSamples),
                                           testing::Values(Device::simulated)),
+                         name_of_sample);
+INSTANTIATE_TEST_SUITE_P(Emulated, Samples,
+                         testing::Combine(testing::ValuesIn(kSamples),
+                                          testing::Values(Device::emulated)),
                          name_of_sample);
 INSTANTIATE_TEST_SUITE_P(Gpu, Samples,
                          testing::Combine(testing::ValuesIn(kSamples),

@@ -1,4 +1,4 @@
-// Runs every scenario in tests/scenarios, in every build and on both devices, against its marks.
+// Runs every scenario in tests/scenarios, in every build and on every device, against its marks.
 
 #include <fmt/core.h>
 
@@ -39,6 +39,12 @@ Mark read_mark(std::string_view text, int line) {
   return mark;
 }
 
+bool runs_on(Device device, std::string_view prefix) {
+  if (prefix == "GPU_") return device == Device::gpu;
+  if (prefix == "SIMULATED_") return device == Device::simulated;
+  return prefix != "KERNEL_" || device != Device::simulated;
+}
+
 // The scenarios of one file that run on `device`.
 std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
   std::vector<Scenario> scenarios;
@@ -50,7 +56,7 @@ std::vector<Scenario> read_scenarios(const fs::path& file, Device device) {
     ++number;
     if (line.ends_with("// inside")) kernel_line = number;
     if (const auto head = split(line, "SCENARIO("); head.size() == 2) {
-      is_wanted = head[0] != (device == Device::gpu ? "SIMULATED_" : "GPU_");
+      is_wanted = runs_on(device, head[0]);
       if (is_wanted) {
         scenarios.push_back({std::string(split(head[1], ")")[0]), file.filename(), "", device, {}});
       }
@@ -87,6 +93,9 @@ std::vector<Scenario> all_scenarios(Device device) {
                                            {"accesses", {"inside"}},
                                            {"instructions", {"inside"}},
                                            {"launches", {"inside"}},
+                                           {"results", {"results"}},
+                                           {"algorithms", {"results"}},
+                                           {"answers", {"results"}},
                                            {"linked", {"linked"}},
                                            {"without_ptx", {"cubins"}}};
   for (const auto& [file, builds] : files) {
@@ -159,6 +168,8 @@ std::string name_of_scenario(const testing::TestParamInfo<Scenario>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, testing::ValuesIn(all_scenarios(Device::simulated)),
+                         name_of_scenario);
+INSTANTIATE_TEST_SUITE_P(Emulated, Scenarios, testing::ValuesIn(all_scenarios(Device::emulated)),
                          name_of_scenario);
 INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, testing::ValuesIn(all_scenarios(Device::gpu)),
                          name_of_scenario);

@@ -1,0 +1,187 @@
+// What the device answers to calls that no check is about. The simulated one must answer alike.
+
+#include <array>
+#include <cstring>
+#include <string>
+
+#include "scenario.hpp"
+
+namespace {
+
+__global__ void __launch_bounds__(128) add(int* total, int amount) { *total += amount; }
+
+void append_digit(void* data) {
+  auto& [text, digit] = *static_cast<std::pair<std::string*, char>*>(data);
+  *text += digit;
+}
+
+}  // namespace
+
+SCENARIO(properties_agree_with_attributes) {
+  cudaDeviceProp device{};
+  CHECK(cudaGetDeviceProperties(&device, 0) == cudaSuccess);
+  const auto is = [](size_t value, cudaDeviceAttr name) {
+    int attribute = 0;
+    return cudaDeviceGetAttribute(&attribute, name, 0) == cudaSuccess && value != 0 && value == static_cast<size_t>(attribute);
+  };
+  CHECK(is(device.sharedMemPerBlock, cudaDevAttrMaxSharedMemoryPerBlock) && is(device.major, cudaDevAttrComputeCapabilityMajor));
+  CHECK(is(device.maxTexture3D[2], cudaDevAttrMaxTexture3DDepth) && is(device.l2CacheSize, cudaDevAttrL2CacheSize));
+  CHECK(is(device.sharedMemPerMultiprocessor, cudaDevAttrMaxSharedMemoryPerMultiprocessor));
+  CHECK(is(device.sharedMemPerBlockOptin, cudaDevAttrMaxSharedMemoryPerBlockOptin));
+  CHECK(is(device.memoryPoolsSupported, cudaDevAttrMemoryPoolsSupported));
+
+  std::array<char, 16> bus{};
+  int found = -1;
+  CHECK(cudaDeviceGetPCIBusId(bus.data(), bus.size(), 0) == cudaSuccess);
+  CHECK(cudaDeviceGetByPCIBusId(&found, bus.data()) == cudaSuccess && found == 0);
+}
+
+SCENARIO(streams_and_contexts_keep_their_settings) {
+  cudaStream_t stream = nullptr;
+  unsigned flags = 0;
+  int priority = 0;
+  int greatest = 0;
+  cudaDeviceGetStreamPriorityRange(nullptr, &greatest);
+  cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -99);
+  CHECK(cudaStreamGetFlags(stream, &flags) == cudaSuccess && flags == cudaStreamNonBlocking);
+  CHECK(cudaStreamGetPriority(stream, &priority) == cudaSuccess && priority == greatest);
+  cudaStreamDestroy(stream);
+
+  cudaFuncCache cache{};
+  size_t heap = 0;
+  cudaDeviceSetCacheConfig(cudaFuncCachePreferL1);
+  cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20);
+  CHECK(cudaDeviceGetCacheConfig(&cache) == cudaSuccess && cache == cudaFuncCachePreferL1);
+  CHECK(cudaDeviceGetLimit(&heap, cudaLimitMallocHeapSize) == cudaSuccess && heap == 16 << 20);
+}
+
+SCENARIO(kernel_keeps_its_attributes) {
+  const auto* symbol = reinterpret_cast<const void*>(add);
+  cudaFunction_t function = nullptr;
+  int bytes = 0;
+  CHECK(cudaGetFuncBySymbol(&function, symbol) == cudaSuccess);
+  CHECK(cudaFuncSetAttribute(symbol, cudaFuncAttributeMaxDynamicSharedMemorySize, 50'000) == cudaSuccess);
+  CHECK(cuFuncGetAttribute(&bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function) == CUDA_SUCCESS && bytes == 50'000);
+  const Array<int> total(1);
+  add<<<1, 1, 50'000>>>(total, 1);
+  add<<<1, 1, 50'001>>>(total, 1);  // => api-error
+}
+
+KERNEL_SCENARIO(launch_bounds_are_kept) {
+  cudaFuncAttributes attributes{};
+  CHECK(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(add)) == cudaSuccess &&
+        attributes.maxThreadsPerBlock == 128);
+  const Array<int> total(1);
+  add<<<1, 129>>>(total, 1);  // => api-error
+}
+
+SCENARIO(managed_memory_keeps_its_advice) {
+  char* block = nullptr;
+  int value = 0;
+  cudaMallocManaged(&block, 4096);
+  CHECK(cudaMemRangeGetAttribute(&value, 4, cudaMemRangeAttributePreferredLocation, block, 4096) == cudaSuccess &&
+        value == cudaInvalidDeviceId);
+  cudaMemPrefetchAsync(block, 4096, {cudaMemLocationTypeDevice, 0}, 0, nullptr);
+  cudaMemAdvise(block, 4096, cudaMemAdviseSetReadMostly, {cudaMemLocationTypeDevice, 0});
+  CHECK(cudaMemRangeGetAttribute(&value, 4, cudaMemRangeAttributeLastPrefetchLocation, block, 4096) == cudaSuccess && value == 0);
+  CHECK(cudaMemRangeGetAttribute(&value, 4, cudaMemRangeAttributeReadMostly, block, 4096) == cudaSuccess && value == 1);
+  cudaFree(block);
+}
+
+SCENARIO(free_in_a_callback_fails) {
+  static cudaError_t status = cudaSuccess;
+  char* block = allocate(64);
+  const auto release = [](void* memory) { status = cudaFree(memory); };  // => api-error
+  cudaLaunchHostFunc(nullptr, release, block);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && status == cudaErrorNotPermitted);
+  CHECK(cudaFree(block) == cudaSuccess);
+}
+
+SCENARIO(graph_runs_in_the_order_of_its_edges) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphCreate(&graph, 0);
+  std::string text;
+  std::array<std::pair<std::string*, char>, 2> digits{{{&text, '1'}, {&text, '2'}}};
+  std::array<cudaGraphNode_t, 2> nodes{};
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    cudaGraphNodeParams node{};
+    node.type = cudaGraphNodeTypeHost;
+    node.host = {append_digit, &digits.at(i)};
+    CHECK(cudaGraphAddNode(&nodes.at(i), graph, nullptr, nullptr, 0, &node) == cudaSuccess);
+  }
+  CHECK(cudaGraphAddDependencies(graph, &nodes[1], nodes.data(), nullptr, 1) == cudaSuccess);
+  cudaGraphExec_t executable = nullptr;
+  cudaGraphInstantiate(&executable, graph, 0);
+  cudaGraphLaunch(executable, nullptr);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && text == "21");
+  cudaGraphExecDestroy(executable);
+  cudaGraphDestroy(graph);
+}
+
+SCENARIO(capture_says_what_it_has) {
+  const Array<int> total(1);
+  cudaStream_t stream = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  add<<<1, 1, 0, stream>>>(total, 1);
+  add<<<1, 1, 0, stream>>>(total, 2);
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* last = nullptr;
+  size_t count = 0;
+  CHECK(cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last, nullptr, &count) == cudaSuccess);
+  CHECK(status == cudaStreamCaptureStatusActive && count == 1);
+  cudaGraph_t graph = nullptr;
+  cudaStreamEndCapture(stream, &graph);
+  CHECK(cudaGraphGetEdges(graph, nullptr, nullptr, nullptr, &count) == cudaSuccess && count == 1);
+  cudaGraphDestroy(graph);
+  cudaStreamDestroy(stream);
+}
+
+KERNEL_SCENARIO(library_is_loaded_by_the_runtime) {
+  const char* text = R"(.version 7.0
+    .target sm_75
+    .address_size 64
+    .visible .global .u32 total = 5;
+    .visible .entry add_two() { red.global.add.u32 [total], 2; })";
+  cudaLibrary_t library = nullptr;
+  cudaKernel_t kernel = nullptr;
+  void* total = nullptr;
+  int value = 0;
+  CHECK(cudaLibraryLoadData(&library, text, nullptr, nullptr, 0, nullptr, nullptr, 0) == cudaSuccess);
+  CHECK(cudaLibraryGetKernel(&kernel, library, "add_two") == cudaSuccess);
+  CHECK(cudaLibraryGetGlobal(&total, nullptr, library, "total") == cudaSuccess);
+  cudaLaunchKernel(static_cast<const void*>(kernel), 1, 3, nullptr, 0, nullptr);
+  CHECK(cudaMemcpy(&value, total, sizeof value, cudaMemcpyDeviceToHost) == cudaSuccess && value == 11);
+  cudaLibraryUnload(library);
+}
+
+SCENARIO(memory_that_is_mapped_twice_is_the_same) {
+  constexpr size_t kSize = 2 << 20;
+  cudaFree(nullptr);
+  CUmemAllocationProp kind{};
+  kind.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  kind.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  const CUmemAccessDesc access{kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  CUmemGenericAllocationHandle memory = 0;
+  CUdeviceptr start = 0;
+  cuMemCreate(&memory, kSize, &kind, 0);
+  cuMemAddressReserve(&start, 2 * kSize, 0, 0, 0);
+  for (const CUdeviceptr at : {start, start + kSize}) cuMemMap(at, kSize, 0, memory, 0);
+  cuMemRelease(memory);
+  cuMemSetAccess(start, 2 * kSize, &access, 1);
+  unsigned value = 0;
+  cuMemsetD32(start, 7, 1);
+  CHECK(cuMemcpyDtoH(&value, start + kSize, sizeof value) == CUDA_SUCCESS && value == 7);
+  cuMemUnmap(start, 2 * kSize);
+  cuMemAddressFree(start, 2 * kSize);
+}
+
+SIMULATED_SCENARIO(what_follows_from_a_call_that_is_not_modelled) {
+  char* real = allocate(64);
+  void* imported = nullptr;
+  const cudaExternalMemoryBufferDesc part{};
+  cudaExternalMemoryGetMappedBuffer(&imported, nullptr, &part);  // => api-error
+  cudaMemset(imported, 0, 64);
+  cudaFree(real);
+  cudaFree(real);  // => double-free
+}
