@@ -19,6 +19,7 @@ class MappedMemory : public emulate::Device {
   // As on hardware, a kernel can reach the whole of each page that holds any block.
   [[nodiscard]] emulate::Region region_at(std::uint64_t address) const override {
     if (address - heap_.begin() < heap_.size()) return region(heap_.begin(), heap_.size());
+    if (address - state_.drivers_page < kPage) return region(state_.drivers_page, kPage);
     const auto next = state_.allocations.upper_bound(address);
     if (next != state_.allocations.begin()) {
       if (const emulate::Region before = pages_of(std::prev(next)->second); before.holds(address))

@@ -23,6 +23,7 @@ constinit SimulatorSettings connection;
 
 State* make_state() {
   auto* state = new State();
+  state->device_arena.back(state->drivers_page, kPage);
   for (int device = 0; device < device_count(); ++device) {
     state->primary_contexts.push_back({device});
   }

@@ -151,6 +151,9 @@ class State {
   std::map<std::uint64_t, std::uint64_t> reservations;
   Arena device_arena{true};
   Arena pool_arena{true};
+  // Hardware has the driver's own memory in front of the first block, so an underrun does not
+  // fault.
+  const std::uint64_t drivers_page = device_arena.reserve(kPage, 0);
 
  private:
   Arena& arena_of(Memory memory);

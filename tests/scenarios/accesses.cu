@@ -119,7 +119,7 @@ __global__ void fill_from(int* view, int first, int count) {
 
 KERNEL_SCENARIO(millions_of_threads_go_astray) {
   constexpr int kCount = 1 << 22;
-  const Array<int> other(kCount), block(kCount + 100);
+  const Array<int> other(2 * kCount), block(kCount + 100);
   fill_from<<<kCount / 256, 256>>>(block - kCount, kCount, kCount);
   CHECK(block.at(kCount - 1) == kCount - 1);
   const Array<int> small(100);
