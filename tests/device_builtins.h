@@ -10,6 +10,17 @@
 long long clock64();
 // NOLINTBEGIN(readability-identifier-naming)
 void __syncthreads();
+int __syncthreads_and(int predicate);
+int __syncthreads_count(int predicate);
+void __syncwarp(unsigned lanes = ~0U);
+void __threadfence();
+unsigned __ballot_sync(unsigned lanes, int predicate);
+template <class T>
+T __shfl_xor_sync(unsigned lanes, T value, int distance);
+template <class T>
+T atomicCAS(T* address, T expected, T value);
+template <class T>
+T atomicExch(T* address, T value);
 template <class T>
 T __ldg(const T* address);
 template <class T>

@@ -71,7 +71,8 @@ CUresult cuCtxDestroy(CUcontext context) {
 }
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  return is_in_callback() ? CUDA_ERROR_NOT_PERMITTED : answer(context, current_context());
+  const CUresult refusal = refusal_of(Needs::driver);
+  return refusal != CUDA_SUCCESS ? refusal : answer(context, current_context());
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {

@@ -144,7 +144,7 @@ CUresult cuGraphUpload(CUgraphExec handle, CUstream /*stream*/) {
 }
 
 CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
-  const StreamScope scope(stream_handle);
+  const ContextScope scope(stream_handle);
   std::vector<Step> steps;
   bool is_captured = false;
   CUresult status = with_stream(stream_handle, [&](State& state, Stream& stream) {

@@ -19,8 +19,9 @@ CUresult with_kernel(const void* handle, const std::function<CUresult(State&, Ke
 }
 
 CUresult name_of(const char** name, const void* handle) {
-  return with_kernel(handle,
-                     [&](State&, Kernel& kernel) { return answer(name, kernel.name.c_str()); });
+  return with_kernel(handle, [&](State& state, Kernel& kernel) {
+    return answer(name, state.names.insert(kernel.name).first->c_str());
+  });
 }
 
 CUresult find_parameter(const void* handle, std::size_t index, std::size_t* offset,

@@ -108,7 +108,7 @@ CUresult cuMemFree(CUdeviceptr address) {
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-  const StreamScope scope(stream);
+  const ContextScope scope(stream);
   CUgraphNodeParams work = describe(CU_GRAPH_NODE_TYPE_MEM_FREE);
   work.free.dptr = address;
   if (const CUresult status = submit(stream, work); status != CUDA_SUCCESS) return status;

@@ -45,6 +45,7 @@ std::uint64_t reserved_for(std::uint64_t used) { return cuguard::round_up(used, 
 // Without a pool, from the device's current one.
 CUresult allocate_async(CUdeviceptr* address, std::size_t size, CUmemoryPool handle,
                         CUstream stream_handle) {
+  if (is_in_callback()) return CUDA_ERROR_NOT_PERMITTED;
   const CUresult status = with_stream(stream_handle, [&](State& state, Stream& stream) {
     if (handle == nullptr) handle = pools_of(state, current_context()->device).current;
     auto* pool = state.get<Pool>(handle);

@@ -45,10 +45,16 @@ CUresult record(CUevent handle, CUstream stream_handle) {
   });
 }
 
-CUresult wait_for(CUevent event) {
-  return with_context([&](State& state) {
-    return state.get<Event>(event) != nullptr ? State::wait() : CUDA_ERROR_INVALID_HANDLE;
+CUresult with_event(CUevent handle, const std::function<CUresult(State&, Event&)>& body) {
+  const ContextScope scope(handle);
+  return with(Needs::handle, [&](State& state) {
+    auto* event = state.get<Event>(handle);
+    return event != nullptr ? body(state, *event) : CUDA_ERROR_INVALID_HANDLE;
   });
+}
+
+CUresult wait_for(CUevent event) {
+  return with_event(event, [](State&, Event&) { return State::wait(); });
 }
 
 void depend_on(Stream& stream, const std::vector<Node*>& nodes) {
@@ -99,6 +105,7 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priori
 }
 
 CUresult cuStreamDestroy(CUstream handle) {
+  const ContextScope scope(handle);
   return with_context([&](State& state) { return state.destroy<Stream>(handle); });
 }
 
@@ -193,7 +200,7 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
 }
 
 CUresult cuEventDestroy(CUevent event) {
-  return with_context([&](State& state) { return state.destroy<Event>(event); });
+  return with_event(event, [&](State& state, Event&) { return state.destroy<Event>(event); });
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) { return record(event, stream); }
@@ -205,15 +212,14 @@ CUresult cuEventSynchronize(CUevent event) { return wait_for(event); }
 CUresult cuEventQuery(CUevent event) { return wait_for(event); }
 
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
-  return with_context([&](State& state) {
-    const auto* first = state.get<Event>(start);
+  return with_event(start, [&](State& state, const Event& first) {
     const auto* last = state.get<Event>(end);
-    if (first == nullptr || last == nullptr || !first->time || !last->time ||
-        ((first->flags | last->flags) & CU_EVENT_DISABLE_TIMING) != 0) {
+    if (last == nullptr || !first.time || !last->time ||
+        ((first.flags | last->flags) & CU_EVENT_DISABLE_TIMING) != 0) {
       return CUDA_ERROR_INVALID_HANDLE;
     }
     return answer(milliseconds,
-                  std::chrono::duration<float, std::milli>(*last->time - *first->time).count());
+                  std::chrono::duration<float, std::milli>(*last->time - *first.time).count());
   });
 }
 

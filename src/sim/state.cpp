@@ -78,15 +78,21 @@ void call_back(const std::function<void()>& function) {
   }).join();
 }
 
-CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
+CUresult refusal_of(Needs needs) {
   if (is_forked_child || (needs != Needs::nothing && !is_initialized)) {
     return CUDA_ERROR_NOT_INITIALIZED;
   }
-  if (is_calling_back && needs != Needs::nothing) return CUDA_ERROR_NOT_PERMITTED;
+  return is_calling_back && (needs == Needs::driver || needs == Needs::context)
+             ? CUDA_ERROR_NOT_PERMITTED
+             : CUDA_SUCCESS;
+}
+
+CUresult with(Needs needs, const std::function<CUresult(State&)>& body) {
+  if (const CUresult refusal = refusal_of(needs); refusal != CUDA_SUCCESS) return refusal;
   static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
   static State* state = make_state();
-  if (needs == Needs::context) {
+  if (needs >= Needs::context) {
     CUcontext context = current_context();
     if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
     if (!context->is_active) return CUDA_ERROR_CONTEXT_IS_DESTROYED;

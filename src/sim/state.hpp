@@ -149,6 +149,7 @@ class State {
   std::map<CUmemoryPool, std::uint64_t> pool_bytes;
   std::map<std::uint64_t, Allocation> allocations;
   std::map<std::uint64_t, std::uint64_t> reservations;
+  std::set<std::string> names;  // As on hardware, kernels of one name give the same pointer to it.
   Arena device_arena{true};
   Arena pool_arena{true};
   // Hardware has the driver's own memory in front of the first block, so an underrun does not
@@ -176,12 +177,16 @@ CUcontext current_context();
 // Gives the listener of cuLogsRegisterCallback the reason, and returns the status.
 CUresult fail(CUresult status, std::string reason);
 
-// As the driver does: on a thread of its own, where no call is permitted.
+// As the driver does: on a thread of its own, where few calls are permitted.
 void call_back(const std::function<void()>& function);
 
 bool is_in_callback();
 
-enum class Needs { nothing, driver, context };
+// `handle` is the context of a stream or an event, which even a callback can reach.
+enum class Needs { nothing, driver, context, handle };
+
+// Why the driver would not take such a call from this thread. It takes no lock.
+CUresult refusal_of(Needs needs);
 
 // Runs `body` on the locked state, if the driver and the thread's context are fit for it.
 CUresult with(Needs needs, const std::function<CUresult(State&)>& body);

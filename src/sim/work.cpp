@@ -99,17 +99,17 @@ std::optional<std::vector<Node*>> nodes_behind(State& state, const CUgraphNode* 
   return nodes;
 }
 
-StreamScope::StreamScope(CUstream handle) {
+ContextScope::ContextScope(const void* handle) {
   if (current_context() != nullptr) return;
-  with_object<Stream>(handle, [&](State&, Stream& stream) {
-    context_stack().push_back(stream.context);
+  with_object<Object>(handle, [&](State&, Object& object) {
+    context_stack().push_back(object.context);
     return answer(&is_pushed_, true);
   });
 }
 
 CUresult with_stream(CUstream handle, const std::function<CUresult(State&, Stream&)>& body) {
-  const StreamScope scope(handle);
-  return with_context([&](State& state) {
+  const ContextScope scope(handle);
+  return with(Needs::handle, [&](State& state) {
     if (reinterpret_cast<std::uintptr_t>(handle) <= 2) {
       thread_local CUstream own = nullptr;
       if (own == nullptr) state.create<Stream>(&own, nullptr);
@@ -197,7 +197,8 @@ CUresult perform(const Work& work) {
 }
 
 CUresult submit(CUstream stream, const CUgraphNodeParams& description) {
-  const StreamScope scope(stream);
+  if (is_in_callback()) return CUDA_ERROR_NOT_PERMITTED;
+  const ContextScope scope(stream);
   std::optional<Work> due;
   const CUresult status = with_stream(stream, [&](State& state, Stream& target) {
     if (target.capture == nullptr) return prepare(state, due.emplace(Work{description}));

@@ -61,15 +61,15 @@ struct Stream : Object {
   std::vector<Node*> last_nodes;  // What the next one in the capture will depend on.
 };
 
-// A call that names a stream needs no current context: while this lives, the stream's own is.
-class StreamScope {
+// A call that names a stream or an event needs no current context: while this lives, its own is.
+class ContextScope {
  public:
-  explicit StreamScope(CUstream handle);
-  ~StreamScope() {
+  explicit ContextScope(const void* handle);
+  ~ContextScope() {
     if (is_pushed_) context_stack().pop_back();
   }
-  StreamScope(const StreamScope&) = delete;
-  StreamScope& operator=(const StreamScope&) = delete;
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
 
  private:
   bool is_pushed_ = false;

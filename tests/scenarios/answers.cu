@@ -97,6 +97,31 @@ SCENARIO(free_in_a_callback_fails) {
   CHECK(cudaFree(block) == cudaSuccess);
 }
 
+SCENARIO(query_in_a_callback_is_answered) {
+  static CUresult status = CUDA_ERROR_UNKNOWN;
+  cudaEvent_t event = nullptr;
+  cudaEventCreate(&event);
+  cudaEventRecord(event);
+  const auto query = [](void* handle) { status = cuEventQuery(static_cast<CUevent>(handle)); };
+  cudaLaunchHostFunc(nullptr, query, event);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && status == CUDA_SUCCESS);
+  cudaEventDestroy(event);
+}
+
+SCENARIO(streams_and_events_need_no_current_context) {
+  CUcontext context = nullptr;
+  CHECK(cuCtxGetCurrent(&context) == CUDA_ERROR_NOT_INITIALIZED);
+  cudaStream_t stream = nullptr;
+  cudaEvent_t event = nullptr;
+  cudaStreamCreate(&stream);
+  cudaEventCreate(&event);
+  CHECK(cuCtxPopCurrent(&context) == CUDA_SUCCESS);
+  float time = -1;
+  CHECK(cuEventRecord(event, stream) == CUDA_SUCCESS && cuEventSynchronize(event) == CUDA_SUCCESS);
+  CHECK(cuEventElapsedTime(&time, event, event) == CUDA_SUCCESS && time == 0);
+  CHECK(cuEventDestroy(event) == CUDA_SUCCESS && cuStreamDestroy(stream) == CUDA_SUCCESS);
+}
+
 SCENARIO(graph_runs_in_the_order_of_its_edges) {
   cudaGraph_t graph = nullptr;
   cudaGraphCreate(&graph, 0);
