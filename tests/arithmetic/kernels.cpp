@@ -47,12 +47,14 @@ std::string kernel_for(const Family& family, const std::string& form, std::size_
   }
   if (form.find(".cc") != std::string::npos) after = "addc.u64 extra, 0, 0;";
 
+  // The 32 bits get a load of their own: from a part of a wider register, the ptxas of CUDA 13.0
+  // gives atom.shared.add.f16x2 the wrong upper half.
   std::string loads;
   for (const char name : {'a', 'b', 'c', 'd'}) {
     loads += fmt::format(
         ".reg .pred {0}1; .reg .b16 {0}16; .reg .b32 {0}32; .reg .b64 {0}64;"
-        "ld.global.b64 {0}64, [in + {1}]; cvt.u32.u64 {0}32, {0}64; cvt.u16.u64 {0}16, {0}64;"
-        "setp.ne.b16 {0}1, {0}16, 0;\n",
+        "ld.global.b64 {0}64, [in + {1}]; ld.volatile.global.b32 {0}32, [in + {1}];"
+        "cvt.u16.u64 {0}16, {0}64; setp.ne.b16 {0}1, {0}16, 0;\n",
         name, 8 * (name - 'a'));
   }
   return fmt::format(R"(.entry k{}(.param .b64 operands, .param .b64 results) {{

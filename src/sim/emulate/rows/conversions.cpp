@@ -53,6 +53,8 @@ Bits to_integer(const Mode& mode, Bits bits) {
 Bits convert_nan(const Mode& mode, Bits bits, double nan) {
   const Type& from = mode.last_type;
   const Type& to = mode.first_type;
+  if (from.bits == 64 && to.bits == 64 && !mode.rounds_to_integer) return bits;
+  if (flushes_source(mode) && to.bits == 64) nan = from_bits<float>(low_bits(31));
   if (from.bits == 64 || to.bits == 64) return nan_like(nan, to);
   if (mode.rounding == Rounding::nearest_away) {
     constexpr Bits kLastDigit = 1 << 13;
