@@ -24,10 +24,12 @@ void measure(benchmark::State& state, const char* kernel, Launch launch, std::si
   std::ranges::fill(b, 1.0F);
   launch.cores = state.range(0);
   std::uint64_t instructions = 0;
-  while (state.KeepRunning())
+  while (state.KeepRunning()) {
     instructions += kernels.launch(kernel, launch, a, b, result, size).instructions;
-  if (std::ranges::count(result, expected) != std::ssize(result))
+  }
+  if (std::ranges::count(result, expected) != std::ssize(result)) {
     state.SkipWithError("wrong result");
+  }
   state.counters["instructions"] = {static_cast<double>(instructions), benchmark::Counter::kIsRate};
 }
 

@@ -34,8 +34,9 @@ bool hooks_come_first() {
 void hear_of_shortfall(const Shortfall& shortfall) {
   runtime::Session* session = runtime::Session::if_started();
   checks::Call* call = checks::Call::running();
-  if (session != nullptr && call != nullptr && locks_held == 0)
+  if (session != nullptr && call != nullptr && locks_held == 0) {
     session->checker.tell(*call, shortfall);
+  }
 }
 
 void start_emulator(const Options& options) {

@@ -41,6 +41,8 @@ cuguard_add_cuda_program(scenarios_results LIBRARIES ${CUGUARD_LIBRARY_cuda}
   SOURCES scenarios/main.cu scenarios/results.cu scenarios/algorithms.cu scenarios/answers.cu)
 set_source_files_properties(scenarios/algorithms.cu PROPERTIES COMPILE_OPTIONS "-gencode=arch=compute_90,code=compute_90")
 cuguard_add_cuda_program(emulated SOURCES programs/emulated.cu)
+cuguard_add_cuda_program(emulated_linked SOURCES programs/emulated.cu)
+set_target_properties(emulated_linked PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 75-virtual)
 cuguard_add_cuda_program(scenarios_linked SOURCES scenarios/main.cu scenarios/linked.cu scenarios/linked_kernel.cu)
 set_target_properties(scenarios_linked PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "75;80;90")
 cuguard_add_cuda_program(scenarios_cubins NO_KERNEL_LINES SOURCES scenarios/main.cu scenarios/without_ptx.cu)

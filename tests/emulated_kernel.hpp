@@ -29,8 +29,9 @@ class EmulatedKernels : Device, VariableStore {
     std::unique_ptr<Program>& program = programs_[name];
     if (program == nullptr) program = decode(module_, module_.function(name), *this);
     const std::array<Bits, sizeof...(Arguments)> words{word_of(arguments)...};
-    for (const Bits& word : words)
+    for (const Bits& word : words) {
       launch.parameters.append(reinterpret_cast<const char*>(&word), 8);
+    }
     return run(*program, launch, *this);
   }
 

@@ -35,8 +35,9 @@ int release_of_runtime(const elf::Module* caller) {
                                                            : kNewestRelease;
   };
   if (caller != nullptr && !caller->is_program) {
-    if (const int own = release_in(elf::module_at(find_in_module(*caller, "cudaMalloc"))))
+    if (const int own = release_in(elf::module_at(find_in_module(*caller, "cudaMalloc")))) {
       return own;
+    }
   }
   for (const elf::Module* module : elf::loaded_modules()) {
     if (const int first = release_in(module)) return first;
@@ -78,8 +79,9 @@ void* find_simulated(const char* symbol, int release) {
   std::string_view name = symbol;
   if (name.ends_with("_ptsz")) name.remove_suffix(5);
   for (; release < kNewestRelease; ++release) {
-    if (void* older = real_dlsym(simulator(), fmt::format("{}_cuda{}", name, release).c_str()))
+    if (void* older = real_dlsym(simulator(), fmt::format("{}_cuda{}", name, release).c_str())) {
       return older;
+    }
     dlerror();
   }
   return real_dlsym(simulator(), symbol);

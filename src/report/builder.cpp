@@ -279,8 +279,9 @@ void Builder::add_process(const ledger::Ledger& ledger) {
       continue;
     }
     LaunchedKernel& kernel = report_.kernels[ledger.texts[note.symbol]];
-    if (note.omission != Omission::none && !is_skipped(kernel.omission))
+    if (note.omission != Omission::none && !is_skipped(kernel.omission)) {
       kernel = {note.omission, ledger.texts[note.detail]};
+    }
   }
   for (const ledger::View& view : ledger.views) {
     report_.driver_only.insert(

@@ -50,8 +50,9 @@ std::string describe_emulation(const Report& report) {
   const auto kernels = std::ranges::count_if(
       report.kernels, [](const auto& entry) { return is_skipped(entry.second.omission); });
   if (kernels != 0) skipped.push_back(counted(kernels, "kernel"));
-  if (!report.skipped_maths.empty())
+  if (!report.skipped_maths.empty()) {
     skipped.push_back(counted(report.skipped_maths.size(), "library function"));
+  }
   return fmt::format("emulated on the simulated device{}{}",
                      skipped.empty() ? "" : ", which skipped ", join(skipped, " and "));
 }

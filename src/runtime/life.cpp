@@ -138,8 +138,9 @@ void begin_process(bool hooks_come_first) {
   Console::remember();
   const Environment& own = environment();
   try {
-    if (!hooks_come_first || (own.options.is_simulated() && !is_simulator_loaded()))
+    if (!hooks_come_first || (own.options.is_simulated() && !is_simulator_loaded())) {
       restart_preloaded();
+    }
   } catch (const Error& error) {
     stop(error.what());
   }

@@ -42,8 +42,9 @@ class Module::Store : public emulate::VariableStore {
   Store(State& state, Module& module) : state_(state), module_(module) {}
 
   std::uint64_t place(const ptx::Variable& variable, std::uint64_t size) override {
-    if (const auto named = module_.named_.find(variable.name); named != module_.named_.end())
+    if (const auto named = module_.named_.find(variable.name); named != module_.named_.end()) {
       return named->second;
+    }
     const bool is_managed = variable.type.find(".managed") != std::string_view::npos;
     const CUdeviceptr address =
         allocate(size, is_managed ? Memory::managed_variable : Memory::variable);

@@ -15,8 +15,9 @@ namespace {
 template <class Type>
 Type* real(const char* symbol) {
   for (const char* name : {"libcudnn.so.9", "libcudnn.so.8"}) {
-    if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD))
+    if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) {
       return reinterpret_cast<Type*>(dlsym(library, symbol));
+    }
   }
   return nullptr;
 }
@@ -42,8 +43,9 @@ bool is_unset(Parameter parameter) {
   } else if constexpr (std::is_same_v<Parameter, cudnnFilterDescriptor_t>) {
     cudnnTensorFormat_t format{};
     auto* get = real<decltype(cudnnGetFilterNdDescriptor)>("cudnnGetFilterNdDescriptor");
-    if (parameter != nullptr && get != nullptr)
+    if (parameter != nullptr && get != nullptr) {
       get(parameter, CUDNN_DIM_MAX, &type, &format, &rank, numbers.data());
+    }
   }
   return rank == 0;
 }

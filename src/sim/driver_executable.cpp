@@ -22,8 +22,9 @@ struct Executable : Object {
 
 void gather(State& state, const Work& work, std::vector<Work>& works) {
   if (work.description.type != CU_GRAPH_NODE_TYPE_GRAPH) return works.push_back(work);
-  for (const Node* node : state.get<Graph>(work.description.graph.graph)->in_order())
+  for (const Node* node : state.get<Graph>(work.description.graph.graph)->in_order()) {
     gather(state, node->work, works);
+  }
 }
 
 std::vector<Step> steps_of(State& state, const Graph& graph) {
@@ -94,8 +95,9 @@ CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph from, CUgraphExecUpdateRe
       result->result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
       return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     }
-    for (std::size_t i = 0; i < steps.size(); ++i)
+    for (std::size_t i = 0; i < steps.size(); ++i) {
       executable.steps[i].works = std::move(steps[i].works);
+    }
     return CUDA_SUCCESS;
   });
 }

@@ -73,8 +73,9 @@ CUresult accept_for(const void* handle) {
 
 int resident_blocks(State& state, Kernel& kernel, int threads, std::size_t dynamic_bytes) {
   if (threads > kernel.most_threads(state) ||
-      std::cmp_greater(dynamic_bytes, kernel.most_dynamic_bytes(state)))
+      std::cmp_greater(dynamic_bytes, kernel.most_dynamic_bytes(state))) {
     return 0;
+  }
   const std::size_t shared =
       emulate::kReservedSharedBytes + kernel.static_shared_bytes(state) + dynamic_bytes;
   return static_cast<int>(std::min<std::size_t>(

@@ -39,12 +39,14 @@ std::shared_ptr<Arguments> copy_arguments(const Kernel& kernel,
   for (void** extra = launch.extra; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
     if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const char*>(extra[1]);
   }
-  if (!kernel.parameters.empty() && packed == nullptr && launch.kernelParams == nullptr)
+  if (!kernel.parameters.empty() && packed == nullptr && launch.kernelParams == nullptr) {
     return nullptr;
+  }
 
   auto arguments = std::make_shared<Arguments>();
-  for (const auto& [offset, size] : kernel.parameters)
+  for (const auto& [offset, size] : kernel.parameters) {
     arguments->bytes.resize(std::max(arguments->bytes.size(), offset + size));
+  }
   for (const auto& [offset, size] : kernel.parameters) {
     const void* from =
         packed != nullptr ? packed + offset : launch.kernelParams[arguments->each.size()];
@@ -61,12 +63,14 @@ CUresult launch(const CUDA_KERNEL_NODE_PARAMS& parameters, CUstream stream) {
 
 CUresult cuguard::sim::prepare_launch(State& state, Work& work) {
   CUDA_KERNEL_NODE_PARAMS_v3& launch = work.description.kernel;
-  if (launch.func == nullptr)
+  if (launch.func == nullptr) {
     launch.func = reinterpret_cast<CUfunction>(std::exchange(launch.kern, nullptr));
+  }
   auto* kernel = state.get<Kernel>(launch.func);
   if (kernel == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-  if (const CUresult status = check_geometry(state, *kernel, launch); status != CUDA_SUCCESS)
+  if (const CUresult status = check_geometry(state, *kernel, launch); status != CUDA_SUCCESS) {
     return status;
+  }
   const std::shared_ptr<Arguments> arguments = copy_arguments(*kernel, launch);
   if (!arguments) return CUDA_ERROR_INVALID_VALUE;
   work.arguments = arguments;

@@ -47,8 +47,9 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
   static const auto* const kExports = new std::vector(driver_exports());
   const Export* best = nullptr;
   for (const Export& row : *kExports) {
-    if (row.name == name && row.since <= version && (best == nullptr || row.since > best->since))
+    if (row.name == name && row.since <= version && (best == nullptr || row.since > best->since)) {
       best = &row;
+    }
   }
   *function = best != nullptr ? own_function(best->symbol) : nullptr;
   cuguard::sim::answer(result, *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS

@@ -91,8 +91,9 @@ CUresult cuMemRangeGetAttributes(void** data, size_t* rooms, CUmem_range_attribu
                                  size_t count, CUdeviceptr address, size_t size) {
   return with_managed(address, size, [&](Allocation& block) {
     CUresult status = CUDA_SUCCESS;
-    for (std::size_t i = 0; i < count && status == CUDA_SUCCESS; ++i)
+    for (std::size_t i = 0; i < count && status == CUDA_SUCCESS; ++i) {
       status = read_advice(data[i], rooms[i], names[i], block.advice);
+    }
     return status;
   });
 }

@@ -171,8 +171,9 @@ CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr addre
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
   return with_allocation(address, [&](Allocation& known) {
-    if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && known.is_on_device())
+    if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && known.is_on_device()) {
       return CUDA_ERROR_INVALID_VALUE;
+    }
     return read_attribute(data, attribute, address, &known);
   });
 }

@@ -34,8 +34,9 @@ DevicePools& pools_of(State& state, CUdevice device) {
 template <class Test>
 std::uint64_t bytes_that(const State& state, Test test) {
   std::uint64_t bytes = 0;
-  for (const auto& [address, allocation] : state.allocations)
+  for (const auto& [address, allocation] : state.allocations) {
     bytes += test(allocation) ? allocation.size : 0;
+  }
   return bytes;
 }
 
@@ -54,8 +55,9 @@ CUresult allocate_async(CUdeviceptr* address, std::size_t size, CUmemoryPool han
     if (stream.capture != nullptr) return state.allocate(size, Memory::graph, address);
 
     std::uint64_t& used = state.pool_bytes[handle];
-    if (pool->largest != 0 && size > pool->largest - std::min(used, pool->largest))
+    if (pool->largest != 0 && size > pool->largest - std::min(used, pool->largest)) {
       return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     const CUresult made = state.allocate(size, Memory::pool, address);
     if (made != CUDA_SUCCESS) return made;
     state.find(*address)->pool = handle;
@@ -146,8 +148,9 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute name, vo
 CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute name, void* value) {
   return with_object<Pool>(handle, [&](State& state, Pool& pool) {
     if (is_about_reuse(name)) return answer(&pool.reuses.at(name - 1), *static_cast<int*>(value));
-    if (name == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+    if (name == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) {
       return answer(&pool.threshold, *static_cast<std::uint64_t*>(value));
+    }
     const bool is_peak =
         name == CU_MEMPOOL_ATTR_USED_MEM_HIGH || name == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH;
     return is_peak ? answer(&pool.peak, state.pool_bytes[handle]) : CUDA_ERROR_INVALID_VALUE;

@@ -71,8 +71,9 @@ CUresult begin_capture(CUstream handle, CUgraph graph, const CUgraphNode* after,
     if (stream.capture != nullptr) return CUDA_ERROR_ILLEGAL_STATE;
     if (graph == nullptr) state.create<Graph>(&graph, nullptr);
     const auto nodes = nodes_behind(state, after, count);
-    if (!nodes || (stream.capture = state.get<Graph>(graph)) == nullptr)
+    if (!nodes || (stream.capture = state.get<Graph>(graph)) == nullptr) {
       return CUDA_ERROR_INVALID_VALUE;
+    }
     stream.last_nodes = *nodes;
     if (stream.capture->capturing.empty()) ++Graph::captures;
     stream.capture->capturing.push_back(&stream);
@@ -168,8 +169,9 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event_handle, unsigned /*fla
     auto* graph = state.get<Graph>(event->capture);
     if (graph == nullptr || graph->capturing.empty()) return CUDA_SUCCESS;
     if (stream.capture == nullptr) graph->capturing.push_back(&stream);
-    if (stream.capture != nullptr && stream.capture != graph)
+    if (stream.capture != nullptr && stream.capture != graph) {
       return CUDA_ERROR_STREAM_CAPTURE_MERGE;
+    }
     stream.capture = graph;
     depend_on(stream, event->last_nodes);
     return CUDA_SUCCESS;

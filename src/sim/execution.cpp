@@ -22,8 +22,9 @@ class MappedMemory : public emulate::Device {
     if (address - state_.drivers_page < kPage) return region(state_.drivers_page, kPage);
     const auto next = state_.allocations.upper_bound(address);
     if (next != state_.allocations.begin()) {
-      if (const emulate::Region before = pages_of(std::prev(next)->second); before.holds(address))
+      if (const emulate::Region before = pages_of(std::prev(next)->second); before.holds(address)) {
         return before;
+      }
     }
     const emulate::Region after =
         next != state_.allocations.end() ? pages_of(next->second) : emulate::Region();
@@ -95,10 +96,12 @@ void execute(State& state, Kernel& kernel, const CUDA_KERNEL_NODE_PARAMS_v3& lau
   context.failed_assertions += outcome.failed_assertions;
   context.pending_fault = fault_for(outcome.ending);
   context.cause_of_fault = outcome.cause;
-  if (outcome.ending == emulate::Ending::endless)
+  if (outcome.ending == emulate::Ending::endless) {
     tell({Shortfall::kEndlessKernel, kernel.name, outcome.cause});
-  if (outcome.ending == emulate::Ending::unmodelled)
+  }
+  if (outcome.ending == emulate::Ending::unmodelled) {
     tell({Shortfall::kUnmodelledKernel, kernel.name, outcome.cause});
+  }
 }
 
 }  // namespace cuguard::sim

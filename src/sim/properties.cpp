@@ -153,8 +153,9 @@ CUresult describe_device(void* properties, int device, int release) {
   std::size_t offset = offsetof(cudaDeviceProp, sharedMemPerBlock);
   for (const auto& [attribute, first_value, field] : kProperties) {
     if (field == kNoField || (field == kBefore13 && release >= 13) ||
-        (field == kSince12 && release < 12))
+        (field == kSince12 && release < 12)) {
       continue;
+    }
     const std::size_t size = field == kWide ? sizeof(std::size_t) : sizeof(int);
     const std::int64_t value = attribute_of(attribute, device);
     offset = round_up(offset, size);

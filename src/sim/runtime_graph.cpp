@@ -48,8 +48,9 @@ CUresult add_any_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphN
                       std::size_t count, cudaGraphNodeParams& parameters) {
   auto converted = driver_node(parameters);
   const CUresult status = cuGraphAddNode(node, graph, after, nullptr, count, *converted);
-  if (parameters.type == cudaGraphNodeTypeMemAlloc)
+  if (parameters.type == cudaGraphNodeTypeMemAlloc) {
     parameters.alloc.dptr = reinterpret_cast<void*>(converted.value.alloc.dptr);
+  }
   return status;
 }
 

@@ -91,10 +91,12 @@ CUdeviceptr cuguard::sim::find_variable(const void* symbol, std::size_t& size) {
   CUmodule handle = settings().emulates ? module_of(*entry.binary) : nullptr;
   CUdeviceptr address = 0;
   with(Needs::driver, [&](State& state) {
-    if (auto* module = state.get<Module>(handle))
+    if (auto* module = state.get<Module>(handle)) {
       address = module->variable(state, entry.name).address;
-    if (address == 0 && entry.address == 0)
+    }
+    if (address == 0 && entry.address == 0) {
       state.allocate(entry.size, Memory::variable, &entry.address);
+    }
     return CUDA_SUCCESS;
   });
   return address != 0 ? address : entry.address;

@@ -7,8 +7,9 @@
 namespace cuguard::sim {
 
 void Node::release(State& state) {
-  if (work.description.type == CU_GRAPH_NODE_TYPE_GRAPH)
+  if (work.description.type == CU_GRAPH_NODE_TYPE_GRAPH) {
     state.destroy<Graph>(work.description.graph.graph);
+  }
   std::erase(graph->nodes, this);
   for (Node* other : graph->nodes) std::erase(other->dependencies, this);
   for (Stream* stream : graph->capturing) std::erase(stream->last_nodes, this);
@@ -67,8 +68,9 @@ Graph& Graph::clone(State& state) const {
   for (const Node* node : nodes) copies[node] = &add_prepared(state, *copy, node->work);
   for (const auto& [original, node] : copies) {
     node->original = original;
-    for (const Node* before : original->dependencies)
+    for (const Node* before : original->dependencies) {
       node->dependencies.push_back(copies.at(before));
+    }
   }
   return *copy;
 }
@@ -93,8 +95,9 @@ std::optional<std::vector<Node*>> nodes_behind(State& state, const CUgraphNode* 
                                                std::size_t count) {
   std::vector<Node*> nodes;
   for (std::size_t i = 0; i < count; ++i) {
-    if (handles == nullptr || nodes.emplace_back(state.get<Node>(handles[i])) == nullptr)
+    if (handles == nullptr || nodes.emplace_back(state.get<Node>(handles[i])) == nullptr) {
       return std::nullopt;
+    }
   }
   return nodes;
 }

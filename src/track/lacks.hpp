@@ -28,8 +28,9 @@ class Lacks {
   // Nothing of that makes the program misuse a block or an object that it really has.
   void excuse(Finding& finding) {
     if (!may_have_misled_ || finding.facts.has(Fact::is_unmodelled) ||
-        finding.facts.has(Fact::is_endless))
+        finding.facts.has(Fact::is_endless)) {
       return;
+    }
     const bool is_about_something_real =
         finding.facts.has(Fact::block_address) || finding.stack(Role::allocated) != 0 ||
         finding.facts.has(Fact::variable) || finding.facts.text(Fact::space) == "local" ||

@@ -76,14 +76,16 @@ bool is_close(const Tolerance& tolerance, const emulate::Type& type, const Opera
     const double a = real(ours[0]);
     const double b = real(theirs[0]);
     const double size = std::abs(real(operands[0]));
-    if (tolerance.largest_operand != 0 && std::isfinite(size) && size > tolerance.largest_operand)
+    if (tolerance.largest_operand != 0 && std::isfinite(size) && size > tolerance.largest_operand) {
       continue;
+    }
     const double allowed =
         std::max(tolerance.absolute, std::abs(a) * tolerance.relative) +
         std::max(std::ldexp(std::abs(a), -type.fraction_bits - 1), emulate::real_of(1, type));
     if (a != b && !(std::isnan(a) && std::isnan(b)) &&
-        !(std::abs(a - b) <= allowed && std::isfinite(a)))
+        !(std::abs(a - b) <= allowed && std::isfinite(a))) {
       return false;
+    }
   }
   return true;
 }
@@ -109,8 +111,9 @@ void compare(const Family& family, const std::string& form, const std::vector<Op
 
 void add_to_digest(std::uint64_t& digest, const std::vector<Results>& all) {
   for (const Results& results : all) {
-    for (const std::uint64_t word : results)
+    for (const std::uint64_t word : results) {
       digest = std::rotl((digest ^ word) * 0x9e3779b97f4a7c15, 29) + 1;
+    }
   }
 }
 

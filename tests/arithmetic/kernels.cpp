@@ -135,8 +135,9 @@ Type type_for(char letter, const std::string& form) {
 std::string module_for(const Family& family) {
   std::string text = ".version 8.1\n.target sm_90\n.address_size 64\n";
   std::size_t index = 0;
-  for (const std::string& form : emulate::expand(family.pattern))
+  for (const std::string& form : emulate::expand(family.pattern)) {
     text += kernel_for(family, form, index++);
+  }
   return text;
 }
 

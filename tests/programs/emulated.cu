@@ -39,6 +39,12 @@ int main(int /*argc*/, char** argv) {
     munmap(page, 4096);
     write_through<<<1, 1>>>(reinterpret_cast<int**>(out + 2));
   }
+  if (name == "gap") cudaDeviceFlushGPUDirectRDMAWrites({}, {});
+  if (name == "gap" || name == "no-gap") {
+    cudaMemset(nullptr, 0, 16);
+    cudaFreeHost(out);
+    return 0;
+  }
   std::printf("launched\n");
   std::printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
   if (*out != 1) return 1;

@@ -8,11 +8,13 @@
 #ifdef LIBRARY
 #define FUNCTION(name, ...) \
   int name() { return 999; }
+// NOLINTBEGIN(readability-identifier-naming)
 int cudnnGetTensorNdDescriptor(void* tensor, int room, int* type, int* rank) {
   *rank = *(int*)tensor;
   return 0;
 }
 size_t cudnnGetVersion(void) { return 8907; }
+// NOLINTEND(readability-identifier-naming)
 #else
 #define FUNCTION(name, ...) int name(__VA_ARGS__);
 #endif

@@ -44,6 +44,20 @@ TEST_F(Emulation, BlamesAProgramThatGivesUpByItself) {
   EXPECT_EQ(launch("nothing").kinds(), Words{"leak"});
 }
 
+TEST_F(Emulation, ExcusesOnlyWhatMayFollowFromACallThatIsNotModelled) {
+  const std::string after_gap = launch("gap").err;
+  EXPECT_TRUE(has(after_gap, "note: null-argument"));
+  EXPECT_TRUE(has(after_gap, "this may follow from cudaDeviceFlushGPUDirectRDMAWrites"));
+  EXPECT_TRUE(has(after_gap, "error: mismatched-free"));
+  EXPECT_TRUE(has(launch("no-gap").err, "error: null-argument"));
+}
+
+TEST_F(Emulation, LinksObjectsThatHaveOnlyPtx) {
+  const Report report = check({kBuild + "/tests/emulated_linked", "print"}, {}, Device::emulated);
+  EXPECT_TRUE(has(report.out, "|text|")) << report.err;
+  EXPECT_EQ(report.status, 0);
+}
+
 TEST_F(Emulation, NamesAKernelWithoutPtx) {
   const Report report =
       check({kBuild + "/tests/scenarios_cubins", "kernel_without_ptx_runs"}, {}, Device::emulated);

@@ -281,8 +281,9 @@ class Court {
       }
       const std::optional<track::Item> block = state_.find(stray.address);
       if (!block || state_.lacks.may_have_written(block->serial) ||
-          !is_beyond_chance(stray, *block))
+          !is_beyond_chance(stray, *block)) {
         continue;
+      }
       AccessVerdict verdict = about_block(*block, Kind::uninitialized_read, stray);
       // The bytes that it reads may have been written with the pattern's own value.
       if (stray.member->size < sizeof kUnwritten) verdict.finding.severity = Severity::warning;

@@ -45,8 +45,9 @@ const Routine* Program::find_routine(std::string_view name, const ptx::Unit* hom
   if (!routines_.contains(best)) routines_.emplace(best, Routine{owner->parse(*best), owner});
   const Routine& routine = routines_.at(best);
   for (const ptx::Variable& variable : routine.variables) {
-    if (variable.in_register != ptx::kNone)
+    if (variable.in_register != ptx::kNone) {
       throw Error("{} is passed in a register", variable.name);
+    }
   }
   return &routine;
 }

@@ -76,8 +76,9 @@ class Decoder {
       if (variable.in_register != ptx::kNone) {
         place.slot = kFirstFreeSlot + variable.in_register;
       } else if (variable.space == Space::local || variable.space == Space::parameter) {
-        if (std::max(variable.size, variable.alignment) > kLargestVariable)
+        if (std::max(variable.size, variable.alignment) > kLargestVariable) {
           throw Error("so large a variable");
+        }
         std::uint64_t& used = is_launch_parameter(index) ? launch_bytes : routine_.frame_size;
         place = {kNoSlot, round_up(used, variable.alignment), variable.size};
         used = place.offset + place.size;
@@ -155,8 +156,9 @@ class Decoder {
         return sum_of(address_of(operand, operand.number));
       case Operand::kText:
         if (operand.text == "_") return kZero;
-        if (operand.text.starts_with('%') || operand.text == "WARP_SZ")
+        if (operand.text.starts_with('%') || operand.text == "WARP_SZ") {
           return compute(operand.text);
+        }
         return linker_.constant(real_literal(operand.text, bits));
       default:
         refuse();
@@ -292,8 +294,9 @@ class Decoder {
 
   [[nodiscard]] ptx::Index label_in(const Statement& statement, std::size_t position) const {
     if (position >= statement.operands.size() ||
-        statement.operands[position].kind != Operand::kLabel)
+        statement.operands[position].kind != Operand::kLabel) {
       refuse();
+    }
     return statement.operands[position].index;
   }
 
@@ -319,8 +322,9 @@ class Decoder {
     for (const Operand& operand : list.parts) {
       if (operand.kind == Operand::kVariable) {
         if (is_launch_parameter(operand.index) ||
-            function_.variables[operand.index].space != Space::parameter)
+            function_.variables[operand.index].space != Space::parameter) {
           refuse();
+        }
         places.push_back(places_[operand.index]);
       } else {
         const Slot slot = source(operand, operand.text.starts_with("0f") ? 32 : 64);

@@ -26,9 +26,9 @@ class Scheduler {
   explicit Scheduler(Grid& grid)
       : grid_(grid),
         blocks_(std::uint64_t{grid.launch.grid[0]} * grid.launch.grid[1] * grid.launch.grid[2]),
-        most_resident_(
-            std::uint64_t{kMultiprocessors} *
-            std::min(kThreadsPerMultiprocessor / grid.threads, kBlocksPerMultiprocessor)) {}
+        most_resident_(std::uint64_t{kMultiprocessors} *
+                       std::min(kThreadsPerMultiprocessor / std::max(grid.threads, kLanes),
+                                kBlocksPerMultiprocessor)) {}
 
   void run() {
     work(true);

@@ -53,8 +53,9 @@ void Linker::decode_waiting(bool may_fail) {
 
 const Routine* Linker::routine_for(const FunctionDefinition& function) {
   const Routine*& known = program_.by_address[Module::address_of(function)];
-  if (known == nullptr)
+  if (known == nullptr) {
     known = waiting_.emplace_back(function, &program_.routines.emplace_back()).second;
+  }
   return known;
 }
 
@@ -78,8 +79,9 @@ Slot Linker::constant(Bits value) {
 
 std::uint64_t Linker::place_shared(const ptx::Variable& variable) {
   const std::uint64_t next = round_up(program_.static_shared_bytes, variable.alignment);
-  if (variable.size > kLargestSharedOffset || next > kLargestSharedOffset)
+  if (variable.size > kLargestSharedOffset || next > kLargestSharedOffset) {
     throw Error("that much shared memory");
+  }
   const auto [known, is_new] = shared_offsets_.emplace(variable.name.data(), next);
   if (is_new) program_.static_shared_bytes = next + variable.size;
   return kReservedSharedBytes + known->second;

@@ -59,8 +59,9 @@ VariableDefinition Module::variable(std::string_view name, const ptx::Unit* user
 
 std::uint64_t Module::address_of(std::string_view name, const ptx::Unit* user,
                                  VariableStore& store) {
-  if (const auto found = variable(name, user); found.item != nullptr)
+  if (const auto found = variable(name, user); found.item != nullptr) {
     return address_of(found, store);
+  }
   // A table of virtual functions names some that are never defined, and never called.
   if (user == nullptr || !user->functions().contains(name)) throw Error("the symbol {}", name);
   return address_of(function(name, user));
@@ -68,8 +69,9 @@ std::uint64_t Module::address_of(std::string_view name, const ptx::Unit* user,
 
 std::uint64_t Module::address_of(const VariableDefinition& variable, VariableStore& store) {
   const ptx::Variable& item = *variable.item;
-  if (const auto known = addresses_.find(item.name.data()); known != addresses_.end())
+  if (const auto known = addresses_.find(item.name.data()); known != addresses_.end()) {
     return known->second;
+  }
 
   // It has its address before its value, which may be that address.
   const std::uint64_t size =

@@ -14,8 +14,8 @@ constexpr unsigned kRoundsBeforeGivingWay = 4096 * kRoundsInTurn;
 }  // namespace
 
 Warp::Warp(Block& block, unsigned number)
-    : block(block),
-      number(number),
+    : number(number),
+      block(block),
       program_(block.grid.program),
       constants_(program_.constants.data()) {}
 

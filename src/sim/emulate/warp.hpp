@@ -50,13 +50,13 @@ class Warp {
 
   [[noreturn]] void stop(Ending ending, unsigned lane, std::string_view deed) const;
 
-  Block& block;
-  const unsigned number;
-  bool has_written = false;  // To memory that other threads can see, in this turn.
-
-  // In a meeting: who has come, and the second operand of each.
-  Lanes met = 0;
+  // In a meeting: the second operand of each lane, and who has come.
   Register posted;
+  Lanes met = 0;
+
+  const unsigned number;
+  Block& block;
+  bool has_written = false;  // To memory that other threads can see, in this turn.
 
  private:
   struct Path {

@@ -143,6 +143,7 @@ TEST(Twin, IsRefusedForCodeThatItCannotCopy) {
   EXPECT_EQ(refusal_of("call %n;", ""), Omission::function_pointers);
   EXPECT_EQ(refusal_of("call f;", ".extern .func f();"), Omission::foreign_call);
   EXPECT_EQ(refusal_of("call free;", ".extern .func free();"), Omission::none);
+  EXPECT_THROW(refusal_of("call f, (%n);", ".func f(.reg .b32 a) { ret; }"), Error);
 }
 
 }  // namespace

@@ -104,8 +104,9 @@ TEST_F(Emulator, FaultsAsHardwareDoes) {
       {"call out, ();", Ending::bad_call},
       {"trap;", Ending::trap},
       {"AGAIN: bra AGAIN;", Ending::endless}};
-  for (const auto& [body, ending] : bodies)
+  for (const auto& [body, ending] : bodies) {
     EXPECT_EQ(run(body, {.patience = 1000}).ending, ending) << body;
+  }
 }
 
 TEST_F(Emulator, EndsARecursionThatDoesNot) {

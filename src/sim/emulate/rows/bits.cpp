@@ -27,8 +27,9 @@ void unpack(Warp& warp, const Instruction& instruction, Lanes lanes) {
   const unsigned bits = instruction.mode.last_type.bits / parts;
   for_each_lane(lanes, [&](unsigned lane) {
     const Bits whole = warp.value(instruction.operands[parts])[lane];
-    for (unsigned i = 0; i < parts; ++i)
+    for (unsigned i = 0; i < parts; ++i) {
       warp.result(instruction.operands[i])[lane] = whole >> i * bits;
+    }
   });
 }
 
@@ -108,8 +109,9 @@ void add_field_rows(Table& table) {
   table.add("clz.b64", plain([](u64 a) { return std::countl_zero(a); }));
   table.add("brev.b{32,64}", plain([](const Mode& mode, Bits a) {
               Bits reversed = 0;
-              for (unsigned i = 0; i < mode.last_type.bits; ++i)
+              for (unsigned i = 0; i < mode.last_type.bits; ++i) {
                 reversed = reversed << 1 | (a >> i & 1);
+              }
               return reversed;
             }));
   table.add("bfind.{u,s}{32,64}",

@@ -33,8 +33,9 @@ class Printer {
     while (true) {
       const std::size_t begin = format.find('%');
       const std::size_t end = format.find_first_not_of("-+ #0123456789.*hlzjt", begin + 1);
-      if (begin == std::string_view::npos || end == std::string_view::npos)
+      if (begin == std::string_view::npos || end == std::string_view::npos) {
         return text.append(format);
+      }
       text.append(format.substr(0, begin))
           .append(convert(format.substr(begin, end - begin), format[end]));
       format.remove_prefix(end + 1);

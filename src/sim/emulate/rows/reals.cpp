@@ -12,8 +12,9 @@ namespace {
 // third.
 template <class Real>
 [[gnu::always_inline]] inline Real unless_nan(Real operand, Real result) {
-  if constexpr (std::is_same_v<Real, double>)
+  if constexpr (std::is_same_v<Real, double>) {
     return std::isnan(operand) ? operand + operand : result;
+  }
   return result;
 }
 
