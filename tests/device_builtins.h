@@ -23,9 +23,10 @@ template <class T>
 T atomicExch(T* address, T value);
 template <class T>
 T __ldg(const T* address);
-template <class T>
-T atomicAdd(T* address, T value);
+template <class T, class Value>
+T atomicAdd(T* address, Value value);
 #define __noinline__
+#define __launch_bounds__(threads)
 // Other threads write a shared array, so the analyzer must not take it for an unset local.
 #undef __shared__
 #define __shared__ thread_local

@@ -90,6 +90,7 @@ __device__ __noinline__ Pair fibonacci(int n) {
 __global__ void recurse(Pair* out) { out[threadIdx.x] = fibonacci(static_cast<int>(threadIdx.x % 8)); }
 
 struct Shape {
+  virtual ~Shape() = default;
   [[nodiscard]] __device__ virtual int corners() const = 0;
 };
 struct Triangle : Shape {
@@ -105,10 +106,14 @@ __global__ void make_shapes(Shape** shapes) {
 
 __global__ void count_corners(Shape** shapes, int* total) {
   atomicAdd(total, shapes[threadIdx.x]->corners());
-  free(shapes[threadIdx.x]);
+  delete shapes[threadIdx.x];
 }
 
-__global__ void exhaust_the_heap(int* is_null) { *is_null = static_cast<int>(malloc(size_t{1} << 30) == nullptr); }
+__global__ void exhaust_the_heap(int* is_null) {
+  void* volatile block = malloc(size_t{1} << 30);
+  *is_null = static_cast<int>(block == nullptr);
+  free(block);
+}
 
 __device__ int primes[] = {2, 3, 5, 7};
 __device__ int* last_prime = &primes[3];
