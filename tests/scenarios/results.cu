@@ -90,7 +90,7 @@ __device__ __noinline__ Pair fibonacci(int n) {
 __global__ void recurse(Pair* out) { out[threadIdx.x] = fibonacci(static_cast<int>(threadIdx.x % 8)); }
 
 struct Shape {
-  virtual ~Shape() = default;
+  __device__ virtual ~Shape() = default;
   [[nodiscard]] __device__ virtual int corners() const = 0;
 };
 struct Triangle : Shape {
