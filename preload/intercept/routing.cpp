@@ -8,6 +8,7 @@
 #include "options/environment.hpp"
 #include "os/console.hpp"
 #include "os/loader.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::preload {
 
@@ -30,9 +31,8 @@ int release_of_runtime(const elf::Module* caller) {
   const auto release_in = [](const elf::Module* module) {
     const std::string_view file = module != nullptr ? file_name_of(module->path) : "";
     if (!file.starts_with("libcudart")) return 0;
-    return file.find(".so.11") != std::string_view::npos   ? 11
-           : file.find(".so.12") != std::string_view::npos ? 12
-                                                           : kNewestRelease;
+    if (contains(file, ".so.11")) return 11;
+    return contains(file, ".so.12") ? 12 : kNewestRelease;
   };
   if (caller != nullptr && !caller->is_program) {
     if (const int own = release_in(elf::module_at(find_in_module(*caller, "cudaMalloc")))) {

@@ -27,7 +27,7 @@ class FailedCalls {
       State& state = call.state();
       call.report(Finding(Kind::api_error).with_flag(Fact::is_unmodelled));
       state.lacks.note_failed_call(call.callee().name);
-      state.lacks.note_skipped_work(state.tracker->sites.moment());
+      state.note_skipped_work();
       return;
     }
     const Status status = failure.status;

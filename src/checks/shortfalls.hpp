@@ -3,6 +3,7 @@
 
 #include "checks/call.hpp"
 #include "model/simulation.hpp"
+#include "text/strings.hpp"
 #include "track/kernel.hpp"
 
 namespace cuguard::checks {
@@ -12,7 +13,7 @@ struct Shortfalls {
   static void on(Call& call, const Shortfall& shortfall) {
     State& state = call.state();
     if (shortfall.kind == Shortfall::kLibraryCall && !does_maths(call.callee())) return;
-    state.lacks.note_skipped_work(state.tracker->sites.moment());
+    state.note_skipped_work();
     switch (shortfall.kind) {
       case Shortfall::kLibraryCall:
         state.host.note_kernel(call.callee().name, Omission::skipped_maths, "");
@@ -34,10 +35,8 @@ struct Shortfalls {
  private:
   // The rest only change or read a handle's settings.
   static bool does_maths(const Callee& callee) {
-    const auto has = [&](std::string_view verb) {
-      return callee.name.find(verb) != std::string_view::npos;
-    };
-    return callee.effect == Effect::acts && !has("Set") && !has("Get");
+    return callee.effect == Effect::acts && !contains(callee.name, "Set") &&
+           !contains(callee.name, "Get");
   }
 
   static Finding endless(Call& call, const Shortfall& shortfall) {

@@ -61,6 +61,9 @@ class State final : public track::Memory {
   // The current context's device memory that would be free without the quarantine.
   std::uint64_t reclaimable_bytes();
 
+  // The simulated device has left out work, which might have written any block that there is.
+  void note_skipped_work() { lacks.note_skipped_work(tracker->sites.moment()); }
+
   // Asks for events::Exit, once.
   void watch_exit() {
     if (!is_watching_exit_ && !is_watching_exit_.exchange(true)) host.watch_exit();

@@ -50,7 +50,7 @@ class Unwritten {
 
   static void note_skipped_work(State& state) {
     if (state.settings.checks_contents && !state.settings.runs_kernels) {
-      state.lacks.note_skipped_work(state.tracker->sites.moment());
+      state.note_skipped_work();
     }
   }
 

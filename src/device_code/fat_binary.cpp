@@ -103,6 +103,13 @@ std::vector<Image> images_in(std::string_view bytes) {
   return images;
 }
 
+std::vector<std::string> Image::ptx_texts() const {
+  if (!is_ptx) return ptx_in_cubin(unpack());
+  std::vector<std::string> texts;
+  texts.push_back(unpack());
+  return texts;
+}
+
 std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
   std::vector<std::string> texts;
   ElfView(cubin).for_each_section([&](std::string_view name, std::string_view contents) {

@@ -18,6 +18,8 @@ struct Architecture {
 struct Image {
   // What is damaged comes out empty.
   [[nodiscard]] std::string unpack() const;
+  // Its own text, or those that a cubin keeps.
+  [[nodiscard]] std::vector<std::string> ptx_texts() const;
 
   bool is_ptx = false;
   Architecture architecture = {};

@@ -26,11 +26,9 @@ std::vector<std::string> ptx_of(const std::vector<std::string_view>& objects) {
   std::vector<std::string> texts;
   for (const std::string_view object : objects) {
     const std::vector<Image> images = device_code::images_in(object);
-    if (const Image* ptx = best_of(images, true)) {
-      texts.push_back(ptx->unpack());
-    } else if (const Image* cubin = best_of(images, false)) {
-      std::ranges::move(device_code::ptx_in_cubin(cubin->unpack()), std::back_inserter(texts));
-    }
+    const Image* best = best_of(images, true);
+    if (best == nullptr) best = best_of(images, false);
+    if (best != nullptr) std::ranges::move(best->ptx_texts(), std::back_inserter(texts));
   }
   return texts;
 }
@@ -45,7 +43,7 @@ class Module::Store : public emulate::VariableStore {
     if (const auto named = module_.named_.find(variable.name); named != module_.named_.end()) {
       return named->second;
     }
-    const bool is_managed = variable.type.find(".managed") != std::string_view::npos;
+    const bool is_managed = contains(variable.type, ".managed");
     const CUdeviceptr address =
         allocate(size, is_managed ? Memory::managed_variable : Memory::variable);
     if (address == 0) throw Error("a variable of {} bytes", size);

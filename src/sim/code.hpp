@@ -11,6 +11,7 @@ namespace cuguard::sim {
 inline constexpr int kArchitecture = 90;
 inline constexpr int kDefaultSharedBytes = 48 << 10;
 inline constexpr int kMostSharedBytes = 227 << 10;
+inline constexpr std::size_t kSharedBytesPerMultiprocessor = 228 << 10;
 
 class Module : public Object {
  public:

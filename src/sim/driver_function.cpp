@@ -12,8 +12,6 @@ namespace {
 
 namespace emulate = cuguard::emulate;
 
-constexpr std::size_t kSharedBytesPerMultiprocessor = 228 << 10;
-
 CUresult with_kernel(const void* handle, const std::function<CUresult(State&, Kernel&)>& body) {
   return with_object<Kernel>(handle, body, CUDA_ERROR_INVALID_HANDLE);
 }

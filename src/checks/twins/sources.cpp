@@ -55,13 +55,7 @@ const std::deque<ptx::Unit>& Source::units_in(const Image& image) {
     return known->second;
   }
   std::deque<ptx::Unit> units;
-  if (image.is_ptx) {
-    units.emplace_back(image.unpack());
-  } else {
-    for (std::string& text : device_code::ptx_in_cubin(image.unpack())) {
-      units.emplace_back(std::move(text));
-    }
-  }
+  for (std::string& text : image.ptx_texts()) units.emplace_back(std::move(text));
   return units_[image.bytes.data()] = std::move(units);
 }
 

@@ -49,6 +49,20 @@ const Operand* Statement::result() const {
   return only_reads ? nullptr : operands.data();
 }
 
+std::int64_t most_threads_of(const Function& function) {
+  for (const Statement& directive : function.directives) {
+    if (!directive.is(".maxntid") && !directive.is(".reqntid")) continue;
+    std::int64_t threads = 1;
+    for (const Operand& side : directive.operands) {
+      const bool is_sound = side.kind == Operand::kInteger && side.number > 0;
+      threads *= is_sound ? std::min(side.number, kMostThreads) : kMostThreads;
+      threads = std::min(threads, kMostThreads);
+    }
+    return threads;
+  }
+  return kMostThreads;
+}
+
 OnlySetters only_setters_in(const Function& function) {
   OnlySetters setters(function.registers.size());
   std::vector<bool> is_set(function.registers.size());

@@ -119,6 +119,11 @@ struct Function {
   std::vector<Statement> body;
 };
 
+inline constexpr std::int64_t kMostThreads = 1024;  // In a block.
+
+// No launch with more succeeds.
+std::int64_t most_threads_of(const Function& function);
+
 // By register: the statement that sets it, if no other does and that one has no guard.
 using OnlySetters = std::vector<std::optional<std::size_t>>;
 OnlySetters only_setters_in(const Function& function);

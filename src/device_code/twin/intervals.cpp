@@ -9,7 +9,6 @@ using ptx::Operand;
 using ptx::Statement;
 using Known = std::optional<Interval>;
 
-constexpr std::int64_t kMostThreads = 1024;
 constexpr int kMostSteps = 200;  // For one address.
 
 // Two of these can be multiplied.
@@ -84,27 +83,12 @@ void narrow(Interval& threads, std::string_view relation, std::int64_t number, b
   Interval kept{number, number};
   if (is_less || is_greater) {
     const std::int64_t edge = number + (relation == ".le" || relation == ".gt" ? 1 : 0);
-    kept = is_less == answer ? Interval{0, edge - 1} : Interval{edge, kMostThreads};
+    kept = is_less == answer ? Interval{0, edge - 1} : Interval{edge, ptx::kMostThreads};
   } else if (relation != (answer ? ".eq" : ".ne")) {
     return;
   }
   threads = {std::clamp(kept.lowest, threads.lowest, threads.highest),
              std::clamp(kept.highest, threads.lowest, threads.highest)};
-}
-
-// No launch with more succeeds.
-std::int64_t most_threads_of(const ptx::Function& function) {
-  for (const Statement& directive : function.directives) {
-    if (!directive.is(".maxntid") && !directive.is(".reqntid")) continue;
-    std::int64_t threads = 1;
-    for (const Operand& side : directive.operands) {
-      const bool is_sound = side.kind == Operand::kInteger && side.number > 0;
-      threads *= is_sound ? std::min(side.number, kMostThreads) : kMostThreads;
-      threads = std::min(threads, kMostThreads);
-    }
-    return threads;
-  }
-  return kMostThreads;
 }
 
 }  // namespace
@@ -169,7 +153,7 @@ class Intervals::Evaluation {
 
 Intervals::Intervals(const ptx::Function& function, const ptx::OnlySetters& only_setters)
     : function_(function), only_setters_(only_setters) {
-  threads_.fill({0, most_threads_of(function) - 1});
+  threads_.fill({0, ptx::most_threads_of(function) - 1});
   std::set<Index> passed;
   for (const Statement& statement : function.body) {
     // Any thread may come to a label from further down, or through a table.
@@ -221,7 +205,7 @@ Intervals::Threads Intervals::threads_for(std::size_t statement, bool guard_hold
   const std::optional<std::size_t> axis = axis_of(original_of(test.operands[1], *index));
   const Operand& limit = test.operands[2];
   if (axis && limit.kind == Operand::kInteger && limit.number >= 0 &&
-      limit.number <= kMostThreads) {
+      limit.number <= ptx::kMostThreads) {
     narrow(threads.at(*axis), test.modifiers[0], limit.number, guard_holds != (guard->sign == '!'));
   }
   return threads;

@@ -11,13 +11,7 @@ constexpr std::uint64_t kLargestSharedOffset = 1 << 20;
 }  // namespace
 
 void Linker::link(const FunctionDefinition& kernel) {
-  const ptx::Function head = kernel.unit->parse_head(*kernel.item);
-  for (const ptx::Statement& directive : head.directives) {
-    if (!directive.is(".maxntid") && !directive.is(".reqntid")) continue;
-    std::uint64_t threads = 1;
-    for (const ptx::Operand& extent : directive.operands) threads *= extent.number;
-    program_.most_threads = std::min(program_.most_threads, threads);
-  }
+  program_.most_threads = ptx::most_threads_of(kernel.unit->parse_head(*kernel.item));
   routine_for(kernel);
   decode_waiting(false);
   if (calls_pointers_) {

@@ -107,7 +107,7 @@ struct Routine : Signature {
 // Hardware keeps the start of a block's shared memory for itself.
 inline constexpr std::uint64_t kReservedSharedBytes = 1024;
 
-inline constexpr unsigned kMostThreads = 1024;
+inline constexpr unsigned kMostThreads = ptx::kMostThreads;
 
 struct Program {
   [[nodiscard]] const Routine& kernel() const { return routines.front(); }

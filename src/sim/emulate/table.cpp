@@ -36,10 +36,7 @@ std::vector<std::string> expand(std::string_view pattern) {
 }
 
 void Table::add(std::string_view pattern, const Row& row, unsigned bits) {
-  for (std::string& form : expand(pattern)) {
-    if (const std::size_t at = form.find('#'); at != std::string::npos) {
-      form.replace(at, 1, std::to_string(bits));
-    }
+  for (const std::string& form : expand(replace_all(pattern, "#", std::to_string(bits)))) {
     rows_.emplace(key_for(form), row);
   }
 }
