@@ -58,7 +58,7 @@ class Module::Store : public emulate::VariableStore {
     CUdeviceptr address = 0;
     if (state_.allocate(size, memory, &address) != CUDA_SUCCESS) return 0;
     state_.fill(address, size, 0, 1);
-    module_.owned_[address] = size;
+    module_.owned_.push_back(address);
     return address;
   }
 
@@ -87,7 +87,7 @@ void Module::load(const void* image, std::string_view bytes) {
 
 void Module::release(State& state) {
   for (const auto& [name, handle] : functions_) state.destroy<Kernel>(handle);
-  for (const auto& [address, size] : owned_) state.free(*state.find(address));
+  for (const CUdeviceptr address : owned_) state.free(*state.find(address));
 }
 
 CUfunction Module::function(State& state, const std::string& name) {

@@ -45,7 +45,7 @@ class Module : public Object {
 
   std::map<std::string, CUfunction> functions_;
   std::map<std::string, CUdeviceptr, std::less<>> named_;  // Those that the PTX does not place.
-  std::map<CUdeviceptr, std::size_t> owned_;
+  std::vector<CUdeviceptr> owned_;
 };
 
 struct Kernel : Object {

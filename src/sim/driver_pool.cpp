@@ -31,11 +31,10 @@ DevicePools& pools_of(State& state, CUdevice device) {
   return pools;
 }
 
-template <class Test>
-std::uint64_t bytes_that(const State& state, Test test) {
+std::uint64_t graph_bytes_on(const State& state, CUdevice device) {
   std::uint64_t bytes = 0;
-  for (const auto& [address, allocation] : state.allocations) {
-    bytes += test(allocation) ? allocation.size : 0;
+  for (const auto& [address, block] : state.allocations) {
+    if (block.memory == Memory::graph && block.device == device) bytes += block.size;
   }
   return bytes;
 }
@@ -178,10 +177,7 @@ CUresult cuMemPoolGetAccess(CUmemAccess_flags* flags, CUmemoryPool handle, CUmem
 // A graph's memory stays for as long as the process does, so each figure is also its peak.
 CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute /*name*/, void* value) {
   return with_device(device, [&](State& state) {
-    return answer(static_cast<std::uint64_t*>(value),
-                  reserved_for(bytes_that(state, [&](const Allocation& block) {
-                    return block.memory == Memory::graph && block.device == device;
-                  })));
+    return answer(static_cast<std::uint64_t*>(value), reserved_for(graph_bytes_on(state, device)));
   });
 }
 

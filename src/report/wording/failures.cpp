@@ -82,8 +82,7 @@ Wording gpu_fault(const Finding& finding) {
     return {fmt::format("kernel {} was stopped: {}", facts.text(Fact::last_kernels),
                         facts.text(Fact::explanation)),
             "make its loops and barriers end; if it only takes long, raise --emulate-limit; if it "
-            "waits for the "
-            "host or for another stream, check it on a GPU"};
+            "waits for the host or for another stream, check it on a GPU"};
   }
   if (facts.has(Fact::failed_call)) {
     return {fmt::format("{}; before that, {}", news_of_fault(facts), earlier_failure(facts)),

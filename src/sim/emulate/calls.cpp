@@ -81,9 +81,8 @@ void Warp::call(const Instruction& instruction, const Path& path) {
       stop(Ending::bad_call, first,
            fmt::format("calls {:#x}, where its module has no function", addresses[first]));
     }
-    Lanes alike = 0;
-    for_each_lane(left,
-                  [&](unsigned lane) { alike |= Lanes{addresses[lane] == callee->first} << lane; });
+    const Lanes alike =
+        lanes_where(left, [&](unsigned lane) { return addresses[lane] == callee->first; });
     call(*callee->second, instruction, path, alike);
     left &= ~alike;
   }
@@ -117,9 +116,8 @@ void Warp::leave(const Path& path) {
   const Register& sites = registers_[kCallSite];
   for (Lanes left = path.lanes; left != 0;) {
     const unsigned first = std::countr_zero(left);
-    Lanes alike = 0;
-    for_each_lane(left,
-                  [&](unsigned lane) { alike |= Lanes{sites[lane] == sites[first]} << lane; });
+    const Lanes alike =
+        lanes_where(left, [&](unsigned lane) { return sites[lane] == sites[first]; });
     const auto* instruction = reinterpret_cast<const Instruction*>(sites[first]);
     const auto* callee = reinterpret_cast<const Routine*>(registers_[kCallee][first]);
     const Call& site = program_.calls[instruction->number];

@@ -24,6 +24,13 @@ template <class Visit>
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
 }
 
+template <class Test>
+Lanes lanes_where(Lanes among, Test test) {
+  Lanes found = 0;
+  for_each_lane(among, [&](unsigned lane) { found |= Lanes{test(lane)} << lane; });
+  return found;
+}
+
 inline constexpr Bits low_bits(unsigned count) {
   return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1;
 }

@@ -22,6 +22,10 @@ struct Type {
     const Bits sign = is_signed ? sign_bit() : 0;
     return ((value & low_bits(bits)) ^ sign) - sign;
   }
+  // An integer, changed so that comparing without a sign gives its own order.
+  [[nodiscard]] Bits rank(Bits value) const {
+    return part(value, 0) ^ (is_signed ? sign_bit() : 0);
+  }
 
   std::uint8_t bits = 1;
   bool is_signed = false;

@@ -37,8 +37,7 @@ void Warp::end_meetings(bool is_stuck) {
   met = 0;
   for (Lanes left = in_meetings_; left != 0;) {
     const Lanes mask = awaited_[std::countr_zero(left)];
-    Lanes party = 0;
-    for_each_lane(left, [&](unsigned lane) { party |= Lanes{awaited_[lane] == mask} << lane; });
+    const Lanes party = lanes_where(left, [&](unsigned lane) { return awaited_[lane] == mask; });
     if (is_stuck || (mask & alive_ & ~party) == 0) met |= party;
     left &= ~party;
   }

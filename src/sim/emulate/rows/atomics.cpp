@@ -57,10 +57,7 @@ Row atomic(Function /*function*/) {
   return {.plain = handler, .polls = true};
 }
 
-bool is_below(const Type& type, Bits a, Bits b) {
-  const Bits bias = type.is_signed ? type.sign_bit() : 0;
-  return (type.part(a, 0) ^ bias) < (type.part(b, 0) ^ bias);
-}
+bool is_below(const Type& type, Bits a, Bits b) { return type.rank(a) < type.rank(b); }
 
 Bits add_reals(const Mode& mode, Bits old, Bits b) {
   const Type& type = mode.last_type;

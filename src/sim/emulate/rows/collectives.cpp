@@ -21,10 +21,7 @@ struct Member {
 
   template <class Test>
   [[nodiscard]] Lanes those_who(Test test) const {
-    Lanes found = 0;
-    for_each_lane(party(),
-                  [&](unsigned other) { found |= Lanes{test(warp.posted[other])} << other; });
-    return found;
+    return lanes_where(party(), [&](unsigned other) { return test(warp.posted[other]); });
   }
   [[nodiscard]] Lanes ayes() const { return those_who(from_bits<bool>); }
   [[nodiscard]] Lanes matches() const {

@@ -23,10 +23,8 @@ Bits compare_part(const Mode& mode, Bits a, Bits b, unsigned index) {
     const Bits part = type.part(packed, index);
     return real_of(mode.flushes ? flush_subnormal(part, type) : part, type);
   };
-  const Bits bias = type.is_signed ? type.sign_bit() : 0;
-  return mode.relations >> (type.is_real()
-                                ? relate(real(a), real(b))
-                                : relate(type.part(a, 0) ^ bias, type.part(b, 0) ^ bias));
+  return mode.relations >>
+         (type.is_real() ? relate(real(a), real(b)) : relate(type.rank(a), type.rank(b)));
 }
 
 // The second result is for the upper halves of pairs, or else for the opposite relation.
