@@ -33,8 +33,8 @@ void* intercepting_dlsym(void* handle, const char* symbol) {
     }
   }
   if (!elf::is_code(real)) return real;
-  if (void* simulated = is_simulated(real) ? real : find_simulated(symbol, elf::module_at(real))) {
-    real = simulated;
+  if (is_simulating() && !is_simulated(real)) {
+    if (void* simulated = find_simulated(symbol, elf::module_at(real))) real = simulated;
   }
   Function* function = find_function(symbol);
   if (function == nullptr || !is_worth_intercepting(*function)) return real;
