@@ -4,8 +4,9 @@ cuguard_add_cuda_program(gpu_costs OPTIMIZED SOURCES gpu_costs.cu LIBRARIES Thre
 cuguard_add_cuda_program(kernel_costs OPTIMIZED SOURCES kernel_costs.cu)
 cuguard_add_cuda_program(pipeline_cost OPTIMIZED SOURCES pipeline_cost.cu LIBRARIES ${CUGUARD_LIBRARY_cudnn})
 cuguard_add_cuda_program(hold_blocks OPTIMIZED SOURCES hold_blocks.cu)
-# So that it also runs on the simulated device without cuguard.
-set_target_properties(hold_blocks PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+cuguard_add_cuda_program(many_streams OPTIMIZED SOURCES many_streams.cu)
+# So that they also run on the simulated device without cuguard.
+set_target_properties(hold_blocks many_streams PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 
 add_executable(host_costs host_costs.cpp)
 target_link_libraries(host_costs PRIVATE cuguard_runtime cuguard_report benchmark::benchmark_main)

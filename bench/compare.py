@@ -35,6 +35,8 @@ PROGRAMS = {
     "calls": {
         "launch": "empty launch",
         "launch-threads": "empty launch, 8 threads",
+        "one-stream": "launch with three pointers",
+        "eight-streams": "the same, on 8 streams in turn",
         "memcpy": "`cudaMemcpy`, 4 KiB",
         "malloc": "`cudaMalloc` + `cudaFree`, 4 KiB",
         "malloc-async": "`cudaMallocAsync` + `cudaFreeAsync`",
@@ -106,6 +108,8 @@ def modes_of(build: Path, label: str) -> list[Checker]:
 
 def find_checkers(build: Path, baseline: Path | None) -> list[Checker]:
     checkers = [NATIVE, Checker("native again", []), *modes_of(build, "")]
+    cuguard = str(build / "bin" / "cuguard")
+    checkers.append(Checker("`--streams off`", [cuguard, "--streams", "off", "--"]))
     if baseline:
         checkers += modes_of(baseline, ", baseline")
     if shutil.which("compute-sanitizer"):

@@ -10,9 +10,26 @@ namespace {
 constexpr std::size_t kSmall = 4096;
 
 __global__ void do_nothing() {}
+__global__ void add(const float* a, const float* b, float* sum) { *sum = *a + *b; }
 
 double launch() {
   return time_each(1000, [] { do_nothing<<<1, 1>>>(); });
+}
+
+// Each stream has a block of its own to write, and all read the same two.
+double launch_in_turn(std::size_t count) {
+  std::vector<cudaStream_t> streams(count);
+  std::vector<float*> blocks(count + 2);
+  for (cudaStream_t& stream : streams) cudaStreamCreate(&stream);
+  for (float*& block : blocks) cudaMalloc(&block, kSmall);
+  std::size_t turn = 0;
+  const double time = time_each(1000, [&] {
+    const std::size_t own = turn++ % count;
+    add<<<1, 1, 0, streams[own]>>>(blocks[count], blocks[count + 1], blocks[own]);
+  });
+  for (float* block : blocks) cudaFree(block);
+  for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
+  return time;
 }
 
 double launch_on_threads() {
@@ -71,6 +88,8 @@ int main() {
   if (cudaMalloc(&block, kSmall) != cudaSuccess) return 1;
   const int status = serve({{"launch", launch},
                             {"launch-threads", launch_on_threads},
+                            {"one-stream", [] { return launch_in_turn(1); }},
+                            {"eight-streams", [] { return launch_in_turn(8); }},
                             {"memcpy", [block] { return copy_to(block); }},
                             {"malloc", allocate},
                             {"malloc-async", allocate_async},

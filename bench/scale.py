@@ -1,4 +1,4 @@
-"""Measures whole runs that are large, on the simulated device: many leaks, blocks or threads."""
+"""Measures whole runs that are large, on the simulated device: many leaks, blocks or streams."""
 
 import argparse
 import json
@@ -65,14 +65,32 @@ def measure_leaks(cuguard: Path, unit: Path, leaks: int) -> None:
     print(f"{with_lines} leaks with lines in {size} MiB: {statistics.median(seconds):.2f} s")
 
 
-def measure_blocks(build: Path, count: int) -> None:
-    def hold(*prefix: str) -> list[float]:
-        command = [*prefix, str(build / "bench" / "hold_blocks"), str(count)]
+def bare_and_checked(build: Path, program: str, count: int) -> list[list[float]]:
+    """The figures that the program prints, on the device alone and with cuguard."""
+
+    def figures(*prefix: str) -> list[float]:
+        command = [*prefix, str(build / "bench" / program), str(count)]
         runs = [subprocess.check_output(command, stderr=subprocess.DEVNULL) for _ in range(RUNS)]
         return [statistics.median(map(float, column)) for column in zip(*map(bytes.split, runs))]
 
-    bare_time, bare_bytes = hold("env", f"LD_PRELOAD={build}/lib/cuguard/sim/libcuguard_sim.so")
-    checked_time, checked_bytes = hold(str(build / "bin" / "cuguard"), "--simulate")
+    return [
+        figures("env", f"LD_PRELOAD={build}/lib/cuguard/sim/libcuguard_sim.so"),
+        figures(str(build / "bin" / "cuguard"), "--simulate"),
+    ]
+
+
+def measure_streams(build: Path, count: int) -> None:
+    (bare_time, bare), (checked_time, checked) = bare_and_checked(build, "many_streams", count)
+    print(
+        f"{count} operations on 1000 streams: cuguard adds {checked_time - bare_time:.2f} s"
+        f" and {(checked - bare) / 1024:.0f} MiB"
+    )
+
+
+def measure_blocks(build: Path, count: int) -> None:
+    (bare_time, bare_bytes), (checked_time, checked_bytes) = bare_and_checked(
+        build, "hold_blocks", count
+    )
     print(
         f"{count} blocks: {bare_time:.2f} s on the device alone, {checked_time:.2f} s with cuguard,"
         f" which adds {(checked_bytes - bare_bytes) / count:.0f} B a block"
@@ -114,6 +132,8 @@ def main() -> None:
     build = parser.parse_args().build.resolve()
     for count in (100_000, 1_000_000):
         measure_blocks(build, count)
+    for count in (100_000, 1_000_000, 10_000_000):
+        measure_streams(build, count)
     measure_threads(build, 5000)
     with tempfile.TemporaryDirectory() as folder:
         for count in (1000, 10_000):

@@ -23,7 +23,7 @@ target_include_directories(fuzz_parsers PRIVATE .)
 
 # The programs that the system tests run.
 
-set(scenarios main memory copies kernels objects cudnn edges)
+set(scenarios main memory copies kernels objects cudnn edges streams)
 list(TRANSFORM scenarios REPLACE ".+" "scenarios/\\0.cu")
 set(scenario_libraries ${CUGUARD_LIBRARY_cudnn} ${CUGUARD_LIBRARY_cuda} Threads::Threads)
 foreach(build static shared per_thread)

@@ -5,10 +5,11 @@
 namespace cuguard::preload {
 namespace {
 
-// `size_made` is asked once the driver has made the block.
-template <class Size>
-[[gnu::always_inline]] inline Status submit_allocation(Call& call, const Address* result,
-                                                       events::Allocate request, Size size_made) {
+// `complete` gets the request once the driver has made the block.
+template <class Complete = void (*)(events::Allocate&)>
+[[gnu::always_inline]] inline Status submit_allocation(
+    Call& call, const Address* result, events::Allocate request,
+    Complete complete = [](events::Allocate&) {}) {
   constexpr std::size_t kSizeSlot = 1;
   call.tell(events::Result{address_of(result)});
   return call.submit(
@@ -17,7 +18,7 @@ template <class Size>
         const Status status = call.forward();
         if (status != status::success) return status;
         request.address = *result;
-        request.size = size_made();
+        complete(request);
         return status;
       });
 }
@@ -25,20 +26,23 @@ template <class Size>
 template <const Resource& kResource>
 Status allocate(Call& call, const Address* result, std::size_t size) {
   if (size == 0) return call.submit();
-  return submit_allocation(call, result, {{&kResource, size}, true}, [=] { return size; });
+  return submit_allocation(call, result, {{&kResource, size}, true});
 }
 
 Status allocate_pitched(Call& call, const Address* result, const std::size_t* pitch,
                         std::size_t width, std::size_t height) {
-  return submit_allocation(call, result, {{&resources::device_memory, width * height}},
-                           [=] { return *pitch * height; });
+  return submit_allocation(
+      call, result, {{&resources::device_memory, width * height}}, [=](events::Allocate& made) {
+        made.size = *pitch * height;
+        if (*pitch <= UINT32_MAX)
+          made.pitch = {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(*pitch)};
+      });
 }
 
 Status allocate_from_pool(Call& call, const Address* result, std::size_t size, Address pool) {
   if (size == 0) return call.submit();
   return submit_allocation(call, result,
-                           {{&resources::stream_ordered_memory, size}, false, call.stream(), pool},
-                           [=] { return size; });
+                           {{&resources::stream_ordered_memory, size}, false, call.stream(), pool});
 }
 
 Status allocate_async(Call& call, const Address* result, std::size_t size) {

@@ -63,14 +63,20 @@ class Call : public checks::Call {
   }
   [[nodiscard]] Handle handle(const api::HandleParameter& parameter) const;
 
+  [[nodiscard]] bool has_stream() const {
+    return function_->signature->stream_slot != api::Signature::kNoSlot;
+  }
+
   // The stream that the call works on, or that `given` means for it.
   [[nodiscard]] StreamId stream() const {
-    const std::size_t slot = function_->signature->stream_slot;
-    return stream(slot != api::Signature::kNoSlot ? argument<StreamId>(slot) : 0);
+    return stream(has_stream() ? argument<StreamId>(function_->signature->stream_slot) : 0);
   }
   [[nodiscard]] StreamId stream(StreamId given) const {
     if (given != 0) return given;
-    return binding_.per_thread_stream ? kPerThreadStream : kLegacyStream;
+    // The simulated runtime has one function for both, which passes its zero on.
+    const bool is_passed_on = parent() != nullptr && parent()->layer() == Layer::runtime &&
+                              static_cast<const Call*>(parent())->binding_.per_thread_stream;
+    return binding_.per_thread_stream || is_passed_on ? kPerThreadStream : kLegacyStream;
   }
 
   [[nodiscard]] const Function& function() const { return *function_; }

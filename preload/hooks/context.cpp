@@ -1,4 +1,4 @@
-// Starting the driver and looking it up; the life of contexts, and waiting for them.
+// Starting the driver and looking it up; the life of contexts.
 
 #include <cuda.h>
 
@@ -79,20 +79,6 @@ Status destroy_green_context(Call& call, Address green) {
   return call.status();
 }
 
-Status wait_for_context(Call& call, ContextId context) {
-  return call.then_tell([=] { return events::ContextIdle{context}; });
-}
-
-Status wait_for_current_context(Call& call) { return wait_for_context(call, 0); }
-
-Status wait_for_stream(Call& call) {
-  return call.then_tell([&] { return events::StreamIdle{call.stream()}; });
-}
-
-Status wait_for_event(Call& call) {
-  return call.then_tell([] { return events::EventDone{}; });
-}
-
 }  // namespace
 
 CUGUARD_HOOK(start_driver, preload::start_driver)
@@ -103,9 +89,5 @@ CUGUARD_HOOK(create_green_context, preload::create_green_context)
 CUGUARD_HOOK(destroy_green_context, preload::destroy_green_context)
 CUGUARD_HOOK(reset_primary, preload::reset_primary)
 CUGUARD_HOOK(release_primary, preload::release_primary)
-CUGUARD_HOOK(wait_for_context, preload::wait_for_context)
-CUGUARD_HOOK(wait_for_current_context, preload::wait_for_current_context)
-CUGUARD_HOOK(wait_for_stream, preload::wait_for_stream)
-CUGUARD_HOOK(wait_for_event, preload::wait_for_event)
 
 }  // namespace cuguard::preload

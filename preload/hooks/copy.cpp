@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "driver/transfers.hpp"
 #include "hooks/copy.hpp"
 
 namespace cuguard::preload {
@@ -15,9 +16,17 @@ constexpr Declared kDevice = Declared::device;
 constexpr Declared kEither = Declared::either;
 
 Status transfer(Call& call, const Transfer& one) {
-  const bool is_blocking = call.function().signature->stream_slot == api::Signature::kNoSlot;
-  return call.submit(events::Copy{{call.stream()}, {&one, 1}, is_blocking && !one.is_memset});
+  const bool is_async = call.has_stream();
+  return call.submit(
+      events::Copy{{call.stream()}, {&one, 1}, !is_async && !one.is_memset, is_async});
 }
+
+// Without a stream, it waits for all work in both its contexts and the current one.
+void order_peers(Call& call) {
+  if (!call.has_stream()) call.tell(events::Barrier{});
+}
+
+bool is_early(CUmemcpySrcAccessOrder order) { return order != CU_MEMCPY_SRC_ACCESS_ORDER_STREAM; }
 
 template <Declared kTo, Declared kFrom>
 Status copy_bytes(Call& call, Address to, Address from, std::size_t bytes) {
@@ -26,7 +35,15 @@ Status copy_bytes(Call& call, Address to, Address from, std::size_t bytes) {
 
 Status copy_peer(Call& call, Address to, Unused /*context*/, Address from, Unused /*context*/,
                  std::size_t bytes) {
+  order_peers(call);
   return copy_bytes<kDevice, kDevice>(call, to, from, bytes);
+}
+
+Status copy_with_attributes(Call& call, Address to, Address from, std::size_t bytes,
+                            const CUmemcpyAttributes* attributes) {
+  Transfer copy{{kEither, to}, {kEither, from}, bytes};
+  copy.reads_early = attributes != nullptr && is_early(attributes->srcAccessOrder);
+  return transfer(call, copy);
 }
 
 template <Declared kFrom>
@@ -41,36 +58,19 @@ Status copy_from_array(Call& call, Address to, Unused /*array*/, Unused /*offset
   return transfer(call, {{kTo, to}, {}, bytes});
 }
 
-Side side_of(Call& call, CUmemorytype type, const void* host, CUdeviceptr device, CUarray array,
-             std::size_t pitch) {
-  if (type == CU_MEMORYTYPE_HOST) return {kHost, address_of(host), 0, pitch};
-  if (type != CU_MEMORYTYPE_ARRAY) {
-    return {type == CU_MEMORYTYPE_DEVICE ? kDevice : kEither, device, 0, pitch};
-  }
-  call.tell(events::Need{{&resources::k_CUarray, address_of(array)}});
-  return {};
-}
-
-// For CUDA_MEMCPY2D, CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER.
 template <class Box>
-Transfer transfer_of_box(Call& call, const Box& s) {
-  Transfer copy{side_of(call, s.dstMemoryType, s.dstHost, s.dstDevice, s.dstArray, s.dstPitch),
-                side_of(call, s.srcMemoryType, s.srcHost, s.srcDevice, s.srcArray, s.srcPitch),
-                s.WidthInBytes, s.Height};
-  copy.destination.offset = s.dstY * s.dstPitch + s.dstXInBytes;
-  copy.source.offset = s.srcY * s.srcPitch + s.srcXInBytes;
-  if constexpr (requires { s.Depth; }) {
-    copy.depth = s.Depth;
-    copy.destination.slice_pitch = s.dstHeight * s.dstPitch;
-    copy.source.slice_pitch = s.srcHeight * s.srcPitch;
-    copy.destination.offset += s.dstZ * copy.destination.slice_pitch;
-    copy.source.offset += s.srcZ * copy.source.slice_pitch;
+Transfer transfer_of_box(Call& call, const Box& box) {
+  for (const auto& [type, array] :
+       {std::pair(box.dstMemoryType, box.dstArray), {box.srcMemoryType, box.srcArray}}) {
+    if (type == CU_MEMORYTYPE_ARRAY)
+      call.tell(events::Need{{&resources::k_CUarray, address_of(array)}});
   }
-  return copy;
+  return driver::transfer_of(box);
 }
 
 template <class Box>
 Status copy_box(Call& call, const Box* box) {
+  if constexpr (std::is_same_v<Box, CUDA_MEMCPY3D_PEER>) order_peers(call);
   return box != nullptr ? transfer(call, transfer_of_box(call, *box)) : call.submit();
 }
 
@@ -85,8 +85,8 @@ Status copy_boxes(Call& call, std::size_t count, const CUDA_MEMCPY3D_BATCH_OP* b
       return Side{kEither, rows.ptr, 0, pitch, pitch * height};
     };
     if (box.dst.type == CU_MEMCPY_OPERAND_TYPE_POINTER && box.src.type == box.dst.type) {
-      transfers.push_back(
-          {side(box.dst), side(box.src), box.extent.width, box.extent.height, box.extent.depth});
+      transfers.push_back({side(box.dst), side(box.src), box.extent.width, box.extent.height,
+                           box.extent.depth, false, is_early(box.srcAccessOrder)});
     }
   }
   return call.submit(events::Copy{{call.stream()}, transfers});
@@ -108,10 +108,14 @@ Status set_row(Call& call, Address to, Unused value, std::size_t count) {
 }
 
 Status copy_many(Call& call, const Address* to, const Address* from, const std::size_t* bytes,
-                 std::size_t count) {
+                 std::size_t count, const CUmemcpyAttributes* attributes, Unused /*indices*/,
+                 std::size_t attribute_count) {
+  const bool reads_early =
+      std::ranges::any_of(std::span(attributes, attributes != nullptr ? attribute_count : 0),
+                          is_early, &CUmemcpyAttributes::srcAccessOrder);
   std::vector<Transfer> transfers;
   for (std::size_t i = 0; to != nullptr && from != nullptr && bytes != nullptr && i < count; ++i) {
-    transfers.push_back({{kEither, to[i]}, {kEither, from[i]}, bytes[i]});
+    transfers.push_back({{kEither, to[i]}, {kEither, from[i]}, bytes[i], 1, 1, false, reads_early});
   }
   return call.submit(events::Copy{{call.stream()}, transfers});
 }
@@ -148,6 +152,7 @@ Status read_variable(Call& call, Unused /*destination*/, const void* symbol, std
 Transfer transfer_of(Call& call, const CUDA_MEMCPY3D& copy) { return transfer_of_box(call, copy); }
 
 CUGUARD_HOOK(copy, copy_bytes<kEither, kEither>)
+CUGUARD_HOOK(copy_with_attributes, preload::copy_with_attributes)
 CUGUARD_HOOK(copy_to_device, copy_bytes<kDevice, kHost>)
 CUGUARD_HOOK(copy_to_host, copy_bytes<kHost, kDevice>)
 CUGUARD_HOOK(copy_on_device, copy_bytes<kDevice, kDevice>)

@@ -13,6 +13,19 @@ using Values = std::span<const std::uint64_t>;
 // CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS, which older headers lack.
 constexpr int kOverriddenIds = 1010;
 
+// The tensors that an operation is sure to write. Any other counts as read.
+constexpr std::array kOutputs{CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
+                              CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+                              CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+                              CUDNN_ATTR_OPERATION_POINTWISE_YDESC,
+                              CUDNN_ATTR_OPERATION_POINTWISE_DXDESC,
+                              CUDNN_ATTR_OPERATION_MATMUL_CDESC,
+                              CUDNN_ATTR_OPERATION_REDUCTION_YDESC,
+                              CUDNN_ATTR_OPERATION_RESAMPLE_FWD_YDESC,
+                              CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DXDESC,
+                              CUDNN_ATTR_OPERATION_NORM_FWD_YDESC,
+                              CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC};
+
 Status create(Call& call, Unused /*type*/, const Address* descriptor) {
   return obtain<backend_descriptor>(call, descriptor);
 }
@@ -61,7 +74,10 @@ Status set(Call& call, Address descriptor, cudnnBackendAttributeName_t attribute
   for (const Address part : parts) call.tell(events::Need{{&backend_descriptor, part}});
   if (use<backend_descriptor>(call, descriptor) != CUDNN_STATUS_SUCCESS) return call.status();
   tell_attribute(call, descriptor, attribute, values);
-  if (!parts.empty()) call.tell(events::Attribute{descriptor, Name::parts, parts});
+  if (!parts.empty()) {
+    const bool is_output = std::ranges::count(kOutputs, attribute) != 0;
+    call.tell(events::Attribute{descriptor, is_output ? Name::outputs : Name::parts, parts});
+  }
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -91,8 +107,8 @@ Status execute(Call& call, Address handle, void* plan, Address pack) {
   for (const Address descriptor : {address_of(plan), pack}) {
     call.tell(events::Need{{&backend_descriptor, descriptor}});
   }
-  return call.submit(events::Execute{
-      {{&resources::k_cudnnHandle_t, handle}}, address_of(plan), pack, workspace_size});
+  const Handle owner{&resources::k_cudnnHandle_t, handle};
+  return call.submit(events::Execute{{owner}, address_of(plan), pack, workspace_size, {owner}});
 }
 
 }  // namespace

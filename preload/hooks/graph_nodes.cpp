@@ -1,6 +1,7 @@
 // Adding a node to a graph, and changing one: in the graph, or in an executable one.
 
 #include "driver/graph_nodes.hpp"
+#include "driver/transfers.hpp"
 #include "hooks/copy.hpp"
 
 namespace cuguard::preload {
@@ -16,8 +17,7 @@ Status submit_node(Call& call, const CUDA_MEMCPY3D& copy) {
 }
 
 Status submit_node(Call& call, const CUDA_MEMSET_NODE_PARAMS& set) {
-  const Side target{Declared::device, set.dst, 0, set.pitch};
-  return submit_node(call, Transfer{target, {}, set.width * set.elementSize, set.height, 1, true});
+  return submit_node(call, driver::transfer_of(set));
 }
 
 Status submit_node(Call& call, const CUDA_KERNEL_NODE_PARAMS& /*launch*/) { return call.submit(); }
@@ -68,20 +68,32 @@ Status set_parameters(Call& call, Unused /*node*/, const Parameters* node) {
   return node != nullptr ? submit_node(call, *node) : call.submit();
 }
 
+// The first parameter of such a call receives the node, and the second is its graph.
+Status note_added(Call& call, Status status) {
+  if (status == CUDA_SUCCESS) {
+    call.tell(events::AddNode{{call.argument<Address>(1), *call.argument<Address*>(0)}});
+  }
+  return status;
+}
+
+Status add_any_node(Call& call) { return note_added(call, call.submit()); }
+
 template <class Parameters>
 Status add_work(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
                 Unused /*count*/, const Parameters* node) {
-  return set_parameters(call, {}, node);
+  return note_added(call, set_parameters(call, {}, node));
 }
 
 Status add_allocation_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
                            Unused /*count*/, const CUDA_MEM_ALLOC_NODE_PARAMS* node) {
-  return call.then_tell([=] { return events::PlanBlock{node->dptr, node->bytesize}; });
+  return note_added(call, call.then_tell([=] {
+    return events::PlanBlock{node->dptr, node->bytesize};
+  }));
 }
 
 Status add_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependencies*/,
                 Unused /*count*/, const CUgraphNodeParams* node) {
-  if (set_parameters(call, {}, node) != CUDA_SUCCESS) return call.status();
+  if (add_work(call, {}, {}, {}, {}, node) != CUDA_SUCCESS) return call.status();
   if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
     call.tell(events::PlanBlock{node->alloc.dptr, node->alloc.bytesize});
   }
@@ -122,6 +134,7 @@ Status enable_node(Call& call, Address executable, Address node, unsigned is_ena
 
 }  // namespace
 
+CUGUARD_HOOK(add_plain_node, add_any_node)
 CUGUARD_HOOK(add_copy_node, add_work<CUDA_MEMCPY3D>)
 CUGUARD_HOOK(add_memset_node, add_work<CUDA_MEMSET_NODE_PARAMS>)
 CUGUARD_HOOK(add_allocation_node, preload::add_allocation_node)

@@ -54,10 +54,20 @@ Status launch_configured(Call& call, const CUlaunchConfig* config) {
   if (call.is_outermost()) {
     call.tell(events::Need{{&resources::k_CUstream, address_of(config->hStream)}});
   }
-  return launch(call, {1, 2, 3}, address_of(config->hStream),
-                {{config->gridDimX, config->gridDimY, config->gridDimZ},
-                 {config->blockDimX, config->blockDimY, config->blockDimZ},
-                 config->sharedMemBytes});
+  const StreamId stream = call.stream(address_of(config->hStream));
+  const Status status = launch(call, {1, 2, 3}, stream,
+                               {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                                {config->blockDimX, config->blockDimY, config->blockDimZ},
+                                config->sharedMemBytes});
+  if (status != CUDA_SUCCESS) return status;
+  for (const CUlaunchAttribute& each : std::span(config->attrs, config->numAttrs)) {
+    if (each.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
+      call.tell(events::RecordEvent{address_of(each.value.programmaticEvent.event), stream});
+    } else if (each.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
+      call.tell(events::RecordEvent{address_of(each.value.launchCompletionEvent.event), stream});
+    }
+  }
+  return status;
 }
 
 Status runtime_launch_configured(Call& call, const cudaLaunchConfig_t* config) {

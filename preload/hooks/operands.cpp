@@ -53,7 +53,30 @@ Status note_described(Call& call, Status status) {
 
 Status describe(Call& call) { return note_described(call, call.submit()); }
 
-Status enter(Call& call) { return call.submit(events::Enter{exclusive_handle(call)}); }
+Status give_stream(Call& call) {
+  if (call.submit(events::Enter{exclusive_handle(call)}) == status::success) {
+    call.tell(events::SetStream{call.handle(call.handle_parameters().front()), call.stream()});
+  }
+  return call.status();
+}
+
+events::LibraryWork work_of(const Call& call, const api::CallRule& rule) {
+  if (call.callee().effect != Effect::acts) return {};
+  events::LibraryWork work{.may_wait = rule.may_wait,
+                           .result = rule.result ? call.argument<Address>(rule.result->slot) : 0};
+  if (call.has_stream()) {
+    work.stream = call.stream();
+  } else if (call.handle_parameters().empty()) {
+    // A copy between the host and the device.
+    work.stream = rule.operands.empty() ? 0 : kLegacyStream;
+    work.may_wait = true;
+  } else if (const Handle first = call.handle(call.handle_parameters().front());
+             first.resource->is_library_handle ||
+             first.resource == &resources::k_curandGenerator_t) {
+    work.owner = first;
+  }
+  return work;
+}
 
 Status consult(Call& call) {
   const Status status = call.submit();
@@ -85,11 +108,12 @@ Status compute(Call& call, Descriptors use, std::string_view text) {
       events::Compute{{exclusive_handle(call)},
                       {operands.data(), operands.size()},
                       {descriptors.data(), descriptors.size()},
-                      [&](const Handle& descriptor) { return read_shape(call, descriptor); }});
+                      [&](const Handle& descriptor) { return read_shape(call, descriptor); },
+                      work_of(call, rule)});
   return use == Descriptors::sets ? note_described(call, status) : status;
 }
 
-CUGUARD_HOOK(enter_handle, enter)
+CUGUARD_HOOK(set_stream, give_stream)
 CUGUARD_HOOK(set_descriptors, describe)
 CUGUARD_HOOK(read_descriptors, consult)
 

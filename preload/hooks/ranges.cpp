@@ -5,9 +5,15 @@
 namespace cuguard::preload {
 namespace {
 
+// On a stream it is work like any other, which the legacy stream orders.
+Status then_queue(Call& call, Status status) {
+  if (status == status::success && call.has_stream()) call.tell(events::Order{call.stream()});
+  return status;
+}
+
 Status refer(Call& call, Address address, std::size_t size) {
   const Range range{address, size};
-  return call.submit(events::Refer{{&range, 1}});
+  return then_queue(call, call.submit(events::Refer{{&range, 1}}));
 }
 
 Status refer_to_many(Call& call, const Address* addresses, const std::size_t* sizes,
@@ -16,12 +22,7 @@ Status refer_to_many(Call& call, const Address* addresses, const std::size_t* si
   for (std::size_t i = 0; addresses != nullptr && sizes != nullptr && i < count; ++i) {
     ranges.push_back({addresses[i], sizes[i]});
   }
-  return call.submit(events::Refer{ranges});
-}
-
-template <std::size_t kSize>
-Status refer_to_value(Call& call, Unused /*stream*/, Address address) {
-  return refer(call, address, kSize);
+  return then_queue(call, call.submit(events::Refer{ranges}));
 }
 
 template <std::size_t kSlot>
@@ -33,18 +34,16 @@ Status attach(Call& call, Unused /*stream*/, Address address, std::size_t size) 
   constexpr std::size_t kSizeSlot = 2;
   const Range range{address, size};
   events::Attach request{{{&range, 1}}};
-  return call.submit(request, [&] {
+  return then_queue(call, call.submit(request, [&] {
     if (request.is_whole) call.set_argument(kSizeSlot, 0);
     return call.forward();
-  });
+  }));
 }
 
 }  // namespace
 
 CUGUARD_HOOK(refer_to_range, refer)
 CUGUARD_HOOK(refer_to_ranges, refer_to_many)
-CUGUARD_HOOK(refer_to_value_32, refer_to_value<4>)
-CUGUARD_HOOK(refer_to_value_64, refer_to_value<8>)
 CUGUARD_HOOK(query_range_attribute, ask_about_range<3>)
 CUGUARD_HOOK(query_range_attributes, ask_about_range<4>)
 CUGUARD_HOOK(attach_block, attach)

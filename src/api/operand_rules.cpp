@@ -26,16 +26,23 @@ class Binder {
   }
 
   CallRule bind(std::string_view rule) const {
-    CallRule bound;
+    CallRule bound{{}, {}, find("result"), rule.empty()};
     for (std::string_view word : split(rule, " ")) {
-      const bool may_be_absent = word.starts_with('~');
-      word.remove_prefix(may_be_absent ? 1 : 0);
+      const std::string_view marks = word.substr(0, word.find_first_not_of("~>^@"));
+      word.remove_prefix(marks.size());
       const std::string_view name = word.substr(0, word.find_first_of("=#[/?*"));
-      if (word.empty() || (may_be_absent && !find(name))) continue;
-      bound.operands.push_back(operand(require(name), word.substr(name.size())));
+      bound.may_wait |= word == "waits";
+      if (word.empty() || word == "waits" || (contains(marks, "~") && !find(name))) continue;
+      OperandRule& added =
+          bound.operands.emplace_back(operand(require(name), word.substr(name.size())));
+      added.is_written = contains(marks, ">");
+      added.is_used_in_part = contains(marks, "^");
+      added.may_be_hosts = contains(marks, "@");
     }
     for (const Parameter& each : parameters_) {
-      const auto is_it = [&](const OperandRule& operand) { return operand.data.slot == each.slot; };
+      const auto is_it = [&](const OperandRule& operand) {
+        return operand.data.slot == each.slot && !operand.may_be_hosts;
+      };
       if (each.is_data && std::ranges::none_of(bound.operands, is_it)) {
         bound.other_pointers.push_back(each);
       }
@@ -137,6 +144,10 @@ void add_elements(const OperandRule& rule, arch::Frame& frame, Operand& operand)
 
 Operand OperandRule::operand_in(arch::Frame& frame) const {
   Operand operand{.name = data.name, .address = *frame.slot(data.slot), .is_optional = is_optional};
+  operand.action = is_written ? Action::writes : Action::reads;
+  if (is_used_in_part) operand.share = Share::some;
+  if (is_optional || form == Form::bytes) operand.share = Share::perhaps_none;
+  operand.may_be_hosts = may_be_hosts;
   if (scalar) operand.scalar = {*frame.slot(scalar->slot), scalar->element_bytes};
   operand.shape.element_bits = std::uint64_t{8} * data.element_bytes;
   if (form == Form::bytes) operand.bytes = number_in(frame, size);

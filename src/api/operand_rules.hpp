@@ -43,11 +43,16 @@ struct OperandRule {
   std::optional<Parameter> batch_count = {};
   std::optional<Parameter> scalar = {};
   bool is_optional = false;
+  bool is_written = false;
+  bool is_used_in_part = false;
+  bool may_be_hosts = false;
 };
 
 struct CallRule {
   std::vector<OperandRule> operands;
-  std::vector<Parameter> other_pointers;
+  std::vector<Parameter> other_pointers;  // With the operands that may be the host's.
+  std::optional<Parameter> result;
+  bool may_wait = false;
 };
 
 // `parameters` is that column of the function's row. The result points into both texts. Throws

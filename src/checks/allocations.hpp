@@ -12,7 +12,8 @@ class Allocations {
     if (!call.has_succeeded() || made.address == 0) return;
     State& state = call.state();
     if (made.stream == 0) {
-      add(call, *made.resource, {made.address, made.size, state.current_id(), made.padding});
+      add(call, *made.resource,
+          {made.address, made.size, state.current_id(), made.padding, made.pitch});
     } else if (!state.is_capturing(made.stream)) {
       // A pool that the program made may be on the host.
       const bool is_on_host = made.pool != 0 && state.probe(made.address) == Where::shared;

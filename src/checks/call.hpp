@@ -70,6 +70,12 @@ class Call {
   track::CallSite call_site() { return {outermost().name, stack()}; }
   SiteKey site(const Resource& resource, int device);
 
+  // For the one stream that the call works on.
+  ContextId context_of(StreamId stream) {
+    if (context_ == 0) context_ = state_->context_of(stream).id;
+    return context_;
+  }
+
   // Gives the finding this call's name and stack.
   [[gnu::cold]] Finding& sign(Finding& finding);
 
@@ -148,6 +154,7 @@ class Call {
   Call& outermost_;
   State* state_ = nullptr;
   std::optional<StackId> stack_;
+  ContextId context_ = 0;
   Range wish_;
   std::optional<std::string> explanation_;
   Status status_ = status::success;

@@ -32,7 +32,7 @@ class GraphMemory {
     // Within a graph, one address may be allocated and freed several times.
     std::map<std::uint64_t, int> balances;
     for (const GraphNode& node : call.state().driver.nodes_of(made.graph)) {
-      if (node.allocated != 0) ++balances[node.allocated];
+      if (node.allocated.address != 0) ++balances[node.allocated.address];
       if (node.freed != 0) --balances[node.freed];
     }
     const auto tables = tables_.lock();

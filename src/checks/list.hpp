@@ -27,6 +27,7 @@
 #include "checks/host_frees.hpp"
 #include "checks/launches/graphs.hpp"
 #include "checks/launches/launches.hpp"
+#include "checks/loaded_code.hpp"
 #include "checks/mappings.hpp"
 #include "checks/null_results.hpp"
 #include "checks/objects.hpp"
@@ -35,6 +36,8 @@
 #include "checks/pools.hpp"
 #include "checks/quarantine.hpp"
 #include "checks/queries.hpp"
+#include "checks/races/orderings.hpp"
+#include "checks/races/stream_races.hpp"
 #include "checks/ranges.hpp"
 #include "checks/result_pointers.hpp"
 #include "checks/shortfalls.hpp"
@@ -60,6 +63,7 @@ using Checks = std::tuple<  //
     Copies,                 //
     Ranges,                 //
     Unwritten,              //
+    LoadedCode,             //
     KernelAccesses,         // Tells the next two what it checks, and judges before zones are read.
     Launches,               //
     Graphs,                 //
@@ -74,6 +78,8 @@ using Checks = std::tuple<  //
     Operands,      //
     VariantPacks,  //
     HandleRaces,   //
+    StreamRaces,   // After those that find what a library's call touches.
+    Orderings,     //
     Shortfalls,    //
     GpuFaults,     // This and ForkUse explain failures, so that FailedCalls is quiet.
     CpuFaults,     //

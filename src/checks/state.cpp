@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/races/races.hpp"
 #include "checks/twins/twins.hpp"
 #include "track/red_zone.hpp"
 
@@ -16,7 +17,11 @@ State::State(const Settings& settings, driver::Driver& driver, Host& host, SiteR
       contexts(settings.quarantine_bytes),
       kernels(driver),
       tracker(sites),
-      twins(settings.kernels != KernelChecks::off ? std::make_unique<Twins>(*this) : nullptr) {}
+      sources(settings.kernels != KernelChecks::off || settings.streams != StreamChecks::off
+                  ? std::make_unique<Sources>()
+                  : nullptr),
+      twins(settings.kernels != KernelChecks::off ? std::make_unique<Twins>(*this) : nullptr),
+      races(settings.streams != StreamChecks::off ? std::make_unique<Races>(*this) : nullptr) {}
 
 State::~State() = default;
 
@@ -31,6 +36,12 @@ track::Context& State::context_of(StreamId stream) {
   const bool may_ask = stream > kPerThreadStream && !contexts.has_captures();
   const ContextId id = may_ask ? driver.context_of(stream) : 0;
   return id != 0 ? contexts.of(id) : current_context();
+}
+
+std::uint64_t State::serial_of(const Handle& handle) {
+  const auto locked = tracker.lock();
+  const track::Object* object = locked->objects.find(handle);
+  return object != nullptr ? object->serial : 0;
 }
 
 std::uint64_t State::reclaimable_bytes() {

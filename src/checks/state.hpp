@@ -20,11 +20,14 @@ struct Settings {
   std::uint64_t failing_allocation = 0;  // Counted from 1.
   std::uint64_t failing_site = 0;  // The fingerprint of the stack whose first allocation fails.
   KernelChecks kernels = KernelChecks::off;
+  StreamChecks streams = StreamChecks::off;
   bool checks_contents = false;
   bool runs_kernels = true;  // The simulated device does not, unless it emulates them.
   bool is_emulated = false;
 };
 
+class Races;
+class Sources;
 class Twins;
 
 // What outlives a Checker. A forked child has a new Checker, and keeps this.
@@ -54,6 +57,13 @@ class State final : public track::Memory {
   // The current one if the driver cannot say, and in a capture, which asking might spoil.
   track::Context& context_of(StreamId stream);
 
+  ContextId context_of(const GraphNode& launch) {
+    return launch.context != 0 ? contexts.of(launch.context).id.load() : current_id();
+  }
+
+  // Unlike its handle, this is never another object's. Zero if it is not tracked.
+  std::uint64_t serial_of(const Handle& handle);
+
   bool is_capturing(StreamId stream) {
     return contexts.has_captures() && driver.is_capturing(stream);
   }
@@ -78,7 +88,9 @@ class State final : public track::Memory {
   track::FailedAllocations failed_allocations;
   track::Lacks lacks;
   Locked<track::Tracker, Rank::tracker> tracker;
-  const std::unique_ptr<Twins> twins;  // Null unless kernels are checked.
+  const std::unique_ptr<Sources> sources;  // Null unless either of these is there.
+  const std::unique_ptr<Twins> twins;      // Null unless kernels are checked.
+  const std::unique_ptr<Races> races;      // Null unless streams are.
 
  private:
   std::atomic<bool> is_watching_exit_ = false;

@@ -136,6 +136,23 @@ class CudaDriver final : public Driver {
     if (mark != 0) cuda().cuEventDestroy(bit_cast<CUevent>(mark));
   }
 
+  bool is_non_blocking(StreamId stream) override {
+    unsigned flags = 0;
+    cuda().cuStreamGetFlags(bit_cast<CUstream>(stream), &flags);
+    return (flags & CU_STREAM_NON_BLOCKING) != 0;
+  }
+
+  NodeOfGraph last_captured(StreamId stream) override {
+    auto status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph graph = nullptr;
+    const CUgraphNode* nodes = nullptr;
+    const CUgraphEdgeData* edges = nullptr;
+    std::size_t count = 0;
+    cuda().cuStreamGetCaptureInfo(bit_cast<CUstream>(stream), &status, nullptr, &graph, &nodes,
+                                  &edges, &count);
+    return {bit_cast<std::uint64_t>(graph), count != 0 ? bit_cast<std::uint64_t>(nodes[0]) : 0};
+  }
+
   bool is_capturing(StreamId stream) override {
     auto status = CU_STREAM_CAPTURE_STATUS_NONE;
     return cuda().cuStreamIsCapturing(bit_cast<CUstream>(stream), &status) == CUDA_SUCCESS &&

@@ -67,7 +67,10 @@ class Driver {
   virtual Mark mark(StreamId stream) = 0;
   virtual bool is_past(Mark mark) = 0;
   virtual void forget(Mark mark) = 0;
+  virtual bool is_non_blocking(StreamId stream) = 0;
   virtual bool is_capturing(StreamId stream) = 0;
+  // One that the next node of the capture will depend on.
+  virtual NodeOfGraph last_captured(StreamId stream) = 0;
 
   // Asks the driver, then the kernel: device, shared, pageable or nowhere. Slow.
   virtual Where probe(std::uint64_t address) = 0;

@@ -41,7 +41,8 @@ class EntryPoint {
   X(cuGraphDestroy) X(cuGraphExecChildGraphNodeSetParams) X(cuGraphExecKernelNodeSetParams)       \
   X(cuGraphExecUpdate) X(cuGraphKernelNodeSetParams) X(cuKernelGetFunction)                       \
   X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemsetD32Async) X(cuModuleGetFunction)    \
-  X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload)
+  X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuGraphGetEdges)                 \
+  X(cuStreamGetCaptureInfo) X(cuStreamGetFlags)
 // clang-format on
 
 struct EntryPoints {

@@ -1,17 +1,15 @@
 #include "driver/graph_nodes.hpp"
 
 #include <bit>
+#include <span>
+#include <unordered_map>
 
 #include "driver/cuda_driver.hpp"
 #include "driver/entry_points.hpp"
+#include "driver/transfers.hpp"
 
 namespace cuguard::driver {
 namespace {
-
-std::uint64_t address_in(CUmemorytype type, const void* host, CUdeviceptr device) {
-  if (type == CU_MEMORYTYPE_ARRAY) return 0;
-  return type == CU_MEMORYTYPE_HOST ? std::bit_cast<std::uint64_t>(host) : device;
-}
 
 // The program may give either kind of handle as a `func`.
 std::uint64_t code_of(std::uint64_t kernel) {
@@ -31,28 +29,71 @@ std::optional<Parameters> parameters_of(CUgraphNode node, const Getter& get) {
   return get(node, &parameters) == CUDA_SUCCESS ? std::optional(parameters) : std::nullopt;
 }
 
-std::vector<GraphNode> work_of_node(CUgraphNode node) {
+Link link_of(CUgraphNodeType type) {
+  switch (type) {
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+      return {};
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
+      return kWaits;
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
+      return kSignals;
+    default:
+      return kWaitsAndSignals;
+  }
+}
+
+// For any but a child graph.
+GraphNode work_of_node(CUgraphNode node) {
   const EntryPoints& cuda = entry_points();
   const CUgraphNodeType type = type_of(node);
   if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
-    if (const auto launch = launch_of(node)) return {*launch};
+    if (const auto launch = launch_of(node)) return *launch;
   } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
     const auto copy = parameters_of<CUDA_MEMCPY3D>(node, cuda.cuGraphMemcpyNodeGetParams);
-    if (copy) return {work_of(*copy)};
+    if (copy) return work_of(*copy);
   } else if (type == CU_GRAPH_NODE_TYPE_MEMSET) {
     const auto set = parameters_of<CUDA_MEMSET_NODE_PARAMS>(node, cuda.cuGraphMemsetNodeGetParams);
-    if (set) return {work_of(*set)};
+    if (set) return work_of(*set);
   } else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
     const auto block =
         parameters_of<CUDA_MEM_ALLOC_NODE_PARAMS>(node, cuda.cuGraphMemAllocNodeGetParams);
-    if (block) return {{.handle = 0, .allocated = block->dptr}};
+    if (block) return {.handle = 0, .allocated = {block->dptr, block->bytesize}};
   } else if (type == CU_GRAPH_NODE_TYPE_MEM_FREE) {
     const auto block = parameters_of<CUdeviceptr>(node, cuda.cuGraphMemFreeNodeGetParams);
-    if (block) return {{.handle = 0, .freed = *block}};
-  } else if (CUgraph child = child_of(node)) {
-    return work_of(child);
+    if (block) return {.handle = 0, .freed = *block};
   }
-  return {};
+  return {.handle = 0, .link = link_of(type)};
+}
+
+void add_child(std::vector<GraphNode>& all, CUgraph child) {
+  const std::size_t start = all.size();
+  all.push_back({0});
+  GraphNode end{.handle = 0, .after = {start}};
+  for (GraphNode& node : work_of(child)) {
+    for (std::size_t& before : node.after) before += start + 1;
+    node.after.push_back(start);
+    end.after.push_back(all.size());
+    all.push_back(std::move(node));
+  }
+  all.push_back(std::move(end));
+}
+
+// Returns false if the driver does not give them.
+template <class Visit>
+bool for_each_edge(CUgraph graph, Visit visit) {
+  const auto& get_edges = entry_points().cuGraphGetEdges;
+  std::size_t count = 0;
+  if (get_edges(graph, nullptr, nullptr, nullptr, &count) != CUDA_SUCCESS) return false;
+  std::vector<CUgraphNode> from(count);
+  std::vector<CUgraphNode> to(count);
+  std::vector<CUgraphEdgeData> data(count);
+  if (count != 0 && get_edges(graph, from.data(), to.data(), data.data(), &count) != CUDA_SUCCESS) {
+    return false;
+  }
+  for (std::size_t edge = 0; edge < count; ++edge) visit(from[edge], to[edge]);
+  return true;
 }
 
 }  // namespace
@@ -100,13 +141,11 @@ CUgraph child_of(CUgraphNode node) {
 }
 
 GraphNode work_of(const CUDA_MEMCPY3D& copy) {
-  return {.handle = 0,
-          .addresses = {address_in(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
-                        address_in(copy.srcMemoryType, copy.srcHost, copy.srcDevice)}};
+  return {.handle = 0, .transfer = transfer_of(copy)};
 }
 
 GraphNode work_of(const CUDA_MEMSET_NODE_PARAMS& set) {
-  return {.handle = 0, .addresses = {set.dst}};
+  return {.handle = 0, .transfer = transfer_of(set)};
 }
 
 std::vector<CUgraphNode> handles_in(CUgraph graph) {
@@ -119,13 +158,27 @@ std::vector<CUgraphNode> handles_in(CUgraph graph) {
 }
 
 std::vector<GraphNode> work_of(CUgraph graph) {
+  struct Places {
+    std::size_t first;
+    std::size_t last;
+  };
   std::vector<GraphNode> all;
+  std::unordered_map<CUgraphNode, Places> places;
   for (CUgraphNode node : handles_in(graph)) {
-    for (GraphNode& work : work_of_node(node)) {
-      work.handle = std::bit_cast<std::uint64_t>(node);
-      all.push_back(std::move(work));
+    const std::size_t first = all.size();
+    if (CUgraph child = child_of(node)) {
+      add_child(all, child);
+    } else {
+      all.push_back(work_of_node(node));
     }
+    for (GraphNode& work : std::span(all).subspan(first))
+      work.handle = std::bit_cast<std::uint64_t>(node);
+    places[node] = {first, all.size() - 1};
   }
+  const bool has_edges = for_each_edge(graph, [&](CUgraphNode from, CUgraphNode to) {
+    all[places[to].first].after.push_back(places[from].last);
+  });
+  for (GraphNode& work : all) work.link.waits |= !has_edges;
   return all;
 }
 

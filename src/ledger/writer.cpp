@@ -239,7 +239,11 @@ void Writer::owed(SiteId id, int count, std::uint64_t bytes) {
 
 FindingId Writer::add_finding(const Finding& finding) {
   const auto records = records_.lock();
-  const std::tuple key{finding.kind, finding.stack(), finding.site, finding.stack(Role::kernel),
+  const std::tuple key{finding.kind,
+                       finding.stack(),
+                       finding.site,
+                       finding.stack(Role::kernel),
+                       finding.stack(Role::raced),
                        accessed(finding.facts, finding.severity)};
   if (const auto repeat = records->repeats.find(key); repeat != records->repeats.end()) {
     StoredFinding& first = *records->findings[repeat->second - 1];

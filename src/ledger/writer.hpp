@@ -60,7 +60,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
     explicit Records(Storage storage) : appender(std::move(storage)) {}
     Appender appender;
     std::vector<StoredFinding*> findings;
-    std::map<std::tuple<Kind, StackId, SiteId, StackId, std::string>, FindingId> repeats;
+    std::map<std::tuple<Kind, StackId, SiteId, StackId, StackId, std::string>, FindingId> repeats;
     std::set<std::pair<FindingId, Role>> sequels;
     std::map<std::string, StackId> kernel_stacks;  // By their frames.
     std::map<std::pair<TextId, Omission>, KernelNote*> kernels;

@@ -48,7 +48,8 @@ struct Allocate : Demand {
   StreamId stream = 0;        // Zero unless it is stream-ordered.
   std::uint64_t pool = 0;     // Zero for the device's current one.
   std::uint16_t padding = 0;  // Set by checks: the hook asks for this much more.
-  std::uint64_t address = 0;  // Set by the hook, on success.
+  std::uint64_t address = 0;  // Set by the hook, on success; as is this.
+  Pitch pitch = {};
 };
 
 // Told: the program wants one of its next demands to fail, or with zero, none.
@@ -196,6 +197,7 @@ struct Enqueue {
 struct Copy : Enqueue {
   std::span<const Transfer> transfers;
   bool is_blocking = false;
+  bool is_async = true;  // By its name. A memset that is not may still return before it is done.
 };
 
 // Work that runs kernels.
@@ -229,8 +231,50 @@ struct ContextIdle {
   ContextId context;
 };
 
-// Told: the host has waited for an event.
-struct EventDone {};
+// Told: the host has found an event complete.
+struct EventDone {
+  std::uint64_t event;
+};
+
+// The order of work. All of these are told, but for a host function.
+
+// Work that touches no memory that is known.
+struct Order {
+  StreamId stream;
+  Link link = {};
+};
+
+// All later work may come after all that is queued.
+struct Barrier {};
+
+struct RecordEvent {
+  std::uint64_t event;
+  StreamId stream;
+};
+
+struct AwaitEvent {
+  std::uint64_t event;
+  StreamId stream;  // Zero for all of a context's.
+};
+
+// Another process can now record it, and wait for it.
+struct ShareEvent {
+  std::uint64_t event;
+};
+
+struct HostFunction {
+  StreamId stream;
+  std::uint64_t ticket = 0;  // Set by checks: the hook tells of the function's end with this.
+};
+struct HostFunctionEnded {
+  std::uint64_t ticket;
+};
+
+// A library's handle is to use this stream.
+struct SetStream {
+  Handle handle;
+  StreamId stream;
+};
 
 // Device code. All of these are told.
 
@@ -275,6 +319,9 @@ struct EndCapture {
   std::uint64_t target = 0;  // Set by checks.
 };
 
+// Told: the call has added one that touches memory.
+struct AddNode : NodeOfGraph {};
+
 // Told: an executable graph was made or updated from a graph.
 struct Instantiate {
   std::uint64_t executable;
@@ -307,10 +354,22 @@ struct Enter {
   bool is_counted = false;  // Set by checks.
 };
 
+// What a call queues, and where.
+struct LibraryWork {
+  Handle owner = {};    // If it has one, that gives the stream.
+  StreamId stream = 0;  // Zero if it queues nothing.
+  bool may_wait = false;
+  std::uint64_t result = 0;  // It waits for this, unless it is on the device.
+  // Set by checks.
+  boost::container::small_vector<Touch, 6> touches = {};
+  std::uint64_t captured_before = 0;
+};
+
 struct Compute : Enter {
   std::span<const Operand> operands;
   std::span<const Handle> descriptors;  // Those that must have been set.
   ShapeReader shape_of;
+  LibraryWork work = {};
 };
 
 // Runs a plan of cuDNN's backend API.
@@ -318,6 +377,7 @@ struct Execute : Enter {
   std::uint64_t plan;
   std::uint64_t pack;
   std::function<std::uint64_t()> workspace_size;
+  LibraryWork work = {};
 };
 
 // Told: the call has filled a descriptor in.
@@ -344,7 +404,8 @@ struct Attribute {
     pack_pointers,
     overridden_ids,  // The pack gives these tensors other shapes than the plan's.
     workspace,
-    parts,  // The descriptors that it is built from.
+    parts,    // The descriptors that it is built from.
+    outputs,  // Those of an operation's parts that it writes.
   };
 
   std::uint64_t descriptor;

@@ -89,6 +89,20 @@ enum class Fact : std::uint16_t {
   // The simulated device.
   is_endless,       // The kernel was stopped.
   unmodelled_call,  // Which the finding may follow from.
+
+  // The later operation of a race, which also has a call and may have a kernel; and the earlier.
+  work,    // A Work.
+  action,  // An Action.
+  stream,  // A StreamKind.
+  stream_setter,
+  raced_call,
+  raced_kernel,
+  raced_work,
+  raced_action,
+  raced_stream,
+  raced_stream_setter,
+  is_recorded_early,  // The later one waits for an event from before the earlier.
+  is_within_graph,
 };
 
 // What an address or a handle was used as.

@@ -17,8 +17,18 @@ using SiteId = std::uint32_t;
 using FindingId = std::uint32_t;
 
 // What a stack is to a finding. Stored in ledgers: append, never reorder.
-enum class Role : std::uint8_t { here, freed, allocated, launched, kernel };
-inline constexpr std::size_t kRoleCount = 5;
+enum class Role : std::uint8_t {
+  here,
+  freed,
+  allocated,
+  launched,
+  kernel,
+  stream,  // Where it was made.
+  raced,   // The earlier operation of a race, with its graph's launch and its stream.
+  raced_launched,
+  raced_stream,
+};
+inline constexpr std::size_t kRoleCount = 9;
 
 // What one site held when an allocation failed.
 struct Holding {
@@ -50,7 +60,7 @@ struct Finding {
   std::vector<Holding> holdings;
 };
 
-// Tells apart the findings of one line of a kernel. Empty for others.
+// Tells apart the findings of one line of a kernel, and the races of two calls. Empty for others.
 std::string accessed(const Facts& facts, Severity severity);
 
 }  // namespace cuguard

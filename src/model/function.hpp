@@ -35,6 +35,7 @@ struct Api {
   std::string_view vendor = {};
   const char* status_namer = nullptr;    // Its `const char* (Status)` function.
   const char* version_getter = nullptr;  // Its `Status (int*)` function.
+  std::string_view stream_setter = {};
 };
 
 struct Callee {
@@ -52,10 +53,13 @@ namespace apis {
 inline constexpr Api driver{Layer::driver, 400, 801};
 inline constexpr Api runtime{Layer::runtime,         400, 801, {}, "cudaGetErrorName",
                              "cudaRuntimeGetVersion"};
-inline constexpr Api cudnn{Layer::library, 2000, 3000, "cuDNN", "cudnnGetErrorString"};
-inline constexpr Api cublas{Layer::library, 1, 15, "cuBLAS", "cublasLtGetStatusName"};
-inline constexpr Api cufft{Layer::library, 1, 16, "cuFFT"};
-inline constexpr Api curand{Layer::library, 101, 204, "cuRAND"};
+inline constexpr Api cudnn{Layer::library,  2000, 3000, "cuDNN", "cudnnGetErrorString", nullptr,
+                           "cudnnSetStream"};
+inline constexpr Api cublas{Layer::library,   1, 15, "cuBLAS", "cublasLtGetStatusName", nullptr,
+                            "cublasSetStream"};
+inline constexpr Api cufft{Layer::library, 1, 16, "cuFFT", nullptr, nullptr, "cufftSetStream"};
+inline constexpr Api curand{Layer::library,   101, 204, "cuRAND", nullptr, nullptr,
+                            "curandSetStream"};
 inline constexpr Api cusparse{Layer::library, 1, 10, "cuSPARSE", "cusparseGetErrorName"};
 inline constexpr Api cusolver{Layer::library, 1, 9, "cuSOLVER"};
 inline constexpr Api nvrtc{Layer::library, 4, -1, "NVRTC"};

@@ -32,6 +32,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::gpu_fault, "gpu-fault", Severity::error},
     {Kind::misaligned_access, "misaligned-access", Severity::error},
     {Kind::uninitialized_read, "uninitialized-read", Severity::error},
+    {Kind::stream_race, "stream-race", Severity::error},
 });
 
 }  // namespace

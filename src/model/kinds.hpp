@@ -36,6 +36,7 @@ enum class Kind : std::uint8_t {
   gpu_fault,
   misaligned_access,
   uninitialized_read,
+  stream_race,
 };
 
 struct KindInfo {

@@ -14,4 +14,28 @@ std::uint64_t Shape::bytes() const {
   return dimensions.empty() ? 0 : ((strides.empty() ? packed : last + 1) * element_bits + 7) / 8;
 }
 
+Touch touch_of(const Transfer& transfer, const Side& side, Action action) {
+  const Range first{side.address + side.offset, transfer.width};
+  std::array<Rows::Repeat, 2> repeats{
+      {{transfer.height, side.pitch}, {transfer.depth, side.slice_pitch}}};
+  return {Rows::of(first, repeats).value_or(Rows(first)), action};
+}
+
+Touch touch_of(const Operand& operand, const Shape& shape) {
+  const Range whole{operand.address, shape.dimensions.empty() ? operand.bytes : shape.bytes()};
+  const Touch touch{Rows(whole), operand.action, operand.share};
+  if (whole.size == 0 || shape.strides.empty()) return touch;
+  const std::uint64_t element = shape.element_bits / 8;
+  boost::container::small_vector<Rows::Repeat, 5> repeats;
+  for (std::size_t i = 0; i < std::min(shape.dimensions.size(), shape.strides.size()); ++i) {
+    repeats.push_back(
+        {static_cast<std::uint64_t>(shape.dimensions[i]), shape.strides[i] * element});
+  }
+  const std::optional<Rows> rows =
+      element != 0 ? Rows::of({whole.address, element}, {repeats.data(), repeats.size()})
+                   : std::nullopt;
+  return rows ? Touch{*rows, touch.action, touch.share}
+              : Touch{touch.rows, touch.action, std::max(touch.share, Share::some)};
+}
+
 }  // namespace cuguard

@@ -9,6 +9,7 @@
 
 #include "model/kernel_checks.hpp"
 #include "model/resource.hpp"
+#include "model/stream_checks.hpp"
 
 namespace cuguard {
 
@@ -56,7 +57,10 @@ struct Transfer {
   std::uint64_t height = 1;
   std::uint64_t depth = 1;
   bool is_memset = false;
+  bool reads_early = false;  // Its source is not read in the order of its stream.
 };
+
+Touch touch_of(const Transfer& transfer, const Side& side, Action action);
 
 struct Shape {
   using Sizes = boost::container::small_vector<std::int64_t, 5>;
@@ -75,11 +79,6 @@ struct Shape {
   [[nodiscard]] std::uint64_t bytes() const;
 };
 
-struct Range {
-  std::uint64_t address = 0;
-  std::uint64_t size = 0;
-};
-
 // A tensor, a matrix, a vector or a workspace that a library call is given.
 struct Operand {
   std::string_view name;
@@ -91,7 +90,13 @@ struct Operand {
   std::string_view step_name = {};  // Such as "lda".
   std::int64_t step = 0;
   Range scalar = {};  // It goes unread if this is zero. The size is zero if it is not known.
+  Action action = Action::reads;
+  Share share = Share::all;
+  bool may_be_hosts = false;
 };
+
+// `shape` stands for the operand's own. The rows are empty if their size is not known.
+Touch touch_of(const Operand& operand, const Shape& shape);
 
 // The driver takes either a pointer to each argument, or all of them in one buffer.
 struct Arguments {
@@ -108,17 +113,25 @@ struct Substitute {
   boost::container::small_vector<std::uint64_t, 24> words = {};
 };
 
-// A node of a graph that touches memory. The nodes of a child graph have the handle of its node.
+// A node of a graph. A child graph has one for its start, its own, and one for its end, all with
+// the handle of its node.
 struct GraphNode {
   std::uint64_t handle;
   std::uint64_t kernel = 0;
   Arguments arguments = {};
-  std::uint64_t code = 0;                     // The kernel's module or library.
-  std::vector<std::uint64_t> addresses = {};  // Of a copy or memset.
-  std::uint64_t allocated = 0;                // The block that it makes,
-  std::uint64_t freed = 0;                    // or frees.
+  std::uint64_t code = 0;  // The kernel's module or library.
+  std::optional<Transfer> transfer = {};
+  Range allocated = {};     // The block that it makes,
+  std::uint64_t freed = 0;  // or frees.
   Geometry geometry = {};
-  ContextId context = 0;  // The kernel's, if it is known.
+  ContextId context = 0;                // The kernel's, if it is known.
+  std::vector<std::size_t> after = {};  // The nodes that it depends on, by their places.
+  Link link = {};
+};
+
+struct NodeOfGraph {
+  std::uint64_t graph = 0;
+  std::uint64_t node = 0;
 };
 
 }  // namespace cuguard

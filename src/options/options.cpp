@@ -60,12 +60,15 @@ void fail_allocation(Options& options, std::string_view value) {
   }
 }
 
-constexpr std::array<std::string_view, 3> kKernelChecks{"off", "on", "all"};
+using Levels = std::array<std::string_view, 3>;
+constexpr Levels kKernelChecks{"off", "on", "all"};
+constexpr Levels kStreamChecks{"off", "on", "strict"};
 
-void kernels(Options& options, std::string_view value) {
-  const auto* found = std::ranges::find(kKernelChecks, to_kebab_case(value));
-  if (found == kKernelChecks.end()) throw Error("takes off, on or all");
-  options.kernels = static_cast<KernelChecks>(found - kKernelChecks.begin());
+template <auto kMember, const Levels& kLevels>
+void level(Options& options, std::string_view value) {
+  const auto* found = std::ranges::find(kLevels, to_kebab_case(value));
+  if (found == kLevels.end()) throw Error("takes {}, {} or {}", kLevels[0], kLevels[1], kLevels[2]);
+  options.*kMember = static_cast<std::decay_t<decltype(options.*kMember)>>(found - kLevels.begin());
 }
 
 void tool(Options& options, std::string_view value) {
@@ -118,7 +121,9 @@ constexpr auto kOptions = std::to_array<Option>({
   {"passive", "", kRunScope, "only observe: no quarantine, red zones or checks in kernels, every call forwarded",
    flag<&Options::passive>},
   {"kernels", "off|on|all", kRunScope, "check accesses inside kernels (default on); all: also through pointers that they load",
-   kernels},
+   level<&Options::kernels, kKernelChecks>},
+  {"streams", "off|on|strict", kRunScope, "find races between streams (default on); strict: also warn where the bytes are not known",
+   level<&Options::streams, kStreamChecks>},
   {"uninitialized", "", kRunScope, "fill new device memory with a pattern, and report reads of it",
    flag<&Options::uninitialized>},
   {"halt-on-error", "", kRunScope, "trap at the first error, for a debugger",
@@ -232,13 +237,14 @@ std::string process_options_text(const Options& options) {
   std::string text = fmt::format(
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
-      "uninitialized={} emulate={} emulate-limit={}",
+      "uninitialized={} emulate={} emulate-limit={} streams={}",
       quoted(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, options.leak_check ? "full" : "no",
       options.fail_on_warning ? "warning" : "error",
       kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized,
-      options.emulate, options.emulate_limit);
+      options.emulate, options.emulate_limit,
+      kStreamChecks.at(static_cast<std::size_t>(options.streams)));
   if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/kernel_checks.hpp"
+#include "model/stream_checks.hpp"
 
 namespace cuguard {
 
@@ -36,6 +37,7 @@ struct Options {
   std::uint64_t emulate_limit = 1'000'000'000;
   bool passive = false;
   KernelChecks kernels = KernelChecks::on;
+  StreamChecks streams = StreamChecks::on;
   bool uninitialized = false;
   bool halt_on_error = false;
   bool python_stacks = true;

@@ -95,8 +95,9 @@ Builder::Key Builder::key_of(const Entry& entry) {
     // One line of a program may grow a framework's pool by several of the framework's paths.
     std::erase_if(frames, [](const Frame* frame) { return is_installed(*frame); });
   }
-  const Frames& in_kernel = finding.stack_of(Role::kernel).shown;
-  frames.insert(frames.end(), in_kernel.begin(), in_kernel.end());
+  for (const Role role : {Role::kernel, Role::raced}) {
+    std::ranges::copy(finding.stack_of(role).shown, std::back_inserter(frames));
+  }
   const Facts& facts = entry.found.facts;
   if (finding.api.empty()) {
     return {finding.kind, std::move(frames), accessed(facts, finding.severity)};

@@ -13,8 +13,9 @@ namespace cuguard::report {
 namespace {
 
 // By Role.
-constexpr std::array<std::string_view, kRoleCount> kFields{"stack", "freed_at", "allocated_at",
-                                                           "launched_at", "kernel_stack"};
+constexpr std::array<std::string_view, kRoleCount> kFields{
+    "stack",          "freed_at",   "allocated_at",      "launched_at",         "kernel_stack",
+    "stream_made_at", "raced_with", "raced_launched_at", "raced_stream_made_at"};
 
 std::string describe_findings(const Report& report) {
   const std::uint64_t errors = report.count(Severity::error);
@@ -112,10 +113,13 @@ std::vector<TitledStack> stacks_of(const Finding& finding) {
   add(Role::here, finding.stack);
   // In the order in which they are of use.
   const bool is_overrun = finding.kind == Kind::buffer_overrun;
-  for (const Role role : {is_overrun ? Role::allocated : Role::freed,
-                          is_overrun ? Role::freed : Role::allocated, Role::launched}) {
-    add(role, &finding.stack_of(role));
+  std::vector roles{is_overrun ? Role::allocated : Role::freed,
+                    is_overrun ? Role::freed : Role::allocated, Role::launched};
+  if (finding.kind == Kind::stream_race) {
+    roles = {Role::launched,       Role::stream,       Role::raced,
+             Role::raced_launched, Role::raced_stream, Role::allocated};
   }
+  for (const Role role : roles) add(role, &finding.stack_of(role));
   if (!finding.failed_at.empty()) {
     stacks.push_back(
         {"in a run where this allocation was made to fail", "failed_at", finding.failed_at[0]});

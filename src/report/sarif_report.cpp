@@ -99,8 +99,9 @@ class Locations {
 
 Json result_of(const Finding& finding, const Locations& locations) {
   const std::string fingerprint =
-      fmt::format("{}{}{}", name_of(finding.kind), stable_signature(*finding.stack, true),
-                  stable_signature(finding.stack_of(Role::kernel), true));
+      fmt::format("{}{}{}{}", name_of(finding.kind), stable_signature(*finding.stack, true),
+                  stable_signature(finding.stack_of(Role::kernel), true),
+                  stable_signature(finding.stack_of(Role::raced), true));
   Json result{{"ruleId", name_of(finding.kind)},
               {"ruleIndex", static_cast<int>(finding.kind)},
               {"level", name_of(finding.severity)},

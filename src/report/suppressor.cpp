@@ -14,6 +14,7 @@ constexpr std::string_view kAnyName = "*";
 
 // For an overrun inside a kernel, also the stack at which a red zone would have shown it.
 std::vector<const Stack*> stacks_to_match(const Finding& finding) {
+  if (finding.kind == Kind::stream_race) return {finding.stack, &finding.stack_of(Role::raced)};
   if (!finding.other_stacks.contains(Role::kernel)) return {finding.stack};
   std::vector stacks{finding.stack, &finding.stack_of(Role::kernel)};
   if (finding.kind == Kind::buffer_overrun) {

@@ -81,6 +81,7 @@ checks::Settings settings_from(const Options& options) {
           .failing_allocation = options.fail_allocation,
           .failing_site = options.fail_site,
           .kernels = options.passive || !runs_kernels ? KernelChecks::off : options.kernels,
+          .streams = options.streams,
           .checks_contents = options.uninitialized && !options.passive,
           .runs_kernels = runs_kernels,
           .is_emulated = options.emulate};

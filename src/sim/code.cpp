@@ -76,8 +76,11 @@ void Module::load(const void* image, std::string_view bytes) {
     layouts.kernels.merge(more.kernels);
     layouts.variables.merge(more.variables);
   }
-  if (!settings().emulates) return;
   if (objects.empty()) objects.push_back(bytes);
+  const std::vector<Image> images = device_code::images_in(objects.front());
+  if (const Image* ptx = best_of(images, true))
+    ptx_architecture = static_cast<int>(ptx->architecture.number);
+  if (!settings().emulates) return;
   try {
     ptx_ = std::make_unique<emulate::Module>(ptx_of(objects));
   } catch (const Error& error) {

@@ -8,6 +8,15 @@ using namespace cuguard::sim;
 
 namespace {
 
+// Nothing for a function that takes no stream.
+using Queue = std::optional<cudaStream_t>;
+
+// Calls the driver's function that takes a stream only if the runtime's does.
+template <auto kPlain, auto kAsync, class... Given>
+CUresult on(Queue stream, Given... given) {
+  return stream ? kAsync(given..., *stream) : kPlain(given...);
+}
+
 CUmemorytype type_of(cudaMemcpyKind kind, bool is_destination) {
   if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
   const bool is_device = kind == cudaMemcpyDeviceToDevice ||
@@ -34,7 +43,7 @@ CopySide in_array(cudaArray_const_t array, std::size_t x, std::size_t y, std::si
           z};
 }
 
-int copy_shape(const CUDA_MEMCPY3D& shape, cudaMemcpyKind kind, cudaStream_t stream) {
+int copy_shape(const CUDA_MEMCPY3D& shape, cudaMemcpyKind kind, Queue stream) {
   if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   const auto is_too_narrow = [&](const CopySide& side) {
     return shape.Height > 1 && side.type != CU_MEMORYTYPE_ARRAY && side.pitch < shape.WidthInBytes;
@@ -42,28 +51,29 @@ int copy_shape(const CUDA_MEMCPY3D& shape, cudaMemcpyKind kind, cudaStream_t str
   if (is_too_narrow(destination_of(shape)) || is_too_narrow(source_of(shape))) {
     return cudaErrorInvalidPitchValue;
   }
-  return cuMemcpy3DAsync(&shape, stream);
+  return on<cuMemcpy3D, cuMemcpy3DAsync>(stream, &shape);
 }
 
 int copy(void* destination, const void* source, std::size_t size, cudaMemcpyKind kind,
-         cudaStream_t stream) {
+         Queue stream) {
   if (size == 0) return cudaSuccess;
   switch (kind) {
     case cudaMemcpyHostToDevice:
-      return cuMemcpyHtoDAsync(address_of(destination), source, size, stream);
+      return on<cuMemcpyHtoD, cuMemcpyHtoDAsync>(stream, address_of(destination), source, size);
     case cudaMemcpyDeviceToHost:
-      return cuMemcpyDtoHAsync(destination, address_of(source), size, stream);
+      return on<cuMemcpyDtoH, cuMemcpyDtoHAsync>(stream, destination, address_of(source), size);
     case cudaMemcpyDeviceToDevice:
-      return cuMemcpyDtoDAsync(address_of(destination), address_of(source), size, stream);
+      return on<cuMemcpyDtoD, cuMemcpyDtoDAsync>(stream, address_of(destination),
+                                                 address_of(source), size);
     case cudaMemcpyDefault:
-      return cuMemcpyAsync(address_of(destination), address_of(source), size, stream);
+      return on<cuMemcpy, cuMemcpyAsync>(stream, address_of(destination), address_of(source), size);
     default:
       return copy_shape(make_copy(to(destination, kind), from(source, kind), size), kind, stream);
   }
 }
 
 int copy_symbol(const void* symbol, void* other, bool is_to_symbol, std::size_t size,
-                std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+                std::size_t offset, cudaMemcpyKind kind, Queue stream) {
   std::size_t symbol_size = 0;
   auto* variable = reinterpret_cast<char*>(find_variable(symbol, symbol_size));
   if (variable == nullptr) return cudaErrorInvalidSymbol;
@@ -84,11 +94,12 @@ std::size_t element_size(cudaArray_t handle) {
   return size;
 }
 
-CUresult set_3d(const cudaPitchedPtr& memory, int value, cudaExtent extent, cudaStream_t stream) {
+CUresult set_3d(const cudaPitchedPtr& memory, int value, cudaExtent extent, Queue stream) {
   CUresult status = CUDA_SUCCESS;
   for (std::size_t z = 0; z < extent.depth && status == CUDA_SUCCESS; ++z) {
-    status = cuMemsetD2D8Async(address_of(memory.ptr) + z * memory.pitch * memory.ysize,
-                               memory.pitch, value, extent.width, extent.height, stream);
+    status = on<cuMemsetD2D8, cuMemsetD2D8Async>(
+        stream, address_of(memory.ptr) + z * memory.pitch * memory.ysize, memory.pitch, value,
+        extent.width, extent.height);
   }
   return status;
 }
@@ -123,19 +134,20 @@ CUDA_MEMCPY3D cuguard::sim::shape_of(void* destination, const void* source, std:
 #define CUGUARD_UNPACK(...) __VA_ARGS__
 
 // Defines a function and its Async twin, whose last parameter is `stream`.
-#define CUGUARD_FORWARD_BOTH(function, parameters, call)                                   \
-  CUGUARD_FORWARD(function##Async, (CUGUARD_UNPACK parameters, cudaStream_t stream), call) \
-  cudaError_t function parameters {                                                        \
-    cudaStream_t stream = nullptr;                                                         \
-    return run([&] { return call; });                                                      \
+#define CUGUARD_FORWARD_BOTH(function, parameters, ...)                              \
+  CUGUARD_FORWARD(function##Async, (CUGUARD_UNPACK parameters, cudaStream_t stream), \
+                  (__VA_ARGS__))                                                     \
+  cudaError_t function parameters {                                                  \
+    const Queue stream;                                                              \
+    return run([&] { return __VA_ARGS__; });                                         \
   }
 
 CUGUARD_FORWARD_BOTH(cudaMemcpy,
                      (void* destination, const void* source, size_t size, cudaMemcpyKind kind),
                      copy(destination, source, size, kind, stream))
 CUGUARD_FORWARD_BOTH(cudaMemcpyPeer, (void* destination, int, const void* source, int, size_t size),
-                     cuMemcpyPeerAsync(address_of(destination), nullptr, address_of(source),
-                                       nullptr, size, stream))
+                     on<cuMemcpyPeer, cuMemcpyPeerAsync>(stream, address_of(destination), nullptr,
+                                                         address_of(source), nullptr, size))
 CUGUARD_FORWARD_BOTH(cudaMemcpyToSymbol,
                      (const void* symbol, const void* source, size_t size, size_t offset,
                       cudaMemcpyKind kind),
@@ -166,9 +178,10 @@ CUGUARD_FORWARD_BOTH(cudaMemcpy2DFromArray,
 CUGUARD_FORWARD_BOTH(cudaMemcpy3D, (const cudaMemcpy3DParms* parameters),
                      copy_shape(shape_of(*parameters), parameters->kind, stream))
 CUGUARD_FORWARD_BOTH(cudaMemset, (void* pointer, int value, size_t size),
-                     cuMemsetD8Async(address_of(pointer), value, size, stream))
+                     on<cuMemsetD8, cuMemsetD8Async>(stream, address_of(pointer), value, size))
 CUGUARD_FORWARD_BOTH(cudaMemset2D,
                      (void* pointer, size_t pitch, int value, size_t width, size_t height),
-                     cuMemsetD2D8Async(address_of(pointer), pitch, value, width, height, stream))
+                     on<cuMemsetD2D8, cuMemsetD2D8Async>(stream, address_of(pointer), pitch, value,
+                                                         width, height))
 CUGUARD_FORWARD_BOTH(cudaMemset3D, (cudaPitchedPtr memory, int value, cudaExtent extent),
                      set_3d(memory, value, extent, stream))

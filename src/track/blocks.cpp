@@ -36,6 +36,7 @@ Item& Blocks::add(const Extent& extent, const SiteKey& key, bool is_new) {
   item.size = extent.size;
   item.context = extent.context;
   item.padding = extent.padding;
+  item.pitch = extent.pitch;
   item.is_in_pool = key.resource == &resources::stream_ordered_memory ||
                     key.resource == &resources::host_pool_memory;
   if (!is_reused) blocks_.insert(item);
@@ -121,7 +122,8 @@ bool Blocks::restore(const Item& item) {
     block->state = State::freed;
     return false;
   }
-  Item& restored = add({item.address, item.size, item.context, item.padding}, item.key(), false);
+  Item& restored =
+      add({item.address, item.size, item.context, item.padding, item.pitch}, item.key(), false);
   restored.zone = item.zone;
   restored.is_exported = item.is_exported;
   if (!item.is_owed) sites_.settle(restored);

@@ -15,6 +15,7 @@ struct Extent {
   std::uint64_t size = 0;
   std::uint64_t context = 0;
   std::uint16_t padding = 0;
+  Pitch pitch = {};
 };
 
 enum class Outcome {

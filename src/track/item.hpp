@@ -6,6 +6,7 @@
 
 #include <list>
 #include "model/recorder.hpp"
+#include "model/rows.hpp"
 
 namespace cuguard::track {
 
@@ -59,6 +60,7 @@ struct Item {
   Item* older = nullptr;
   Item* newer = nullptr;
   CallSite freed;
+  Pitch pitch;
 
   [[nodiscard]] std::uint64_t end() const { return address + size; }
   [[nodiscard]] std::uint64_t padded_end() const { return end() + padding; }

@@ -11,8 +11,9 @@ namespace cuguard::track {
 
 struct Object : Item {
   bool is_described = false;
-  bool is_blamed = false;   // Its being undescribed has been reported.
-  std::uint32_t users = 0;  // Threads that are inside it.
+  bool is_blamed = false;           // Its being undescribed has been reported.
+  std::uint32_t users = 0;          // Threads that are inside it.
+  StreamId stream = kLegacyStream;  // Of a library's handle.
 };
 
 class Objects {

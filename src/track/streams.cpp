@@ -14,7 +14,15 @@ constexpr StreamId kOfAThread = StreamId{1} << 63;
 }  // namespace
 
 StreamId unique_id(StreamId stream) {
-  return stream == kPerThreadStream ? kOfAThread | gettid() : stream;
+  if (stream != kPerThreadStream) return stream;
+  // A process that is forked once this is set cannot use CUDA.
+  static constinit thread_local StreamId own = 0;
+  if (own == 0) own = kOfAThread | gettid();
+  return own;
+}
+
+bool is_of_an_ended_thread(StreamId id) {
+  return (id & kOfAThread) != 0 && tgkill(getpid(), static_cast<pid_t>(id & ~kOfAThread), 0) != 0;
 }
 
 std::optional<std::uint64_t> Streams::end_capture(StreamId stream) {
@@ -24,10 +32,8 @@ std::optional<std::uint64_t> Streams::end_capture(StreamId stream) {
 }
 
 std::size_t Streams::drop_streams_of_ended_threads() {
-  return std::erase_if(captures_, [](const auto& capture) {
-    return (capture.first & kOfAThread) != 0 &&
-           tgkill(getpid(), static_cast<pid_t>(capture.first & ~kOfAThread), 0) != 0;
-  });
+  return std::erase_if(captures_,
+                       [](const auto& capture) { return is_of_an_ended_thread(capture.first); });
 }
 
 std::size_t Streams::clear() { return std::exchange(captures_, {}).size(); }

@@ -10,6 +10,7 @@ namespace cuguard::track {
 
 // The same stream's id in any thread: the per-thread stream has one handle, and is one for each.
 StreamId unique_id(StreamId stream);
+bool is_of_an_ended_thread(StreamId id);
 
 // Streams are given by their handles, as the calling thread sees them.
 class Streams {

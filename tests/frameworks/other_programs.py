@@ -53,6 +53,22 @@ def cupy_libraries():
     return len(results)
 
 
+def cupy_streams():
+    import cupy
+
+    # Each array is a block of its own, and one of these is all of it.
+    cupy.cuda.set_allocator(cupy.cuda.MemoryAsyncPool().malloc)
+    first, second = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    total = 0.0
+    for number in range(8):
+        with first:
+            matrix = cupy.full((64, 64), number, "f")
+            second.wait_event(first.record())
+        with second:
+            total += float(cupy.fft.fft(matrix @ matrix.copy()).real.sum())
+    return total
+
+
 def cupy_raw_leak():
     import cupy
 

@@ -123,6 +123,31 @@ def profiler():
     return len(on_gpu)
 
 
+def side_streams():
+    model = nn.Sequential(nn.Conv2d(3, 32, 3), nn.Flatten(), nn.Linear(32 * 62 * 62, 8)).cuda()
+    uploads = torch.cuda.Stream()
+
+    def prefetched():
+        for batch in torch.randn(12, 64, 3, 64, 64).pin_memory():
+            with torch.cuda.stream(uploads):
+                inputs = batch.cuda(non_blocking=True)
+            torch.cuda.current_stream().wait_stream(uploads)
+            inputs.record_stream(torch.cuda.current_stream())
+            yield inputs
+
+    torch.backends.cudnn.deterministic = True
+    return train(model, prefetched())
+
+
+def forgets_to_wait():
+    weights = torch.randn(64, 64).cuda()
+    batch = torch.randn(64, 64).pin_memory()
+    weights @ weights
+    with torch.cuda.stream(torch.cuda.Stream()):
+        inputs = batch.cuda(non_blocking=True)  # => raced
+    return (inputs @ weights).shape  # => stream-race
+
+
 def keeps_outputs():
     model = small_model()
     inputs = torch.randn(16384, 64).cuda()

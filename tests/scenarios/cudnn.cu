@@ -348,3 +348,28 @@ SIMULATED_SCENARIO(sequences_have_the_size_of_their_descriptors) {
   cudnnDestroySeqDataDescriptor(words);
   cudnnDestroyRNNDataDescriptor(steps);
 }
+
+SCENARIO(a_layer_runs_on_the_stream_of_its_handle) {
+  const Layer layer;
+  const Stream own;
+  const Stream other;
+  cudnnSetStream(layer.h, own);
+  cudaMemsetAsync(layer.x, 0, kBytes, own);
+  CHECK(layer.call(0, layer.y) == CUDNN_STATUS_SUCCESS);
+  cudaDeviceSynchronize();
+  CHECK(layer.call(0, layer.y) == CUDNN_STATUS_SUCCESS);  // => raced
+  cudaMemcpyAsync(layer.small, layer.x, 4, cudaMemcpyDeviceToDevice, other);
+  cudaMemcpyAsync(layer.small, layer.y, 4, cudaMemcpyDeviceToDevice, other);  // => stream-race
+}
+
+GPU_SCENARIO(a_plan_writes_only_its_outputs) {
+  Plan plan;
+  const Array<float> x(64);
+  const Array<float> y(64);
+  const Array<float> copy(1);
+  const Stream other;
+  CHECK(plan.run(x, y) == CUDNN_STATUS_SUCCESS);
+  CHECK(plan.run(x, y) == CUDNN_STATUS_SUCCESS);  // => raced
+  cudaMemcpyAsync(copy, x, 4, cudaMemcpyDeviceToDevice, other);
+  cudaMemcpyAsync(copy, y, 4, cudaMemcpyDeviceToDevice, other);  // => stream-race
+}

@@ -11,13 +11,6 @@ namespace {
 
 constexpr cudaMemLocation kOnDevice{cudaMemLocationTypeDevice, 0};
 
-struct Stream {
-  cudaStream_t handle = nullptr;
-  Stream() { cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking); }
-  ~Stream() { cudaStreamDestroy(handle); }
-  operator cudaStream_t() const { return handle; }
-};
-
 // The work that `body` gives to its stream.
 struct Captured {
   Stream stream;
@@ -27,7 +20,7 @@ struct Captured {
   template <class Body>
   explicit Captured(Body body) {
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
-    body(stream.handle);
+    body(static_cast<cudaStream_t>(stream));
     CHECK(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
     CHECK(cudaGraphInstantiate(&executable, graph, 0) == cudaSuccess);
   }

@@ -173,3 +173,90 @@ SCENARIO(freed_pointers_in_the_other_libraries) {
   cusparseDestroyDnVec(vector);
   cusparseDestroySpMat(matrix);
 }
+
+namespace {
+
+struct Product {
+  Product() { cublasCreate(&blas); }
+  Product(const Product&) = delete;
+  Product& operator=(const Product&) = delete;
+  ~Product() { cublasDestroy(blas); }
+
+  // Four of the eight rows of the result.
+  void run(int first_row, cudaStream_t stream, float factor = 1) const {
+    cublasSetStream(blas, stream);
+    CHECK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 4, 8, 8, &factor, in, 8, in, 8, &factor, out + first_row, 8) ==
+          CUBLAS_STATUS_SUCCESS);
+  }
+
+  cublasHandle_t blas = nullptr;
+  Array<float> in{64};
+  Array<float> out{64};
+  Stream first;
+  Stream second;
+};
+
+}  // namespace
+
+SCENARIO(products_race_only_where_their_rows_meet) {
+  const Product p;
+  p.run(0, p.first);
+  p.run(4, p.second);
+  p.run(4, p.second);  // => raced
+  p.run(1, p.first);   // => stream-race
+}
+
+SCENARIO(an_operand_that_is_scaled_by_zero_is_in_no_race) {
+  const Product p;
+  p.run(0, p.first, 0);
+  cudaMemsetAsync(p.in, 0, 4, p.second);
+}
+
+SCENARIO(the_host_waits_for_a_result_of_its_own) {
+  const Product p;
+  float sum = 0;
+  p.run(0, p.first);
+  cublasSasum(p.blas, 64, p.out, 1, &sum);
+  cudaMemsetAsync(p.out, 0, 4, p.second);
+  cudaDeviceSynchronize();
+  cublasSetPointerMode(p.blas, CUBLAS_POINTER_MODE_DEVICE);
+  cublasSasum(p.blas, 64, p.out, 1, p.in);  // => raced
+  cudaMemsetAsync(p.out, 0, 4, p.second);   // => stream-race
+}
+
+GPU_SCENARIO(captured_products_race) {
+  const Product p;
+  cudaEvent_t event = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaEventCreate(&event);
+  p.run(0, p.first);
+  cudaStreamBeginCapture(p.first, cudaStreamCaptureModeRelaxed);
+  cudaEventRecord(event, p.first);
+  cudaStreamWaitEvent(p.second, event);
+  p.run(0, p.first);  // => raced
+  p.run(4, p.second);
+  p.run(2, p.second);  // => stream-race
+  cudaEventRecord(event, p.second);
+  cudaStreamWaitEvent(p.first, event);
+  CHECK(cudaStreamEndCapture(p.first, &graph) == cudaSuccess && cudaGraphInstantiate(&executable, graph) == cudaSuccess);
+  CHECK(cudaGraphLaunch(executable, p.first) == cudaSuccess);
+  cudaGraphExecDestroy(executable);
+  cudaGraphDestroy(graph);
+  cudaEventDestroy(event);
+}
+
+SCENARIO(a_transform_was_not_given_the_stream_of_its_numbers) {
+  Handles handles;
+  handles.create();
+  const Array<cufftComplex> signal(64);
+  const Stream stream;
+  curandSetStream(handles.generator, stream);
+  for (const bool is_given : {true, false}) {
+    cudaDeviceSynchronize();
+    cufftSetStream(handles.plan, is_given ? static_cast<cudaStream_t>(stream) : nullptr);
+    curandGenerateUniform(handles.generator, &static_cast<cufftComplex*>(signal)->x, 128);  // => raced
+    cufftExecC2C(handles.plan, signal, signal, CUFFT_FORWARD);                              // => stream-race count=1
+  }
+  handles.destroy();
+}

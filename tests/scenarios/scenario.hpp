@@ -1,8 +1,8 @@
 // Small CUDA programs with known findings: `scenarios NAME` runs one.
 //
 // A line that ends in `// => KIND` must get that finding, and nothing else may be an error or a
-// warning. `bytes=N` and `count=N` may follow. `// => made` and `// => released` must be in some
-// finding's allocated_at and freed_at. A line that ends in `// inside` must be in the kernel_stack of
+// warning. `bytes=N` and `count=N` may follow. `// => made`, `// => released` and `// => raced` must be in some
+// finding's allocated_at, freed_at and raced_with. A line that ends in `// inside` must be in the kernel_stack of
 // each finding below it, up to the next such line. `// options: ...` may follow a scenario's name.
 // tests/system/scenarios_test.cpp reads the marks.
 #pragma once
@@ -68,6 +68,20 @@ class Array {
 
  private:
   T* data_;
+};
+
+// Unless it is given other flags, it is not ordered with the default stream.
+class Stream {
+ public:
+  explicit Stream(unsigned flags = cudaStreamNonBlocking) { CHECK(cudaStreamCreateWithFlags(&handle_, flags) == cudaSuccess); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { cudaStreamDestroy(handle_); }
+
+  operator cudaStream_t() const { return handle_; }
+
+ private:
+  cudaStream_t handle_ = nullptr;
 };
 
 [[maybe_unused]] static __global__ void write_bytes(char* out, int count) {

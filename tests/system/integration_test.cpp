@@ -128,7 +128,8 @@ INSTANTIATE_TEST_SUITE_P(
                     "torch_programs data_loader", "torch_programs compiled",
                     "torch_programs cuda_graph", "torch_programs expandable_segments",
                     "torch_programs profiler", "torch_programs libraries",
-                    "torch_programs async_graph", "torch_programs faulthandler_survives",
+                    "torch_programs async_graph", "torch_programs side_streams",
+                    "other_programs cupy_streams", "torch_programs faulthandler_survives",
                     "other_programs cupy_libraries", "other_programs jax_training",
                     "other_programs cupy_maths", "triton_programs products"));
 
@@ -139,6 +140,14 @@ TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
   const Report report = check(program("torch_programs keeps_outputs"), {}, Device::gpu);
   ASSERT_EQ(report.of_kind("growth").size(), 1U) << report.err;
   EXPECT_TRUE(report.of_kind("growth")[0].passes(file, marked_line(file, "growth")));
+}
+
+TEST_F(GpuFrameworkBugs, AProductThatDoesNotWaitForItsInputIsARace) {
+  const std::string file = "tests/frameworks/torch_programs.py";
+  const Report report = check(program("torch_programs forgets_to_wait"), {}, Device::gpu);
+  ASSERT_EQ(report.kinds(), Words{"stream-race"}) << report.err;
+  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "stream-race"))) << report.err;
+  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "raced"), "raced_with"));
 }
 
 TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {

@@ -89,6 +89,7 @@ std::vector<Scenario> all_scenarios(Device device) {
                                            {"objects", each},
                                            {"cudnn", each},
                                            {"edges", each},
+                                           {"streams", each},
                                            {"libraries", {"libraries"}},
                                            {"accesses", {"inside"}},
                                            {"instructions", {"inside"}},
@@ -110,10 +111,15 @@ std::vector<Scenario> all_scenarios(Device device) {
   return all;
 }
 
+// The marks that name another stack of a finding.
+const std::map<std::string, std::string> kOtherStacks{
+    {"made", "allocated_at"}, {"released", "freed_at"}, {"raced", "raced_with"}};
+
 std::size_t count_matches(const Report& report, const Scenario& scenario, const Mark& mark) {
   return std::count_if(report.findings.begin(), report.findings.end(), [&](const Finding& finding) {
-    if (mark.kind == "made") return finding.passes(scenario.file, mark.line, "allocated_at");
-    if (mark.kind == "released") return finding.passes(scenario.file, mark.line, "freed_at");
+    if (kOtherStacks.contains(mark.kind)) {
+      return finding.passes(scenario.file, mark.line, kOtherStacks.at(mark.kind));
+    }
     const auto has_figure = [&](std::string_view name, std::uint64_t value) {
       const auto figure = mark.figures.find(name);
       return figure == mark.figures.end() || figure->second == value;
@@ -146,7 +152,7 @@ TEST_P(Scenarios, GiveTheirFindings) {
       continue;
     }
     const std::size_t matches = count_matches(report, scenario, mark);
-    if (mark.kind == "made" || mark.kind == "released") {
+    if (kOtherStacks.contains(mark.kind)) {
       EXPECT_GE(matches, 1U) << mark.kind << " at line " << mark.line;
       continue;
     }

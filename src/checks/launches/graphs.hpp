@@ -20,7 +20,7 @@ class Graphs {
     for (const GraphNode& node : state.driver.nodes_of(made.graph)) {
       nodes.push_back(read(state, node, node.handle));
     }
-    const std::uint64_t graph = serial_of(state, made.graph);
+    const std::uint64_t graph = state.serial_of({&resources::k_CUgraph, made.graph});
     const auto executables = executables_.lock();
     Executable& known = (*executables)[made.executable];
     if (!made.is_update) known = {.origin = graph};
@@ -103,16 +103,11 @@ class Graphs {
     std::optional<std::uint64_t> sound_at = {};  // Blocks::releases() when nothing was wrong.
   };
 
-  // Unlike its handle, this is never another graph's.
-  static std::uint64_t serial_of(State& state, std::uint64_t graph) {
-    const auto tracker = state.tracker.lock();
-    const track::Object* object = tracker->objects.find({&resources::k_CUgraph, graph});
-    return object != nullptr ? object->serial : 0;
-  }
-
   static Node read(State& state, const GraphNode& node, std::uint64_t handle) {
     Node read{handle, node.code};
-    for (const std::uint64_t address : node.addresses) read.words.push_back({address, 0, true});
+    if (const auto& copy = node.transfer) {
+      read.words = {{copy->destination.address, 0, true}, {copy->source.address, 0, true}};
+    }
     const track::Kernel* kernel = state.kernels.find(node.kernel);
     if (kernel == nullptr || kernel->is_vendors) return read;
     read.kernel = kernel->name;

@@ -12,13 +12,13 @@ namespace cuguard::checks {
 class Operands {
  public:
   // One finding for a call: what else is wrong with it tends to follow from the first.
-  static void before(Call& call, const events::Compute& compute) {
+  static void before(Call& call, events::Compute& compute) {
     if (!call.is_judged() || call.is_explained()) return;
     // With one empty matrix there is nothing to compute, and the others may be anything.
     if (std::ranges::any_of(compute.operands, &Shape::is_empty, &Operand::shape)) return;
     LastShape last;
     for (const Operand& operand : compute.operands) {
-      if (!check(call, operand, compute.shape_of, last)) return;
+      if (!check(call, operand, compute, last)) return;
     }
     for (const Handle& descriptor : compute.descriptors) {
       if (!has_shape(descriptor) && !check_described(call, descriptor, "")) return;
@@ -76,22 +76,23 @@ class Operands {
     return false;
   }
 
-  static bool check(Call& call, const Operand& operand, const events::ShapeReader& shape_of,
-                    LastShape& last) {
+  static bool check(Call& call, const Operand& operand, events::Compute& compute, LastShape& last) {
     const Handle& descriptor = operand.descriptor;
-    if (descriptor.resource == nullptr) return check_operand(call, operand, operand.shape);
+    if (descriptor.resource == nullptr)
+      return check_operand(call, operand, operand.shape, compute.work);
     if (operand.is_optional && (operand.address == 0 || descriptor.value == 0)) return true;
     if (descriptor.value == 0) {
       call.report(
           Finding(Kind::null_argument).with(Use::descriptor).with(Fact::operand, operand.name));
       return false;
     }
-    if (descriptor.value != last.descriptor) last = {descriptor.value, shape_of(descriptor)};
+    if (descriptor.value != last.descriptor)
+      last = {descriptor.value, compute.shape_of(descriptor)};
     const Shape& shape = last.shape;
     if (shape.dimensions.empty()) {
       return operand.is_optional || check_described(call, descriptor, operand.name);
     }
-    return check_operand(call, operand, shape);
+    return check_operand(call, operand, shape, compute.work);
   }
 };
 

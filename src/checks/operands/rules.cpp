@@ -44,16 +44,28 @@ std::optional<Finding> judge(const Operand& operand, const Shape& shape, std::ui
   }
 }
 
+constexpr std::uint64_t kHostPage = 4096;
+
+// Asking takes a system call, and a program passes the same few scalars again and again.
+bool is_pageable(std::uint64_t address, track::Memory& memory) {
+  static constinit thread_local std::uint64_t last_page = UINT64_MAX;
+  if (address / kHostPage != last_page &&
+      (memory.find(address) || memory.probe(address) != Where::pageable || !is_readable(address))) {
+    return false;
+  }
+  last_page = address / kHostPage;
+  return true;
+}
+
 // A scalar on the device cannot be read without waiting. A null operand is taken for its zero.
 bool is_unread(const Operand& operand, const Shape& shape, track::Memory& memory) {
   const Range& scalar = operand.scalar;
   if (scalar.address == 0) return false;
-  if (memory.probe(scalar.address) != Where::pageable || !is_readable(scalar.address)) {
-    return operand.address == 0;
-  }
+  if (!is_pageable(scalar.address, memory)) return operand.address == 0;
   const std::size_t size =
       scalar.size != 0 ? scalar.size : std::max<std::size_t>(shape.element_bits / 8, sizeof(float));
-  return std::string_view(reinterpret_cast<const char*>(scalar.address), size)
+  return std::string_view(reinterpret_cast<const char*>(scalar.address),
+                          std::min(size, kHostPage - scalar.address % kHostPage))
              .find_first_not_of('\0') == std::string_view::npos;
 }
 
@@ -73,12 +85,19 @@ bool is_first_to_outgrow(Call& call, std::uint64_t address, std::uint64_t bytes)
 
 }  // namespace
 
-bool check_operand(Call& call, const Operand& operand, const Shape& shape) {
+bool check_operand(Call& call, const Operand& operand, const Shape& shape,
+                   events::LibraryWork& work) {
   const std::uint64_t bytes = shape.dimensions.empty() ? operand.bytes : shape.bytes();
   // What is empty is never touched, whatever its pointer.
   if (shape.dimensions.empty() ? bytes == 0 : shape.is_empty()) return true;
-  std::optional<Finding> finding = judge(operand, shape, bytes, call.state());
-  if (!finding || is_unread(operand, shape, call.state())) return true;
+  State& state = call.state();
+  std::optional<Finding> finding =
+      operand.may_be_hosts ? std::nullopt : judge(operand, shape, bytes, state);
+  if ((!finding && !state.races) || is_unread(operand, shape, state)) return true;
+  if (!finding) {
+    work.touches.push_back(touch_of(operand, shape));
+    return true;
+  }
   if (finding->kind == Kind::out_of_bounds && !is_first_to_outgrow(call, operand.address, bytes)) {
     return false;
   }

@@ -5,8 +5,9 @@
 
 namespace cuguard::checks {
 
-// Reports what is wrong with it, if anything. Returns false then. `shape` stands for the operand's
-// own, and has no dimensions for a workspace.
-bool check_operand(Call& call, const Operand& operand, const Shape& shape);
+// Reports what is wrong with it and returns false, or adds what it touches to `work`. `shape`
+// stands for the operand's own, and has no dimensions for a workspace.
+bool check_operand(Call& call, const Operand& operand, const Shape& shape,
+                   events::LibraryWork& work);
 
 }  // namespace cuguard::checks

@@ -30,17 +30,17 @@ class VariantPacks {
     const auto all = descriptors_.lock();
     Descriptor* known = find(*all, attribute.descriptor);
     if (known == nullptr) return;
-    if (attribute.name != Name::parts) {
+    if (attribute.name != Name::parts && attribute.name != Name::outputs) {
       known->set(attribute.name, attribute.values);
       return;
     }
     for (const std::uint64_t handle : attribute.values) {
       const Descriptor* part = find(*all, handle);
-      if (part != nullptr && part != known) known->inherit(*part);
+      if (part != nullptr && part != known) known->inherit(*part, attribute.name == Name::outputs);
     }
   }
 
-  void before(Call& call, const events::Execute& execute) {
+  void before(Call& call, events::Execute& execute) {
     if (!call.is_judged() || call.is_explained()) return;
     const auto [pack, tensors, workspace_size] = look_up(execute);
     const Shape unknown = Shape::unknown();
@@ -51,16 +51,25 @@ class VariantPacks {
                             !tensors[i]->shape.dimensions.empty() &&
                             std::ranges::count(pack.overridden, pack.ids[i]) == 0;
       const std::string name = "tensor " + std::to_string(pack.ids[i]);
-      if (!check_operand(call, {name, pack.pointers[i], {}, 0, true},
-                         is_sized ? tensors[i]->shape : unknown)) {
+      const Operand operand{
+          .name = name,
+          .address = pack.pointers[i],
+          .is_optional = true,
+          .action = tensors[i] && tensors[i]->is_output ? Action::writes : Action::reads,
+          .share = tensors[i] ? Share::all : Share::perhaps_none};
+      if (!check_operand(call, operand, is_sized ? tensors[i]->shape : unknown, execute.work))
         return;
-      }
     }
     if (pack.workspace == 0) return;
     const std::uint64_t bytes = workspace_size ? *workspace_size : ask_workspace_size(execute);
     // Other shapes need another workspace.
-    check_operand(call, {"workspace", pack.workspace, {}, bytes},
-                  pack.overridden.empty() || bytes == 0 ? Shape{} : unknown);
+    check_operand(call,
+                  {.name = "workspace",
+                   .address = pack.workspace,
+                   .bytes = bytes,
+                   .action = Action::writes,
+                   .share = Share::perhaps_none},
+                  pack.overridden.empty() || bytes == 0 ? Shape{} : unknown, execute.work);
   }
 
  private:
@@ -74,6 +83,7 @@ class VariantPacks {
     Shape shape;
     bool is_on_host = false;  // Passed by value: its pointer is a host pointer, and rightly so.
     bool is_irregular = false;
+    bool is_output = false;
   };
 
   struct Pack {
@@ -89,9 +99,11 @@ class VariantPacks {
       return found != tensors.end() ? &*found : nullptr;
     }
 
-    void inherit(const Descriptor& part) {
+    void inherit(const Descriptor& part, bool is_output) {
       for (const Tensor& each : part.tensors) {
-        if (tensor(each.id) == nullptr) tensors.push_back(each);
+        const auto found = std::ranges::find(tensors, each.id, &Tensor::id);
+        Tensor& own = found != tensors.end() ? *found : tensors.emplace_back(each);
+        own.is_output |= is_output || each.is_output;
       }
     }
 
@@ -111,7 +123,7 @@ class VariantPacks {
         case Name::pack_pointers: assign(pack.pointers); break;
         case Name::overridden_ids: assign(pack.overridden); break;
         case Name::workspace:     pack.workspace = values[0]; break;
-        case Name::parts:         break;
+        case Name::parts: case Name::outputs: break;
       }
       // clang-format on
     }

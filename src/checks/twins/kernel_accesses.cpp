@@ -15,9 +15,7 @@ void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNod
   const auto twin_for = [&](const GraphNode& node) -> std::shared_ptr<const Twin> {
     const track::Kernel* kernel = state.kernels.find(node.kernel);
     if (kernel == nullptr || kernel->is_vendors) return nullptr;
-    const ContextId context =
-        node.context != 0 ? state.contexts.of(node.context).id.load() : state.current_id();
-    return twins.stock.loaded(context, node.kernel, *kernel);
+    return twins.stock.loaded(state.context_of(node), node.kernel, *kernel);
   };
   const std::shared_ptr<Replay> replay = twins.flights.forget_nodes(executable, changed_node);
   if (std::none_of(nodes.begin(), nodes.end(), twin_for)) return;
@@ -42,45 +40,12 @@ void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNod
 
 }  // namespace
 
-void KernelAccesses::on(Call& call, const events::LoadedCode& loaded) {
-  // Vendors load much code, and their kernels are not checked.
-  if (Twins* twins = call.state().twins.get();
-      twins != nullptr && (loaded.is_lasting || !call.is_vendors())) {
-    twins->sources.add(loaded.code, loaded.image, loaded.is_lasting);
-  }
-}
-
-void KernelAccesses::on(Call& call, const events::LibraryModule& module) {
-  if (const auto& twins = call.state().twins) {
-    twins->sources.add_module(module.module, module.library);
-  }
-}
-
-void KernelAccesses::on(Call& call, const events::LinkInput& input) {
-  if (const auto& twins = call.state().twins; twins && !call.is_vendors()) {
-    twins->sources.add_to_link(input.link, input.image);
-  }
-}
-
-void KernelAccesses::on(Call& call, const events::LinkOutput& output) {
-  if (const auto& twins = call.state().twins) {
-    twins->sources.complete_link(output.link, output.image);
-  }
-}
-
-void KernelAccesses::on(Call& call, const events::LinkEnded& ended) {
-  if (const auto& twins = call.state().twins) twins->sources.forget_link(ended.link);
-}
-
 void KernelAccesses::on(Call& call, const events::ConfiguredKernel& /*change*/) {
   if (const auto& twins = call.state().twins) twins->stock.note_new_attributes();
 }
 
 void KernelAccesses::on(Call& call, const events::UnloadingCode& unload) {
-  Twins* twins = call.state().twins.get();
-  if (twins == nullptr) return;
-  twins->stock.drop_code(unload.code);
-  twins->sources.forget(unload.code);
+  if (const auto& twins = call.state().twins) twins->stock.drop_code(unload.code);
 }
 
 void KernelAccesses::before(Call& call, events::Launch& launch) {
@@ -90,7 +55,7 @@ void KernelAccesses::before(Call& call, events::Launch& launch) {
   twins->stock.let_loads_end();
   const track::Kernel* kernel = call.is_judged() ? state.kernels.find(launch.kernel) : nullptr;
   if (kernel == nullptr) return;
-  const ContextId context = state.context_of(launch.stream).id;
+  const ContextId context = call.context_of(launch.stream);
   if (state.is_capturing(launch.stream)) {
     launch.is_checked_inside = twins->stock.can_have_twin(context, launch.kernel, *kernel);
     if (launch.is_checked_inside) {

@@ -7,11 +7,6 @@ namespace cuguard::checks {
 
 // It is compiled once, with all that it needs of PTX. Its state is State::twins.
 struct KernelAccesses {
-  static void on(Call& call, const events::LoadedCode& loaded);
-  static void on(Call& call, const events::LibraryModule& module);
-  static void on(Call& call, const events::LinkInput& input);
-  static void on(Call& call, const events::LinkOutput& output);
-  static void on(Call& call, const events::LinkEnded& ended);
   static void on(Call& call, const events::ConfiguredKernel& change);
   static void on(Call& call, const events::UnloadingCode& unload);
 

@@ -49,7 +49,7 @@ void Stock::write(Entry& entry, std::uint64_t handle, const track::Kernel& kerne
   if (!traits) return;
   entry.kernel = &kernel;
   entry.original = *traits;
-  const auto [code, source] = sources_.find(traits->code);
+  const auto [code, source] = state_.sources->find(traits->code);
   entry.code = code;
   if (!source) return refuse(entry, Omission::no_ptx, "");
   try {
@@ -57,13 +57,7 @@ void Stock::write(Entry& entry, std::uint64_t handle, const track::Kernel& kerne
         twin::make_twin(source->units_for(*traits), kernel.symbol,
                         {state_.settings.kernels == KernelChecks::all,
                          state_.settings.checks_contents, most_registers_like(traits->registers)});
-    for (const twin::Origin& origin : made.plan.origins) {
-      if (origin.kind == twin::Origin::kParameter &&
-          (origin.parameter >= kernel.parameters.size() ||
-           kernel.parameters[origin.parameter].size != origin.size)) {
-        throw Error("its parameters are not the kernel's");
-      }
-    }
+    require_parameters(made.plan.origins, kernel);
     entry.plan = std::move(made.plan);
     entry.ptx = std::move(made.ptx);
     kernel.idle_parameters = idle_parameters_in(entry.plan);
@@ -101,10 +95,8 @@ void Stock::load(Entry& entry) {
   driver::Code& code = state_.driver.code();
   if (!becomes_idle(entry.context)) return note(entry, Omission::gpu_busy, "");
   for (const twin::Origin& origin : entry.plan.origins) {
-    const bool is_variable = origin.kind == twin::Origin::kVariable;
-    entry.variables.push_back(is_variable ? code.variable_beside(entry.original, origin.symbol)
-                                          : Range{});
-    if (is_variable && entry.variables.back().address == 0) {
+    entry.variables.push_back(variable_of(origin, entry.original, code));
+    if (origin.kind == twin::Origin::kVariable && entry.variables.back().address == 0) {
       return refuse(entry, Omission::hidden_variable, origin.symbol);
     }
   }

@@ -3,16 +3,16 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "checks/sources.hpp"
 #include "checks/twins/inspector.hpp"
-#include "checks/twins/sources.hpp"
 
 namespace cuguard::checks {
 
 // Thread-safe. It tells the host of each kernel that has to do without.
 class Stock {
  public:
-  Stock(State& state, Sources& sources, Inspector& inspector)
-      : state_(state), sources_(sources), inspector_(inspector) {}
+  Stock(State& state, Inspector& inspector)
+      : state_(state), inspector_(inspector), making_(state.sources->reading) {}
 
   // Null if the original has to run. `handle` is the program's for the kernel.
   std::shared_ptr<const Twin> loaded(ContextId context, std::uint64_t handle,
@@ -51,11 +51,10 @@ class Stock {
   void refuse(Entry& entry, Omission omission, std::string_view detail);
 
   State& state_;
-  Sources& sources_;
   Inspector& inspector_;
   std::atomic<std::uint64_t> attributes_ = 1;
   std::atomic<bool> is_loading_ = false;
-  Mutex<Rank::twins> making_;
+  Mutex<Rank::twins>& making_;
   bool is_stuck_ = false;  // The last wait for an idle context was in vain.
   Locked<boost::unordered_flat_map<std::pair<ContextId, std::uint64_t>, std::shared_ptr<Entry>>>
       entries_;

@@ -10,9 +10,8 @@ namespace cuguard::checks {
 class Twins {
  public:
   explicit Twins(State& state)
-      : bounds(state), inspector(state, flights), stock(state, sources, inspector) {}
+      : bounds(state), inspector(state, flights), stock(state, inspector) {}
 
-  Sources sources;
   Flights flights;
   Bounds bounds;
   Inspector inspector;

@@ -189,10 +189,15 @@ Accesses accesses_of(const ptx::Function& function, const Statement& statement) 
   return accesses;
 }
 
+bool is_flag(const ptx::Statement& statement) {
+  constexpr std::array kWords{".volatile", ".relaxed", ".acquire", ".release",
+                              ".mmio",     ".cv",      ".wt",      ".reduce"};
+  return statement.is("atom") || statement.is("red") ||
+         std::ranges::any_of(kWords, [&](std::string_view word) { return statement.has(word); });
+}
+
 bool is_plain_load(const ptx::Statement& statement) {
-  return statement.is("ld") &&
-         std::ranges::none_of(std::array{".volatile", ".relaxed", ".acquire", ".mmio", ".cv"},
-                              [&](std::string_view word) { return statement.has(word); });
+  return statement.is("ld") && !is_flag(statement);
 }
 
 }  // namespace cuguard::twin

@@ -30,6 +30,9 @@ using Accesses = std::vector<Access>;
 // None for one that is not known, or whose memory cannot be checked.
 Accesses accesses_of(const ptx::Function& function, const ptx::Statement& statement);
 
+// Whether it is atomic or volatile, and so is meant to be seen while its kernel runs.
+bool is_flag(const ptx::Statement& statement);
+
 // A load that ptxas may move, repeat or leave out.
 bool is_plain_load(const ptx::Statement& statement);
 

@@ -22,13 +22,6 @@ std::pair<std::string_view, std::string_view> verbs(const Facts& facts) {
   return {"atomically updated", "updated"};
 }
 
-// Of a function's static variable, the symbol has the function too.
-std::string variable_name(const Facts& facts) {
-  const std::string name = demangle(std::string(facts.text(Fact::variable)));
-  const std::size_t scope = name.rfind("::");
-  return scope != std::string::npos ? name.substr(scope + 2) : name;
-}
-
 // What the memory is called in the kernel.
 std::string holder(const Facts& facts) {
   if (facts.has(Fact::variable)) return variable_name(facts);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "report/wording/sentences.hpp"
+#include "text/names.hpp"
 #include "text/quantities.hpp"
 
 namespace cuguard::wording {
@@ -19,6 +20,13 @@ std::string subject(const Facts& facts) {
   return fmt::format("{}{}{} ({}from {})", facts.has(Fact::handle) ? article : "", name,
                      facts.has(Fact::label) ? fmt::format(" '{}'", facts.text(Fact::label)) : "",
                      size != 0 ? format(size) + " " : "", facts.text(Fact::allocated_by));
+}
+
+// Of a function's static variable, the symbol has the function too.
+std::string variable_name(const Facts& facts) {
+  const std::string name = demangle(std::string(facts.text(Fact::variable)));
+  const std::size_t scope = name.rfind("::");
+  return scope != std::string::npos ? name.substr(scope + 2) : name;
 }
 
 std::string earlier_failure(const Facts& facts) {

@@ -8,6 +8,8 @@ namespace cuguard::wording {
 // "device memory (4.0 KiB from cudaMalloc)", "a stream (from cudaStreamCreate)".
 std::string subject(const Facts& facts);
 
+std::string variable_name(const Facts& facts);
+
 // A message about a null pointer, with the failed allocation that it may be from.
 Wording null_pointer(const Facts& facts, const std::string& message);
 
@@ -40,6 +42,9 @@ Wording uninitialized_download(const Finding& finding);
 // kernels.cpp
 Wording kernel_access(const Finding& finding);
 std::string title_in_kernel(const Facts& facts);
+
+// races.cpp
+Wording stream_race(const Finding& finding);
 
 // failures.cpp
 Wording fork_use(const Finding& finding);

@@ -41,6 +41,7 @@ constexpr auto kKinds = std::to_array<Row>({
     {Kind::gpu_fault,              "found at",       gpu_fault},
     {Kind::misaligned_access,      "launched at",    kernel_access},
     {Kind::uninitialized_read,     "called at",      uninitialized_download},
+    {Kind::stream_race,            "queued at",      stream_race},
 });
 // clang-format on
 
@@ -92,9 +93,18 @@ std::string title_of(Kind kind, const Facts& facts, Role role) {
       return kind == Kind::null_argument || kind == Kind::gpu_fault ? "the allocation failed at"
                                                                     : "allocated at";
     case Role::launched:
-      return is_in_kernel ? "its graph was launched at" : "the last kernel has been launched at";
+      return is_in_kernel || kind == Kind::stream_race ? "its graph was launched at"
+                                                       : "the last kernel has been launched at";
     case Role::kernel:
       return title_in_kernel(facts);
+    case Role::stream:
+    case Role::raced_stream:
+      if (facts.has(Fact::is_within_graph)) return "it was captured on a stream made at";
+      return role == Role::stream ? "stream B was made at" : "stream A was made at";
+    case Role::raced:
+      return "it races with";
+    case Role::raced_launched:
+      return "its graph was launched at";
   }
   return std::string(is_in_kernel ? "launched at" : row_of(kind).title);
 }

@@ -85,6 +85,8 @@ class FakeDriver final : public driver::Driver {
     return mark == kAllStreams ? running.empty() : mark != 0 && !running.contains(mark);
   }
   void forget(driver::Mark /*mark*/) override {}
+  bool is_non_blocking(StreamId stream) override { return !blocking.contains(stream); }
+  NodeOfGraph last_captured(StreamId /*stream*/) override { return captured; }
   bool is_capturing(StreamId stream) override { return capturing.contains(stream); }
 
   Where probe(std::uint64_t address) override {
@@ -156,7 +158,9 @@ class FakeDriver final : public driver::Driver {
   std::uint64_t capacity = std::uint64_t{1} << 30;
   std::map<std::uint64_t, Block> blocks;
   std::map<StreamId, ContextId> stream_contexts;
+  std::set<StreamId> blocking;
   std::set<StreamId> capturing;
+  NodeOfGraph captured;
   std::set<ContextId> faulted;
   std::set<driver::Feature> features;
   std::map<std::uint64_t, driver::KernelLayout> kernels;

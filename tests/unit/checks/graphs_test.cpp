@@ -9,7 +9,9 @@ constexpr events::LaunchGraph kLaunchGraph{{{kStream}}, 9};
 
 TEST_F(Graphs, MustNotOutliveTheirMemory) {
   const std::uint64_t block = allocate(8);
-  driver.nodes = {{.handle = 1, .addresses = {block, kHostMemory}}};
+  driver.nodes = {
+      {.handle = 1,
+       .transfer = Transfer{{Declared::device, block}, {Declared::host, kHostMemory}, 8}}};
   tell(events::Instantiate{kLaunchGraph.executable, 5});
   submit(kLaunchGraph);
   free(block);

@@ -7,8 +7,10 @@
 
 #include "device_code/fat_binary.hpp"
 #include "device_code/ptx/unit.hpp"
+#include "device_code/twin/plan.hpp"
 #include "driver/code.hpp"
 #include "os/locked.hpp"
+#include "track/kernel.hpp"
 
 namespace cuguard::checks {
 
@@ -51,6 +53,8 @@ class Sources {
   // The handle by which the program will unload the code, and its source or null.
   std::pair<std::uint64_t, std::shared_ptr<Source>> find(std::uint64_t code);
 
+  Mutex<Rank::twins> reading;  // To be held by whoever uses a Source.
+
  private:
   struct Tables {
     std::unordered_map<std::uint64_t, std::shared_ptr<Source>> by_code;
@@ -62,5 +66,12 @@ class Sources {
 
   Locked<Tables> tables_;
 };
+
+// Throws Error unless the PTX that has these origins takes the kernel's parameters.
+void require_parameters(std::span<const twin::Origin> origins, const track::Kernel& kernel);
+
+// Empty unless it is a variable that the driver names.
+Range variable_of(const twin::Origin& origin, const driver::KernelTraits& kernel,
+                  driver::Code& code);
 
 }  // namespace cuguard::checks

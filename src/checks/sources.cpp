@@ -1,4 +1,4 @@
-#include "checks/twins/sources.hpp"
+#include "checks/sources.hpp"
 
 #include <utility>
 
@@ -124,6 +124,22 @@ std::pair<std::uint64_t, std::shared_ptr<Source>> Sources::find(std::uint64_t co
   const auto tables = tables_.lock();
   if (tables->libraries.contains(code)) code = tables->libraries.at(code);
   return {code, tables->by_code.contains(code) ? tables->by_code.at(code) : nullptr};
+}
+
+void require_parameters(std::span<const twin::Origin> origins, const track::Kernel& kernel) {
+  for (const twin::Origin& origin : origins) {
+    if (origin.kind == twin::Origin::kParameter &&
+        (origin.parameter >= kernel.parameters.size() ||
+         kernel.parameters[origin.parameter].size != origin.size)) {
+      throw Error("its parameters are not the kernel's");
+    }
+  }
+}
+
+Range variable_of(const twin::Origin& origin, const driver::KernelTraits& kernel,
+                  driver::Code& code) {
+  return origin.kind == twin::Origin::kVariable ? code.variable_beside(kernel, origin.symbol)
+                                                : Range{};
 }
 
 }  // namespace cuguard::checks

@@ -1,0 +1,55 @@
+#include "checks/races/detector.hpp"
+
+namespace cuguard::checks {
+
+void Detector::mend(const Conflict& conflict) {
+  const Access& earlier = conflict.earlier;
+  const Access& later = conflict.later;
+  timeline.order_after(later.stamp.lane, earlier.stamp.lane);
+  // It most likely belongs on the other stream, whose next work would then come after it.
+  if (is_default(later.operation.stream.kind) && !is_default(earlier.operation.stream.kind)) {
+    timeline.order_after(earlier.stamp.lane, later.stamp.lane);
+  }
+}
+
+std::vector<Race> Detector::judge() {
+  std::vector<Race> races;
+  for (const Conflict& conflict : conflicts_.take()) {
+    const Access& earlier = conflict.earlier;
+    const Access& later = conflict.later;
+    if (conflict.reads_a_flag()) timeline.complete(earlier.stamp.lane, Knowledge::assumed);
+    if (timeline.is_complete(earlier.stamp) || timeline.precedes(earlier.stamp, later.stamp.lane) ||
+        timeline.is_gated(std::max(earlier.stamp.gate, later.stamp.gate))) {
+      continue;
+    }
+    // In a loop, two calls meet again the other way round.
+    const std::pair stacks{earlier.operation.stack, later.operation.stack};
+    if (found_.contains(stacks) || !found_.contains({stacks.second, stacks.first})) {
+      if (!conflict.is_certain() && !races.empty()) break;
+      found_.insert(stacks);
+      races.push_back({conflict, timeline.has_awaited(later.stamp.lane, earlier.stamp.lane)});
+    }
+    // What is only a doubt must hide nothing that is certain.
+    if (!conflict.is_certain()) break;
+    mend(conflict);
+  }
+  return races;
+}
+
+// Most blocks are forgotten when they are freed, and most accesses by the next to the same bytes.
+void Detector::sweep() {
+  erase_if(histories_, [&](auto& entry) {
+    entry.second.drop_complete(timeline);
+    return entry.second.size() == 0;
+  });
+  constexpr std::size_t kLeastBlocks = 4096;
+  next_sweep_ = std::max(2 * histories_.size(), kLeastBlocks);
+}
+
+std::size_t Detector::size() const {
+  std::size_t size = timeline.size();
+  for (const auto& [block, history] : histories_) size += history.size();
+  return size;
+}
+
+}  // namespace cuguard::checks

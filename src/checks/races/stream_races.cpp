@@ -1,0 +1,216 @@
+#include "checks/races/stream_races.hpp"
+
+#include "checks/races/races.hpp"
+#include "model/objects.hpp"
+
+namespace cuguard::checks {
+namespace {
+
+// What a call with another finding does to memory is anybody's guess.
+bool has_known_accesses(const Call& call) { return call.is_judged() && !call.is_explained(); }
+
+void queue(Call& call, StreamId stream, Work work, const Touches& touches,
+           const track::Kernel* kernel = nullptr, bool is_blocking = false) {
+  Races& races = *call.state().races;
+  const bool has_accesses = !touches.all.empty() && !touches.link.waits && has_known_accesses(call);
+  // One that is complete when it returns needs a stack only if it races.
+  Operation operation{.callee = &call.outermost(),
+                      .kernel = kernel,
+                      .stack = has_accesses && !is_blocking ? call.stack() : 0,
+                      .work = work};
+  std::vector<Race> found = races.on_stream(call, stream, [&](Detector& detector, Lane lane) {
+    Timeline& timeline = detector.timeline;
+    const Stamp stamp = timeline.advance(lane);
+    operation.stream = timeline.name_of(lane);
+    for (const PlacedTouch& touch : touches.all) {
+      if (has_accesses) detector.add(touch.block, {touch, stamp, operation});
+    }
+    std::vector<Race> taken = detector.take_races();
+    timeline.link(lane, touches.link);
+    if (is_blocking) timeline.complete(lane, Knowledge::waited);
+    return taken;
+  });
+  for (Race& race : found) {
+    race.later.operation.stack = call.stack();
+    races.report(call, race);
+  }
+}
+
+void note_captured(Call& call, StreamId stream, Work work = Work::other,
+                   std::span<const Touch> operands = {}) {
+  State& state = call.state();
+  if (!call.is_judged()) return;
+  state.races->graphs.note(state.driver.last_captured(stream),
+                           {.callee = &call.outermost(),
+                            .stack = call.stack(),
+                            .stream = name_of_stream(state, stream),
+                            .work = work},
+                           operands);
+}
+
+// Whether the call has given a stream work to do now. That of a capture is noted for its graph.
+bool is_queued(Call& call, StreamId stream) {
+  if (!call.state().races || stream == 0 || !call.has_succeeded()) return false;
+  if (!call.state().is_capturing(stream)) return true;
+  note_captured(call, stream);
+  return false;
+}
+
+void queue_for_block(Call& call, StreamId stream, Action action) {
+  if (!is_queued(call, stream)) return;
+  Touches touches(call.state());
+  if (call.subject) touches.add(*call.subject, action);
+  queue(call, stream, Work::other, touches);
+}
+
+Work kind_of(const events::LibraryWork& work) {
+  return work.owner.resource != nullptr ? Work::library : Work::other;
+}
+
+// Zero if it is not known, or was destroyed.
+StreamId stream_of(State& state, const Handle& handle) {
+  const auto tracker = state.tracker.lock();
+  const track::Object* owner = tracker->objects.find(handle);
+  if (owner == nullptr) return 0;
+  const track::Object* stream = tracker->objects.find({&resources::k_CUstream, owner->stream});
+  return stream == nullptr || stream->is_live() ? owner->stream : 0;
+}
+
+bool is_on_a_device(State& state, std::uint64_t address) {
+  const std::optional<track::Item> block = state.find(address);
+  return block && block->resource().reach == Reach::device;
+}
+
+}  // namespace
+
+void StreamRaces::after(Call& call, const events::Copy& copy) {
+  if (!is_queued(call, copy.stream)) return;
+  Touches touches(call.state());
+  bool is_blocking = copy.is_blocking;
+  for (const Transfer& transfer : copy.transfers)
+    is_blocking |= touches.add(transfer, copy.is_async);
+  // On a default stream, a copy between devices waits for both.
+  if (touches.has_several_devices && copy.stream <= kPerThreadStream) {
+    call.state().races->detector->timeline.assume_all_complete();
+  }
+  queue(call, copy.stream, Work::other, touches, nullptr, is_blocking);
+}
+
+void StreamRaces::after(Call& call, const events::Launch& launch) {
+  if (!is_queued(call, launch.stream)) return;
+  Races& races = *call.state().races;
+  const LoadedFootprint* footprint =
+      call.is_vendors() ? nullptr
+                        : races.footprints.find(call.context_of(launch.stream), launch.kernel);
+  if (footprint == nullptr || footprint->uses.empty()) {
+    return races.order(call, launch.stream, footprint != nullptr ? footprint->link : Link());
+  }
+  Touches touches(call.state());
+  touches.add(*footprint, launch.arguments);
+  queue(call, launch.stream, Work::kernel, touches, footprint->kernel);
+}
+
+void StreamRaces::after(Call& call, const events::Allocate& made) {
+  queue_for_block(call, made.stream, Action::allocates);
+}
+
+void StreamRaces::after(Call& call, const events::Release& release) {
+  if (release.address != 0) queue_for_block(call, release.stream, Action::frees);
+  if (const auto& races = call.state().races; races && call.subject) {
+    races->detector->forget(call.subject->serial);
+  }
+}
+
+void StreamRaces::on(Call& call, const events::SetStream& set) {
+  const auto tracker = call.state().tracker.lock();
+  if (track::Object* owner = tracker->objects.find(set.handle)) owner->stream = set.stream;
+}
+
+void StreamRaces::begin(Call& call, events::LibraryWork& work) {
+  State& state = call.state();
+  if (!state.races) return;
+  if (work.owner.resource != nullptr) work.stream = stream_of(state, work.owner);
+  if (work.stream == 0) return;
+  if (state.is_capturing(work.stream)) {
+    work.captured_before = state.driver.last_captured(work.stream).node;
+    return;
+  }
+  Touches touches(state);
+  for (const Touch& touch : work.touches) touches.add(touch);
+  queue(call, work.stream, kind_of(work), touches);
+}
+
+void StreamRaces::end(Call& call, const events::LibraryWork& work) {
+  State& state = call.state();
+  if (!state.races || work.stream == 0 || call.is_answered()) return;
+  if (state.is_capturing(work.stream)) {
+    // The last of the nodes that it has added stands for them all.
+    if (call.has_succeeded() &&
+        state.driver.last_captured(work.stream).node != work.captured_before) {
+      note_captured(call, work.stream, kind_of(work), {work.touches.data(), work.touches.size()});
+    }
+  } else if (work.may_wait || !call.has_succeeded() ||
+             (work.result != 0 && !is_on_a_device(state, work.result))) {
+    state.races->order(call, work.stream, kSignals);
+  }
+}
+
+void StreamRaces::on(Call& call, const events::AddNode& added) {
+  if (const auto& races = call.state().races; races && call.is_judged()) {
+    races->graphs.note(added, {.callee = &call.outermost(), .stack = call.stack()}, {});
+  }
+}
+
+void StreamRaces::on(Call& call, const events::Instantiate& made) {
+  if (const auto& races = call.state().races) races->graphs.instantiate(call, made);
+}
+
+void StreamRaces::on(Call& call, const events::ChangeNode& change) {
+  if (const auto& races = call.state().races) races->graphs.change(call, change);
+}
+
+void StreamRaces::on(Call& call, const events::EnableNode& change) {
+  if (const auto& races = call.state().races) races->graphs.enable(change);
+}
+
+void StreamRaces::after(Call& call, const events::LaunchGraph& launch) {
+  Races* races = call.has_succeeded() ? races_on(call, launch.stream) : nullptr;
+  if (races == nullptr) return;
+  std::vector<Race> found;
+  const std::shared_ptr<const GraphWork> work = races->graphs.work_of(launch.executable, found);
+  const bool has_accesses = !work->accesses.empty() && call.is_judged();
+  const StackId stack = has_accesses || !found.empty() ? call.stack() : 0;
+  for (Race& race : found) race.later.operation.graph_launched_at = stack;
+  races->on_stream(call, launch.stream, [&](Detector& detector, Lane lane) {
+    Timeline& timeline = detector.timeline;
+    // The launches of one graph follow each other, whatever their streams.
+    timeline.await(lane, launch.executable);
+    const Stamp stamp = timeline.advance(lane);
+    for (auto [block, access] : work->accesses) {
+      access.stamp = stamp;
+      access.operation.stream = timeline.name_of(lane);
+      access.operation.graph_launched_at = stack;
+      if (has_accesses) detector.add(block, access);
+    }
+    std::ranges::copy(detector.take_races(), std::back_inserter(found));
+    timeline.link(lane, work->link);
+    timeline.record(launch.executable, lane);
+  });
+  for (const Race& race : found) {
+    if (call.is_judged()) races->report(call, race);
+  }
+}
+
+void StreamRaces::before(Call& call, const events::Destroy& destroy) {
+  if (const auto& races = call.state().races) races->graphs.forget(destroy.handle);
+}
+
+void StreamRaces::on(Call& call, const events::UnloadingCode& unload) {
+  if (const auto& races = call.state().races) races->footprints.drop_code(unload.code);
+}
+
+void StreamRaces::on(Call& call, const events::ContextEnded& ended) {
+  if (const auto& races = call.state().races) races->footprints.drop_context(ended.context);
+}
+
+}  // namespace cuguard::checks

@@ -1,0 +1,174 @@
+#include "checks/races/timeline.hpp"
+
+#include <utility>
+
+#include "track/streams.hpp"
+
+namespace cuguard::checks {
+
+Lane Timeline::free_lane() {
+  auto reused = std::ranges::find_if(ended_, [&](Lane lane) {
+    return streams_[lane].last_gate == 0 && is_complete({lane, streams_[lane].last});
+  });
+  if (reused == ended_.end()) {
+    if (ended_.size() < kMostEnded) {
+      complete_.emplace_back();
+      streams_.emplace_back();
+      return streams_.size() - 1;
+    }
+    reused = ended_.begin();
+    complete(*reused, Knowledge::waited);
+  }
+  const Lane lane = *reused;
+  ended_.erase(reused);
+  return lane;
+}
+
+// Nothing tells of a per-thread stream's end.
+void Timeline::end_streams_of_ended_threads() {
+  erase_if(lanes_, [&](const auto& entry) {
+    const bool has_ended = track::is_of_an_ended_thread(entry.first.first);
+    if (has_ended) ended_.push_back(entry.second);
+    return has_ended;
+  });
+  next_sweep_ = 2 * lanes_.size();
+}
+
+Lane Timeline::begin(const Key& key, ContextId context, const StreamName& name) {
+  if (name.kind == StreamKind::per_thread && lanes_.size() >= next_sweep_) {
+    end_streams_of_ended_threads();
+  }
+  const Lane lane = lanes_[key] = free_lane();
+  Family* family = name.kind != StreamKind::non_blocking ? &families_[context] : nullptr;
+  streams_[lane] = {.clock = {}, .name = name, .context = context, .family = family, .began = now_};
+  if (name.kind == StreamKind::legacy) family->legacy = lane;
+  return lane;
+}
+
+void Timeline::end(const Key& key) {
+  if (const std::optional<Lane> lane = find(key)) ended_.push_back(*lane);
+  lanes_.erase(key);
+}
+
+void Timeline::end_context(ContextId context) {
+  complete_context(context);
+  erase_if(lanes_, [&](const auto& entry) {
+    const bool has_ended = streams_[entry.second].context == context;
+    if (has_ended) ended_.push_back(entry.second);
+    return has_ended;
+  });
+  for (Stream& stream : streams_) {
+    if (stream.context == context) stream.family = nullptr;
+  }
+  families_.erase(context);
+  erase_if(events_, [&](const auto& entry) { return entry.second.context == context; });
+}
+
+void Timeline::join(Clock& clock, const Clock& other) const {
+  clock.join(other, [&](const Clock::Entry& entry) {
+    return is_complete({entry.lane, entry.tick});
+  });
+}
+
+void Timeline::join(Stream& stream, const Clock& other) {
+  join(stream.clock, other);
+  if (stream.family != nullptr && stream.name.kind != StreamKind::legacy) {
+    join(stream.family->blocking, other);
+  }
+}
+
+Stamp Timeline::advance(Lane lane) {
+  Stream& stream = streams_[lane];
+  stream.last = ++now_;
+  if (Family* family = stream.family; family != nullptr && family->legacy == lane) {
+    if (!family->blocking.is_empty()) join(stream.clock, family->blocking);
+    family->blocking.clear();
+  } else if (family != nullptr) {
+    family->blocking.set(lane, now_);
+    if (const Stream* legacy = family->legacy ? &streams_[*family->legacy] : nullptr;
+        legacy != nullptr && std::exchange(stream.legacy_awaited, legacy->last) != legacy->last) {
+      join(stream.clock, legacy->clock);
+    }
+  }
+  stream.clock.set(lane, now_);
+  return {lane, now_, stream.clock.gate};
+}
+
+void Timeline::record(std::uint64_t event, Lane lane) {
+  advance(lane);
+  Event& known = events_[event];
+  known.clock = streams_[lane].clock;
+  known.context = streams_[lane].context;
+  if (known.is_shared) learn(known.clock, Knowledge::assumed);
+}
+
+void Timeline::await(Lane lane, std::uint64_t event) {
+  advance(lane);
+  const auto found = events_.find(event);
+  if (found == events_.end()) return;
+  join(streams_[lane], found->second.clock);
+  if (found->second.is_shared) link(lane, kWaits);
+}
+
+void Timeline::share(std::uint64_t event, ContextId context) {
+  Event& known = events_[event];
+  known.context = context;
+  known.is_shared = true;
+  learn(known.clock, Knowledge::assumed);
+}
+
+Tick Timeline::close_gate(Lane lane) {
+  Clock gated;
+  gated.gate = advance(lane).tick;
+  join(streams_[lane], gated);
+  closed_.insert(gated.gate);
+  return gated.gate;
+}
+
+void Timeline::link(Lane lane, Link link) {
+  if (link.signals) complete(lane, Knowledge::assumed);
+  if (!link.waits) return;
+  Stream& stream = streams_[lane];
+  const bool is_first = stream.last_gate == 0;
+  stream.last_gate = close_gate(lane);
+  if (is_first) {
+    stream.first_gate = stream.last_gate;
+  } else {
+    open_gate(stream.last_gate);
+  }
+}
+
+void Timeline::learn(Lane lane, Tick tick, Knowledge knowledge) {
+  complete_[lane] = std::max(complete_[lane], tick);
+  Stream& stream = streams_[lane];
+  if (knowledge == Knowledge::waited && stream.last_gate != 0 && stream.last_gate <= tick) {
+    open_gate(stream.first_gate);
+    stream.last_gate = 0;
+  }
+}
+
+void Timeline::learn(const Clock& clock, Knowledge knowledge) {
+  if (is_gated(clock.gate)) assume_all_complete();
+  for (const auto& [lane, tick] : clock.entries()) learn(lane, tick, knowledge);
+}
+
+void Timeline::complete(Lane lane, Knowledge knowledge) {
+  Stream& stream = streams_[lane];
+  learn(stream.clock, knowledge);
+  learn(lane, stream.last, knowledge);
+  if (knowledge == Knowledge::waited) stream.clock.clear();
+}
+
+void Timeline::complete_event(std::uint64_t event, Knowledge knowledge) {
+  if (const auto found = events_.find(event); found != events_.end()) {
+    learn(found->second.clock, knowledge);
+  }
+}
+
+void Timeline::complete_context(ContextId context) {
+  for (Lane lane = 0; lane < streams_.size(); ++lane) {
+    if (streams_[lane].context == context) complete(lane, Knowledge::waited);
+  }
+}
+
+}  // namespace cuguard::checks

@@ -1,0 +1,52 @@
+// Finds the memory that one operation touches.
+#pragma once
+
+#include "checks/races/footprints.hpp"
+#include "checks/races/history.hpp"
+
+namespace cuguard::checks {
+
+struct PlacedTouch : Touch {
+  BlockKey block = kUntracked;
+};
+
+class Touches {
+ public:
+  // `graphs_own` must outlive it.
+  explicit Touches(State& state, std::span<const Range> graphs_own = {})
+      : state_(state), graphs_own_(graphs_own) {}
+
+  // Of tracked memory only.
+  void add(const Touch& touch);
+  // For an allocation or a free.
+  void add(const track::Item& block, Action action);
+  // Returns whether the host waits for it because of where its memory is.
+  bool add(const Transfer& transfer, bool is_async);
+  void add(const LoadedFootprint& footprint, const Arguments& arguments);
+
+  boost::container::small_vector<PlacedTouch, 8> all;
+  Link link;
+  bool has_several_devices = false;  // For a copy.
+
+ private:
+  enum class Location { device, managed, pinned, pageable };
+
+  // The innermost that holds an address.
+  struct Block {
+    BlockKey key;
+    Rows rows;
+    const SiteKey* site = nullptr;
+
+    [[nodiscard]] Location location() const;
+  };
+
+  std::optional<Block> block_at(std::uint64_t address, track::Tracker& tracker) const;
+  std::optional<Block> add(const Touch& touch, track::Tracker& tracker);
+  Location add_side(const Transfer& transfer, const Side& side, Action action);
+
+  State& state_;
+  std::span<const Range> graphs_own_;
+  std::optional<int> device_;
+};
+
+}  // namespace cuguard::checks

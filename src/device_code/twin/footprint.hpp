@@ -1,0 +1,29 @@
+// What a kernel does to the memory that it is given, as far as its PTX says.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "device_code/twin/plan.hpp"
+#include "model/stream_checks.hpp"
+
+namespace cuguard::twin {
+
+struct Footprint {
+  struct Use {
+    bool operator==(const Use&) const = default;
+
+    boost::container::small_vector<Index, 1> origins;  // It goes through one of these.
+    Action action;
+    bool raises_flag = false;  // By an atomic or volatile store.
+  };
+
+  std::vector<Origin> origins;
+  std::vector<Use> uses;  // Of parameters and variables.
+  // It waits if it polls. It signals if it may raise a flag for the host, whatever its arguments.
+  Link link;
+};
+
+// `units` were linked together, and there may be none. Throws Error.
+Footprint footprint_of(std::span<const ptx::Unit* const> units, std::string_view kernel);
+
+}  // namespace cuguard::twin
