@@ -4,10 +4,9 @@
 
 namespace cuguard {
 
-Rows::Rows(const Range& block, const Pitch& pitch) : Rows(block) {
-  if (pitch.step == 0) return;
-  Repeat rows{block.size / pitch.step, pitch.step};
-  *this = of({block.address, pitch.width}, {&rows, 1}).value_or(*this);
+void Rows::leave_out_padding(const Pitch& pitch) {
+  Repeat rows{width_ / pitch.step, pitch.step};
+  *this = of({start_, pitch.width}, {&rows, 1}).value_or(*this);
 }
 
 std::optional<Rows> Rows::of(const Range& first, std::span<Repeat> repeats) {

@@ -35,7 +35,9 @@ class Rows {
       : start_(range.address), end_(range.end()), width_(range.size) {}
 
   // Without the padding behind each row.
-  Rows(const Range& block, const Pitch& pitch);
+  Rows(const Range& block, const Pitch& pitch) : Rows(block) {
+    if (pitch.step != 0) leave_out_padding(pitch);
+  }
 
   // Sorts `repeats`. Nothing if they lie within each other, or take more than two steps.
   static std::optional<Rows> of(const Range& first, std::span<Repeat> repeats);
@@ -55,6 +57,7 @@ class Rows {
   [[nodiscard]] std::optional<Range> first_shared_with(const Rows& other) const;
 
  private:
+  void leave_out_padding(const Pitch& pitch);
   // What is left of the row that holds `address`, or else the next one.
   [[nodiscard]] std::optional<Range> run_from(std::uint64_t address) const;
   [[nodiscard]] bool has_other_columns_than(const Rows& other) const;

@@ -20,6 +20,8 @@ enum class Action : std::uint8_t {
 enum class Share : std::uint8_t { all, some, perhaps_none };
 
 struct Touch {
+  bool operator==(const Touch&) const = default;
+
   Rows rows;
   Action action = Action::reads;
   Share share = Share::all;

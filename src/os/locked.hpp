@@ -32,6 +32,9 @@ class Locked {
   Guard lock() { return Guard(*this); }
   Guard operator->() { return lock(); }
 
+  // For what is atomic in it.
+  const T& peek() const { return value_; }
+
   // For fork handlers, which lock in one function and unlock in another; and for trying.
   Mutex<kRank>& mutex() { return mutex_; }
 

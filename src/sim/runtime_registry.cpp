@@ -87,8 +87,7 @@ CUdeviceptr cuguard::sim::find_variable(const void* symbol, std::size_t& size) {
   if (found == registry().variables.end()) return 0;
   Entry& entry = found->second;
   size = entry.size;
-  // Where no kernel runs, there is no need to read the module.
-  CUmodule handle = settings().emulates ? module_of(*entry.binary) : nullptr;
+  CUmodule handle = module_of(*entry.binary);
   CUdeviceptr address = 0;
   with(Needs::driver, [&](State& state) {
     if (auto* module = state.get<Module>(handle)) {

@@ -56,14 +56,14 @@ void Sites::enter(Item& item, const SiteKey& key, bool is_new) {
 void Sites::open(Item& item, const SiteKey& key, bool is_new) {
   item.state = State::live;
   item.born = recorder_.now();
-  item.serial = ++serial_;
+  item.serial = next_moment();
   const bool is_programs = key.holder == Holder::program || key.holder == Holder::ignored;
   if (is_new && is_programs && item.size != 0) ++usage_.allocations;
   enter(item, key, is_new);
 }
 
 void Sites::close(Item& item) {
-  item.ended = ++serial_;
+  item.ended = next_moment();
   Site& site = *item.site;
   site.live.remove(item);
   site.live_bytes -= item.size;

@@ -1,6 +1,7 @@
 // Accounts for items by the site that made them.
 #pragma once
 
+#include <atomic>
 #include <set>
 #include <unordered_map>
 #include <vector>
@@ -24,11 +25,11 @@ class Sites {
 
   void rename(Item& item, std::string_view label);
 
-  // It rises whenever an item's life starts or ends.
-  [[nodiscard]] std::uint64_t moment() const { return serial_; }
+  // It rises whenever an item's life starts or ends, and may be read without a lock.
+  [[nodiscard]] std::uint64_t moment() const { return serial_.load(std::memory_order_relaxed); }
 
   // Items made later have a greater serial.
-  std::uint64_t checkpoint() { return checkpoint_ = serial_; }
+  std::uint64_t checkpoint() { return checkpoint_ = moment(); }
 
   // Calls `visit` for the program's live items that were made after the checkpoint `serial`.
   template <class Visit>
@@ -63,6 +64,11 @@ class Sites {
     std::size_t operator()(const SiteKey& key) const;
   };
 
+  std::uint64_t next_moment() {
+    serial_.store(moment() + 1, std::memory_order_relaxed);
+    return moment();
+  }
+
   Site& site_of(const SiteKey& key);
   Site& find_or_add(const SiteKey& key);
   void enter(Item& item, const SiteKey& key, bool is_new);
@@ -76,7 +82,7 @@ class Sites {
   // A site goes to the front when it gets its first item after a checkpoint. So a test's end looks
   // at that test's sites alone.
   std::list<Site*> recent_;
-  std::uint64_t serial_ = 0;
+  std::atomic<std::uint64_t> serial_ = 0;
   std::uint64_t checkpoint_ = 0;
   Usage usage_;
 };

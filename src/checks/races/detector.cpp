@@ -2,6 +2,11 @@
 
 namespace cuguard::checks {
 
+void Detector::add_new(BlockKey block, const Access& access) {
+  if (histories_.size() >= next_sweep_) sweep();
+  histories_[block].add(access, Order{timeline, access.stamp.lane}, conflicts_);
+}
+
 void Detector::mend(const Conflict& conflict) {
   const Access& earlier = conflict.earlier;
   const Access& later = conflict.later;

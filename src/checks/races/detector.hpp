@@ -16,9 +16,11 @@ class Detector {
       : conflicts_{.is_strict = checks == StreamChecks::strict} {}
 
   // For the operation that was queued last.
-  void add(BlockKey block, const Access& access) {
-    if (histories_.size() >= next_sweep_) sweep();
-    histories_[block].add(access, Order{timeline, access.stamp.lane}, conflicts_);
+  void add(BlockKey block, const Touch& touch, const Stamp& stamp, const Operation& operation) {
+    const auto known = histories_.find(block);
+    if (known == histories_.end() || !known->second.repeat(touch, stamp, operation)) {
+      add_new(block, {touch, stamp, operation});
+    }
   }
 
   // Once it has all its accesses. There is one race for each wait that is missing, and from then on
@@ -41,6 +43,7 @@ class Detector {
     Lane lane;
   };
 
+  void add_new(BlockKey block, const Access& access);
   [[gnu::cold]] std::vector<Race> judge();
   [[gnu::cold]] void sweep();
   void mend(const Conflict& conflict);

@@ -2,11 +2,24 @@
 
 #include "checks/sources.hpp"
 #include "os/cancellation.hpp"
+#include "text/bytes.hpp"
 
 namespace cuguard::checks {
 
+void LoadedFootprint::read_pointers(const Arguments& arguments,
+                                    std::vector<std::uint64_t>& pointers) const {
+  pointers.clear();
+  for (const twin::Origin& origin : origins) {
+    const std::string_view bytes =
+        origin.kind == twin::Origin::kParameter
+            ? bytes_of(arguments, origin.parameter, kernel->parameters[origin.parameter])
+            : "";
+    pointers.push_back(read_at<std::uint64_t>(bytes, origin.offset).value_or(0));
+  }
+}
+
 LoadedFootprint Footprints::read(const track::Kernel& kernel, std::uint64_t handle) {
-  LoadedFootprint loaded{{}, &kernel};
+  LoadedFootprint loaded{{}, &kernel, ++serials_};
   driver::Code& code = state_.driver.code();
   const std::optional<driver::KernelTraits> traits = code.traits_of(handle);
   if (!traits) return loaded;

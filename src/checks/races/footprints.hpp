@@ -10,7 +10,11 @@ namespace cuguard::checks {
 
 // With what it takes to find the memory in one context.
 struct LoadedFootprint : twin::Footprint {
+  // By origin. Zero for a variable, and for an argument that is missing.
+  void read_pointers(const Arguments& arguments, std::vector<std::uint64_t>& pointers) const;
+
   const track::Kernel* kernel = nullptr;
+  std::uint64_t serial = 0;  // Never another's.
   std::uint64_t code = 0;
   std::vector<Range> variables = {};  // By origin.
   bool has_ptx = false;
@@ -52,6 +56,7 @@ class Footprints {
   static inline constinit thread_local std::array<Recent, 16> recent_{};
 
   State& state_;
+  std::uint64_t serials_ = 0;  // Sources::reading guards it.
   track::Generation generation_;
   Locked<boost::unordered_flat_map<std::pair<ContextId, std::uint64_t>,
                                    std::unique_ptr<const LoadedFootprint>>>

@@ -56,11 +56,30 @@ class History {
   // When there are this many, all but the newest half as many are forgotten.
   static constexpr std::size_t kMostAccesses = 2048;
 
+  // The usual case, which needs no order: the stream has done just this before, and no other has
+  // done anything that could matter. Returns false if it is not so.
+  bool repeat(const Touch& touch, const Stamp& stamp, const Operation& operation) {
+    constexpr std::size_t kFew = 16;
+    if (accesses_.size() > kFew) return false;
+    Access* same = nullptr;
+    for (Access& each : accesses_) {
+      if (each.stamp.lane != stamp.lane) {
+        if (each.action != Action::reads || touch.action != Action::reads) return false;
+      } else if (each == touch) {
+        same = &each;
+      }
+    }
+    if (same == nullptr) return false;
+    same->stamp = stamp;
+    same->operation = operation;
+    return true;
+  }
+
   // `order` says of a stamp whether it `is_complete`, and whether it `precedes` the new access.
   template <class Order>
   void add(const Access& added, const Order& order, Conflicts& conflicts) {
     const Rows& rows = added.rows;
-    // An access that is made again and again takes its own place, and moves no other.
+    // It takes the place of one that is of no more use if it can, and so moves no other.
     bool is_placed = false;
     auto each = first_from(rows.start() - std::min(rows.start(), widest_));
     auto kept = each;

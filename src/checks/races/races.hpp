@@ -4,6 +4,7 @@
 #include "checks/call.hpp"
 #include "checks/races/detector.hpp"
 #include "checks/races/graph_plans.hpp"
+#include "checks/races/recent_launches.hpp"
 
 namespace cuguard::checks {
 
@@ -39,6 +40,7 @@ class Races {
   Footprints footprints;
   GraphPlans graphs;
   Locked<Detector> detector;
+  RecentLaunches launches;  // The detector's lock guards it.
 
  private:
   static std::pair<ContextId, StreamName> ask_about(Call& call, StreamId stream);

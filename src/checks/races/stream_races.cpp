@@ -9,21 +9,19 @@ namespace {
 // What a call with another finding does to memory is anybody's guess.
 bool has_known_accesses(const Call& call) { return call.is_judged() && !call.is_explained(); }
 
-void queue(Call& call, StreamId stream, Work work, const Touches& touches,
-           const track::Kernel* kernel = nullptr, bool is_blocking = false) {
+// `touches_of` is called with the detector locked.
+template <class Touched>
+void queue(Call& call, StreamId stream, Operation operation, bool is_blocking, Touched touches_of) {
   Races& races = *call.state().races;
-  const bool has_accesses = !touches.all.empty() && !touches.link.waits && has_known_accesses(call);
-  // One that is complete when it returns needs a stack only if it races.
-  Operation operation{.callee = &call.outermost(),
-                      .kernel = kernel,
-                      .stack = has_accesses && !is_blocking ? call.stack() : 0,
-                      .work = work};
+  operation.callee = &call.outermost();
   std::vector<Race> found = races.on_stream(call, stream, [&](Detector& detector, Lane lane) {
+    const Touches& touches = touches_of();
     Timeline& timeline = detector.timeline;
     const Stamp stamp = timeline.advance(lane);
     operation.stream = timeline.name_of(lane);
-    for (const PlacedTouch& touch : touches.all) {
-      if (has_accesses) detector.add(touch.block, {touch, stamp, operation});
+    if (!touches.link.waits && has_known_accesses(call)) {
+      for (const PlacedTouch& touch : touches.all)
+        detector.add(touch.block, touch, stamp, operation);
     }
     std::vector<Race> taken = detector.take_races();
     timeline.link(lane, touches.link);
@@ -34,6 +32,14 @@ void queue(Call& call, StreamId stream, Work work, const Touches& touches,
     race.later.operation.stack = call.stack();
     races.report(call, race);
   }
+}
+
+void queue(Call& call, StreamId stream, Work work, const Touches& touches,
+           bool is_blocking = false) {
+  // One that is complete when it returns needs a stack only if it races.
+  const bool needs_stack = !touches.all.empty() && !is_blocking && has_known_accesses(call);
+  queue(call, stream, {.stack = needs_stack ? call.stack() : 0, .work = work}, is_blocking,
+        [&]() -> const Touches& { return touches; });
 }
 
 void note_captured(Call& call, StreamId stream, Work work = Work::other,
@@ -93,7 +99,7 @@ void StreamRaces::after(Call& call, const events::Copy& copy) {
   if (touches.has_several_devices && copy.stream <= kPerThreadStream) {
     call.state().races->detector->timeline.assume_all_complete();
   }
-  queue(call, copy.stream, Work::other, touches, nullptr, is_blocking);
+  queue(call, copy.stream, Work::other, touches, is_blocking);
 }
 
 void StreamRaces::after(Call& call, const events::Launch& launch) {
@@ -105,9 +111,11 @@ void StreamRaces::after(Call& call, const events::Launch& launch) {
   if (footprint == nullptr || footprint->uses.empty()) {
     return races.order(call, launch.stream, footprint != nullptr ? footprint->link : Link());
   }
-  Touches touches(call.state());
-  touches.add(*footprint, launch.arguments);
-  queue(call, launch.stream, Work::kernel, touches, footprint->kernel);
+  const StackId stack = footprint->has_ptx && has_known_accesses(call) ? call.stack() : 0;
+  queue(call, launch.stream, {.kernel = footprint->kernel, .stack = stack, .work = Work::kernel},
+        false, [&]() -> const Touches& {
+          return races.launches.touches_of(call.state(), *footprint, launch.arguments);
+        });
 }
 
 void StreamRaces::after(Call& call, const events::Allocate& made) {
@@ -186,11 +194,11 @@ void StreamRaces::after(Call& call, const events::LaunchGraph& launch) {
     // The launches of one graph follow each other, whatever their streams.
     timeline.await(lane, launch.executable);
     const Stamp stamp = timeline.advance(lane);
-    for (auto [block, access] : work->accesses) {
-      access.stamp = stamp;
-      access.operation.stream = timeline.name_of(lane);
-      access.operation.graph_launched_at = stack;
-      if (has_accesses) detector.add(block, access);
+    for (const auto& [block, access] : work->accesses) {
+      Operation operation = access.operation;
+      operation.stream = timeline.name_of(lane);
+      operation.graph_launched_at = stack;
+      if (has_accesses) detector.add(block, access, stamp, operation);
     }
     std::ranges::copy(detector.take_races(), std::back_inserter(found));
     timeline.link(lane, work->link);

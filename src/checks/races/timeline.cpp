@@ -24,19 +24,21 @@ Lane Timeline::free_lane() {
   return lane;
 }
 
-// Nothing tells of a per-thread stream's end.
-void Timeline::end_streams_of_ended_threads() {
+template <class Test>
+void Timeline::end_if(Test has_ended) {
+  last_ = {};
   erase_if(lanes_, [&](const auto& entry) {
-    const bool has_ended = track::is_of_an_ended_thread(entry.first.first);
-    if (has_ended) ended_.push_back(entry.second);
-    return has_ended;
+    if (!has_ended(entry.first.first, streams_[entry.second])) return false;
+    ended_.push_back(entry.second);
+    return true;
   });
-  next_sweep_ = 2 * lanes_.size();
 }
 
 Lane Timeline::begin(const Key& key, ContextId context, const StreamName& name) {
+  // Nothing tells of a per-thread stream's end.
   if (name.kind == StreamKind::per_thread && lanes_.size() >= next_sweep_) {
-    end_streams_of_ended_threads();
+    end_if([](StreamId id, const Stream& /*stream*/) { return track::is_of_an_ended_thread(id); });
+    next_sweep_ = 2 * lanes_.size();
   }
   const Lane lane = lanes_[key] = free_lane();
   Family* family = name.kind != StreamKind::non_blocking ? &families_[context] : nullptr;
@@ -48,15 +50,12 @@ Lane Timeline::begin(const Key& key, ContextId context, const StreamName& name) 
 void Timeline::end(const Key& key) {
   if (const std::optional<Lane> lane = find(key)) ended_.push_back(*lane);
   lanes_.erase(key);
+  last_ = {};
 }
 
 void Timeline::end_context(ContextId context) {
   complete_context(context);
-  erase_if(lanes_, [&](const auto& entry) {
-    const bool has_ended = streams_[entry.second].context == context;
-    if (has_ended) ended_.push_back(entry.second);
-    return has_ended;
-  });
+  end_if([=](StreamId /*id*/, const Stream& stream) { return stream.context == context; });
   for (Stream& stream : streams_) {
     if (stream.context == context) stream.family = nullptr;
   }
@@ -107,7 +106,7 @@ void Timeline::await(Lane lane, std::uint64_t event) {
   const auto found = events_.find(event);
   if (found == events_.end()) return;
   join(streams_[lane], found->second.clock);
-  if (found->second.is_shared) link(lane, kWaits);
+  if (found->second.is_shared) hold(lane);
 }
 
 void Timeline::share(std::uint64_t event, ContextId context) {
@@ -125,9 +124,7 @@ Tick Timeline::close_gate(Lane lane) {
   return gated.gate;
 }
 
-void Timeline::link(Lane lane, Link link) {
-  if (link.signals) complete(lane, Knowledge::assumed);
-  if (!link.waits) return;
+void Timeline::hold(Lane lane) {
   Stream& stream = streams_[lane];
   const bool is_first = stream.last_gate == 0;
   stream.last_gate = close_gate(lane);

@@ -45,8 +45,11 @@ class Timeline {
   using Key = std::pair<StreamId, ContextId>;
 
   std::optional<Lane> find(const Key& key) {
+    if (key == last_.first) return last_.second;
     const auto found = lanes_.find(key);
-    return found != lanes_.end() ? std::optional(found->second) : std::nullopt;
+    if (found == lanes_.end()) return std::nullopt;
+    last_ = *found;
+    return found->second;
   }
   Lane begin(const Key& key, ContextId context, const StreamName& name);
   void end(const Key& key);
@@ -82,7 +85,10 @@ class Timeline {
   void order_after(Lane lane, Lane other) { join(streams_[lane], streams_[other].clock); }
 
   // Its gate is closed until the host has waited for the lane.
-  void link(Lane lane, Link link);
+  void link(Lane lane, Link link) {
+    if (link.signals) complete(lane, Knowledge::assumed);
+    if (link.waits) hold(lane);
+  }
   // A gate that is known to open at some other time.
   Tick close_gate(Lane lane);
   void open_gate(Tick gate) { closed_.erase(gate); }
@@ -124,7 +130,9 @@ class Timeline {
   };
 
   Lane free_lane();
-  void end_streams_of_ended_threads();
+  void hold(Lane lane);
+  template <class Test>
+  void end_if(Test has_ended);
   void join(Clock& clock, const Clock& other) const;
   void join(Stream& stream, const Clock& other);
   void learn(const Clock& clock, Knowledge knowledge);
@@ -137,6 +145,7 @@ class Timeline {
   std::deque<Lane> ended_;       // Oldest first.
   std::size_t next_sweep_ = 0;   // The number of streams at which ended threads are looked for.
   boost::unordered_flat_map<Key, Lane> lanes_;
+  std::pair<Key, Lane> last_;  // That was found.
   boost::unordered_flat_map<std::uint64_t, Event> events_;
   std::map<ContextId, Family> families_;
   std::set<Tick> closed_;

@@ -1,7 +1,5 @@
 #include "checks/races/touches.hpp"
 
-#include "text/bytes.hpp"
-
 namespace cuguard::checks {
 
 Touches::Location Touches::Block::location() const {
@@ -13,13 +11,17 @@ Touches::Location Touches::Block::location() const {
 std::optional<Touches::Block> Touches::block_at(std::uint64_t address,
                                                 track::Tracker& tracker) const {
   for (const Range& own : graphs_own_) {
-    if (address - own.address < own.size) return Block{kGraphsOwn, Rows(own)};
+    if (address - own.address < own.size) return Block{kGraphsOwn, own};
   }
   const track::Item* outer = tracker.blocks.find(address);
   const track::Item* inner =
       outer != nullptr && !tracker.pooled.empty() ? tracker.find(address) : outer;
   if (outer == nullptr || !outer->is_live() || address >= outer->end()) return std::nullopt;
-  return Block{outer->serial, Rows({inner->address, inner->size}, inner->pitch), &outer->key()};
+  return Block{outer->serial, {inner->address, inner->size}, inner->pitch, &outer->key()};
+}
+
+void Touches::add_somewhere_in(const Block& block, Action action, Share share) {
+  all.emplace_back(PlacedTouch{{Rows(block.bytes, block.pitch), action, share}, block.key});
 }
 
 std::optional<Touches::Block> Touches::add(const Touch& touch, track::Tracker& tracker) {
@@ -28,7 +30,7 @@ std::optional<Touches::Block> Touches::add(const Touch& touch, track::Tracker& t
   // One with no size is somewhere in its block, or frees all of that.
   if (touch.rows.start() == touch.rows.end()) {
     const Share least = touch.action == Action::frees ? Share::all : Share::some;
-    all.push_back({{first->rows, touch.action, std::max(touch.share, least)}, first->key});
+    add_somewhere_in(*first, touch.action, std::max(touch.share, least));
     return first;
   }
   all.push_back({touch, first->key});
@@ -75,20 +77,14 @@ bool Touches::add(const Transfer& transfer, bool is_async) {
          (to != Location::device && !is_async);
 }
 
-void Touches::add(const LoadedFootprint& footprint, const Arguments& arguments) {
+void Touches::add(const LoadedFootprint& footprint, std::span<const std::uint64_t> pointers) {
   link |= footprint.link;
-  if (footprint.uses.empty()) return;
   const auto tracker = state_.tracker.lock();
   const auto block_behind = [&](twin::Index index) -> std::optional<Block> {
-    const twin::Origin& origin = footprint.origins[index];
-    if (origin.kind == twin::Origin::kVariable) {
-      const Range& bytes = footprint.variables[index];
-      return bytes.size != 0 ? std::optional(Block{kUntracked, Rows(bytes)}) : std::nullopt;
-    }
-    const auto word = read_at<std::uint64_t>(
-        bytes_of(arguments, origin.parameter, footprint.kernel->parameters[origin.parameter]),
-        origin.offset);
-    return word && track::could_be_address(*word) ? block_at(*word, *tracker) : std::nullopt;
+    if (footprint.origins[index].kind == twin::Origin::kParameter)
+      return block_at(pointers[index], *tracker);
+    const Range& bytes = footprint.variables[index];
+    return bytes.size != 0 ? std::optional(Block{kUntracked, bytes}) : std::nullopt;
   };
   for (const twin::Footprint::Use& use : footprint.uses) {
     const std::size_t first = all.size();
@@ -99,8 +95,7 @@ void Touches::add(const LoadedFootprint& footprint, const Arguments& arguments) 
       if (!footprint.has_ptx) continue;
       // From a pointer into one mapping, a kernel may go on to the next.
       const bool is_sure = block->site == nullptr || !may_span_blocks(block->site->resource->space);
-      all.push_back(
-          {{block->rows, use.action, is_sure ? Share::some : Share::perhaps_none}, block->key});
+      add_somewhere_in(*block, use.action, is_sure ? Share::some : Share::perhaps_none);
     }
     for (std::size_t each = first; all.size() > first + 1 && each < all.size(); ++each) {
       all[each].share = Share::perhaps_none;

@@ -22,9 +22,9 @@ class Touches {
   void add(const track::Item& block, Action action);
   // Returns whether the host waits for it because of where its memory is.
   bool add(const Transfer& transfer, bool is_async);
-  void add(const LoadedFootprint& footprint, const Arguments& arguments);
+  void add(const LoadedFootprint& footprint, std::span<const std::uint64_t> pointers);
 
-  boost::container::small_vector<PlacedTouch, 8> all;
+  boost::container::small_vector<PlacedTouch, 4> all;
   Link link;
   bool has_several_devices = false;  // For a copy.
 
@@ -34,13 +34,15 @@ class Touches {
   // The innermost that holds an address.
   struct Block {
     BlockKey key;
-    Rows rows;
+    Range bytes;
+    Pitch pitch = {};
     const SiteKey* site = nullptr;
 
     [[nodiscard]] Location location() const;
   };
 
   std::optional<Block> block_at(std::uint64_t address, track::Tracker& tracker) const;
+  void add_somewhere_in(const Block& block, Action action, Share share);
   std::optional<Block> add(const Touch& touch, track::Tracker& tracker);
   Location add_side(const Transfer& transfer, const Side& side, Action action);
 

@@ -41,6 +41,14 @@ class Surveyor {
       return use.action == Action::reads &&
              std::ranges::count(all, Footprint::Use{use.origins, Action::writes}) != 0;
     });
+    std::map<Index, Index> kept;
+    for (Footprint::Use& use : footprint_.uses) {
+      for (Index& origin : use.origins) {
+        if (kept.try_emplace(origin, kept.size()).second)
+          footprint_.origins.push_back(origins_[origin]);
+        origin = kept.at(origin);
+      }
+    }
     return std::move(footprint_);
   }
 
@@ -83,7 +91,7 @@ class Surveyor {
     Footprint::Use use{{}, access.kind == AccessKind::read ? Action::reads : Action::writes};
     if (is_flag(statement)) use = {{}, Action::flags, access.kind != AccessKind::read};
     for (const Index origin : address.origins) {
-      if (footprint_.origins[origin].is_relative()) continue;
+      if (origins_[origin].is_relative()) continue;
       use.origins.push_back(origin);
       footprint_.link.signals |=
           use.raises_flag && contains(tracer_.variable_of(origin).type, ".managed");
@@ -96,7 +104,8 @@ class Surveyor {
 
   Footprint footprint_;
   Program program_;
-  Tracer tracer_{program_, footprint_.origins};
+  std::vector<Origin> origins_;
+  Tracer tracer_{program_, origins_};
   std::set<std::pair<const Instance*, bool>> visited_;
 };
 

@@ -17,8 +17,8 @@ struct Footprint {
     bool raises_flag = false;  // By an atomic or volatile store.
   };
 
-  std::vector<Origin> origins;
-  std::vector<Use> uses;  // Of parameters and variables.
+  std::vector<Origin> origins;  // The parameters and variables that it goes through.
+  std::vector<Use> uses;
   // It waits if it polls. It signals if it may raise a flag for the host, whatever its arguments.
   Link link;
 };

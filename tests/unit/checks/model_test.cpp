@@ -1,9 +1,8 @@
 // Random programs get exactly the findings of a simple model.
 
 #include <gtest/gtest.h>
-#include <rapidcheck.h>
-
 #include "checks/program.hpp"
+#include "checks/random_programs.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -89,10 +88,7 @@ class RandomProgram {
 };
 
 TEST(Model, AgreesWithTheCheckerOnRandomPrograms) {
-  // RC_PARAMS in the environment gives another seed.
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs between tests.
-  setenv("RC_PARAMS", "seed=1 max_success=200", 0);
-  EXPECT_TRUE(rc::check([] {
+  EXPECT_TRUE(holds_for_random_programs([] {
     RandomProgram program;
     for (int steps = *rc::gen::inRange(0, 200); steps > 0; --steps) program.step();
     program.finish();

@@ -77,6 +77,7 @@ inline constexpr std::uint64_t kSum = 0x20;
 class Program {
  public:
   static constexpr checks::Settings kDefaults{.quarantine_bytes = std::uint64_t{256} << 20};
+  static constexpr checks::Settings kWithStreams{.streams = StreamChecks::on};
   static constexpr checks::Settings kPassive{.is_passive = true};
 
   Program() {

@@ -15,17 +15,19 @@ inline Twin twin_from(const std::string& text, const Wishes& wishes = {}) {
   return make_twin({&units, 1}, "k", wishes);
 }
 
-// Of a kernel in which %a and %b are its pointers, %n its count and %i four times its thread.
-inline Twin twin_of(const std::string& body, const std::string& before = "",
-                    const Wishes& wishes = {}) {
-  const std::string text =
-      ".version 8.0 .target sm_80 .address_size 64 .shared .align 4 .b8 tile[64];" + before + R"(
+// A kernel in which %a and %b are its pointers, %n its count and %i four times its thread.
+inline std::string kernel_with(const std::string& body, const std::string& before) {
+  return ".version 8.0 .target sm_80 .address_size 64 .shared .align 4 .b8 tile[64];" + before + R"(
       .entry k(.param .u64 a, .param .align 8 .b8 b[16], .param .u64 n) {
       .reg .b64 %a, %b, %n, %i, %x, %y; .reg .b32 %t, %u, %v; .reg .pred %p;
       ld.param.u64 %x, [a]; cvta.to.global.u64 %a, %x; ld.param.u64 %y, [b+8]; cvta.to.global.u64 %b, %y;
       ld.param.u64 %n, [n]; mov.u32 %t, %tid.x; mul.wide.s32 %i, %t, 4; .reg .b64 %r<4>;)" +
-      body + "}";
-  return twin_from(text, wishes);
+         body + "}";
+}
+
+inline Twin twin_of(const std::string& body, const std::string& before = "",
+                    const Wishes& wishes = {}) {
+  return twin_from(kernel_with(body, before), wishes);
 }
 
 // For each check, its origins and its members' offsets: "a b+8: 0 4".

@@ -1,0 +1,40 @@
+// Spares a launch that is made again the search for its blocks.
+#pragma once
+
+#include "checks/races/touches.hpp"
+
+namespace cuguard::checks {
+
+class RecentLaunches {
+ public:
+  // It lasts until the next call.
+  const Touches& touches_of(State& state, const LoadedFootprint& footprint,
+                            const Arguments& arguments) {
+    footprint.read_pointers(arguments, pointers_);
+    std::uint64_t hash = footprint.serial;
+    for (const std::uint64_t pointer : pointers_) hash = mix(hash, pointer);
+    Entry& entry = entries_[hash % entries_.size()];
+    const std::uint64_t moment = state.tracker.peek().sites.moment();
+    if (entry.footprint != footprint.serial || entry.moment != moment ||
+        entry.pointers != pointers_) {
+      entry.footprint = footprint.serial;
+      entry.moment = moment;
+      entry.pointers = pointers_;
+      entry.touches.emplace(state).add(footprint, pointers_);
+    }
+    return *entry.touches;
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t footprint = 0;
+    std::uint64_t moment = 0;
+    std::vector<std::uint64_t> pointers;
+    std::optional<Touches> touches;
+  };
+
+  std::vector<std::uint64_t> pointers_;
+  std::array<Entry, 256> entries_;
+};
+
+}  // namespace cuguard::checks
