@@ -78,6 +78,12 @@ void tool(Options& options, std::string_view value) {
   options.sanitizer_format = true;
 }
 
+void stream_ordered_races(Options& /*options*/, std::string_view value) {
+  if (value != "all" && value != "use-before-alloc" && value != "use-after-free" && value != "no") {
+    throw Error("takes all, use-before-alloc, use-after-free or no");
+  }
+}
+
 constexpr unsigned kReporting = kRunScope | kReportScope;
 
 // clang-format off
@@ -124,6 +130,8 @@ constexpr auto kOptions = std::to_array<Option>({
    level<&Options::kernels, kKernelChecks>},
   {"streams", "off|on|strict", kRunScope, "find races between streams (default on); strict: also warn where the bytes are not known",
    level<&Options::streams, kStreamChecks>},
+  {"track-stream-ordered-races", "WHICH", kRunScope, "compute-sanitizer's; it changes nothing, since --streams finds them",
+   stream_ordered_races},
   {"uninitialized", "", kRunScope, "fill new device memory with a pattern, and report reads of it",
    flag<&Options::uninitialized>},
   {"halt-on-error", "", kRunScope, "trap at the first error, for a debugger",
@@ -152,8 +160,8 @@ constexpr auto kOptions = std::to_array<Option>({
 
 // compute-sanitizer flags that scripts pass and that only its instrumentation can honour.
 constexpr auto kSanitizerOnly = std::to_array<std::string_view>(
-    {"racecheck-report", "track-unused-memory", "track-stream-ordered-races", "check-device-heap",
-     "padding", "kernel-name", "kernel-name-exclude", "kernel-regex", "launch-count", "launch-skip",
+    {"racecheck-report", "track-unused-memory", "check-device-heap", "padding", "kernel-name",
+     "kernel-name-exclude", "kernel-regex", "launch-count", "launch-skip",
      "check-api-memory-access", "generate-coredump", "force-blocking-launches", "xml"});
 
 std::vector<std::string> split_words(std::string_view text) {

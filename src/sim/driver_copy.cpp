@@ -162,6 +162,19 @@ CUresult cuStreamWriteValue32(CUstream s, CUdeviceptr to, cuuint32_t value, unsi
   return set({to, 0, value, 4, 1, 1}, s);
 }
 
+// Later work is done at once, so a value that is not there yet cannot be waited for.
+CUresult cuStreamWaitValue32(CUstream s, CUdeviceptr at, cuuint32_t value, unsigned flags) {
+  return with_stream(s, [&](State& state, Stream& stream) {
+    if (!fits(state, at, sizeof value, true)) return CUDA_ERROR_INVALID_VALUE;
+    cuuint32_t now = 0;
+    std::memcpy(&now, state.bytes_at(at), sizeof now);
+    const bool is_there = flags == CU_STREAM_WAIT_VALUE_GEQ
+                              ? static_cast<std::int32_t>(now - value) >= 0
+                              : flags == CU_STREAM_WAIT_VALUE_EQ && now == value;
+    return is_there && stream.capture == nullptr ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+  });
+}
+
 CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
   return set({to, 0, value, 1, count, 1});
 }

@@ -25,7 +25,8 @@ class Lacks {
   [[nodiscard]] bool may_have_misled() const { return may_have_misled_; }
 
   // A call that fails leaves null and stale values, and things undone that later calls rely on.
-  // Nothing of that makes the program misuse a block or an object that it really has.
+  // Nothing of that makes the program misuse a block or an object that it really has, though it may
+  // have been to order two streams.
   void excuse(Finding& finding) {
     if (!may_have_misled_ || finding.facts.has(Fact::is_unmodelled) ||
         finding.facts.has(Fact::is_endless)) {
@@ -36,7 +37,7 @@ class Lacks {
         finding.facts.has(Fact::variable) || finding.facts.text(Fact::space) == "local" ||
         finding.kind == Kind::fork_use;
     const std::string call = *failed_call_.lock();
-    if (is_about_something_real || call.empty()) return;
+    if (call.empty() || (is_about_something_real && finding.kind != Kind::stream_race)) return;
     finding.severity = Severity::note;
     finding.with(Fact::unmodelled_call, call);
   }

@@ -6,7 +6,7 @@
 
 #include "device_code/layouts.hpp"
 #include "device_code/ptx/unit.hpp"
-#include "device_code/twin/plan.hpp"
+#include "device_code/twin/footprint.hpp"
 #include "elf/elf_file.hpp"
 #include "emulated_kernel.hpp"
 #include "options/options.hpp"
@@ -74,6 +74,7 @@ void fuzz_ptx(std::string_view text) {
   const bool checks_all = text.size() % 2 == 0;
   for (const auto& [name, entry] : unit.functions()) {
     if (!entry.is_kernel) continue;
+    twin::footprint_of({&units, 1}, name);
     twin::make_twin({&units, 1}, name, {checks_all, checks_all});
   }
 }

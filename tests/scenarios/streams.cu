@@ -95,6 +95,18 @@ struct View {
 __global__ void produce_in(View view) { view.data[threadIdx.x % view.size] = 1; }
 __global__ void produce_either(int* one, int* other, bool is_other) { (is_other ? other : one)[threadIdx.x] = 1; }
 
+struct Wishes {
+  int mode;
+  float factor;
+};
+__global__ void produce_if(int* one, int* other, bool is_wanted, Wishes wishes, int count) {
+  const int index = static_cast<int>(threadIdx.x);
+  if (is_wanted && index < count) one[index] = 1;
+  if (wishes.mode == 2 && wishes.factor != 0) {
+    for (int i = 0; i < count; ++i) other[i] += i;
+  }
+}
+
 __global__ void produce_and_raise(int* out, volatile int* flag) {
   out[0] = 1;
   __threadfence();
@@ -329,6 +341,20 @@ SCENARIO(what_a_kernel_may_not_touch_is_no_error) {
   produce<<<1, 1, 0, b.second>>>(other + 1);
 }
 
+SCENARIO(arguments_decide_what_a_kernel_touches) {
+  const Bench b;
+  const Array<int> other(kCount);
+  produce_if<<<1, 1, 0, b.first>>>(b.block, other, false, {2, 1}, 1);
+  produce_if<<<1, 1, 0, b.first>>>(other, b.block, true, {1, 1}, 1);
+  produce_if<<<1, 1, 0, b.first>>>(other, b.block, true, {2, 0}, 1);
+  produce_if<<<1, 1, 0, b.first>>>(other, b.block, true, {2, 1}, 0);
+  b.download(b.second);
+  cudaDeviceSynchronize();
+  produce_if<<<1, 1, 0, b.first>>>(b.block, other, true, {2, 1}, 1);  // => raced
+  b.download(b.second);                                               // => stream-race
+  cudaMemsetAsync(other, 0, kBytes, nullptr);                         // => stream-race
+}
+
 SCENARIO(two_kernels_on_one_block_are_a_strict_warning) {  // options: --streams strict
   const Bench b;
   produce<<<1, 1, 0, b.first>>>(b.block);       // => raced
@@ -394,6 +420,22 @@ SCENARIO(a_value_that_a_stream_writes_may_be_polled) {
   CHECK(cuStreamWriteValue32(b.first, address_of(b.host), 1, 0) == CUDA_SUCCESS);
   while (*static_cast<volatile int*>(b.host) == 0) continue;
   b.clear(b.second);
+}
+
+SCENARIO(a_stream_may_wait_for_a_value_that_a_memset_writes) {
+  const Bench b;
+  const Array<int> flag(1);
+  b.clear(b.first);
+  cudaMemsetAsync(flag, 1, 1, b.first);
+  CHECK(cuStreamWaitValue32(b.second, address_of(flag), 1, CU_STREAM_WAIT_VALUE_EQ) == CUDA_SUCCESS);
+  b.download(b.second);
+}
+
+SIMULATED_SCENARIO(an_ordering_that_is_not_modelled_is_no_error) {
+  const Bench b;
+  b.clear(b.first);
+  cudaWaitExternalSemaphoresAsync(nullptr, nullptr, 0, b.second);  // => api-error
+  b.download(b.second);
 }
 
 GPU_SCENARIO(a_stream_may_wait_for_a_value_that_later_work_writes) {

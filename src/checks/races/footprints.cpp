@@ -6,15 +6,21 @@
 
 namespace cuguard::checks {
 
-void LoadedFootprint::read_pointers(const Arguments& arguments,
-                                    std::vector<std::uint64_t>& pointers) const {
-  pointers.clear();
+void LoadedFootprint::read(const Arguments& arguments, Given& given) const {
+  const auto argument = [&](twin::Index index) {
+    return index < kernel->parameters.size() ? bytes_of(arguments, index, kernel->parameters[index])
+                                             : "";
+  };
+  given.pointers.clear();
   for (const twin::Origin& origin : origins) {
     const std::string_view bytes =
-        origin.kind == twin::Origin::kParameter
-            ? bytes_of(arguments, origin.parameter, kernel->parameters[origin.parameter])
-            : "";
-    pointers.push_back(read_at<std::uint64_t>(bytes, origin.offset).value_or(0));
+        origin.kind == twin::Origin::kParameter ? argument(origin.parameter) : "";
+    given.pointers.push_back(read_at<std::uint64_t>(bytes, origin.offset).value_or(0));
+  }
+  given.switches = 0;
+  for (std::size_t index = 0; index < switches.size(); ++index) {
+    const twin::Switch& each = switches[index];
+    if (each.holds_for(argument(each.parameter))) given.switches |= std::uint64_t{1} << index;
   }
 }
 

@@ -8,10 +8,17 @@
 
 namespace cuguard::checks {
 
+// All of a launch's arguments that a footprint depends on.
+struct Given {
+  bool operator==(const Given&) const = default;
+
+  std::vector<std::uint64_t> pointers;  // By origin. Zero for a variable.
+  std::uint64_t switches = 0;           // A bit for each that holds.
+};
+
 // With what it takes to find the memory in one context.
 struct LoadedFootprint : twin::Footprint {
-  // By origin. Zero for a variable, and for an argument that is missing.
-  void read_pointers(const Arguments& arguments, std::vector<std::uint64_t>& pointers) const;
+  void read(const Arguments& arguments, Given& given) const;
 
   const track::Kernel* kernel = nullptr;
   std::uint64_t serial = 0;  // Never another's.

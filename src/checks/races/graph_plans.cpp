@@ -24,9 +24,9 @@ GraphStep GraphPlans::read(Call& call, const GraphNode& node, const Note* note,
     for (const Touch& operand : note->operands) touches.add(operand);
   } else if (kernel != nullptr && !kernel->is_vendors && !call.is_vendors()) {
     footprint = footprints_.find(state_.context_of(node), node.kernel);
-    if (std::vector<std::uint64_t> pointers; footprint != nullptr) {
-      footprint->read_pointers(node.arguments, pointers);
-      touches.add(*footprint, pointers);
+    if (Given given; footprint != nullptr) {
+      footprint->read(node.arguments, given);
+      touches.add(*footprint, given);
     }
   } else if (node.transfer) {
     touches.add(*node.transfer, true);

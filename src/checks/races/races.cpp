@@ -62,7 +62,8 @@ std::pair<ContextId, StreamName> Races::ask_about(Call& call, StreamId stream) {
   StreamName name = name_of_stream(state, stream);
   if (is_default(name.kind)) return {call.context_of(stream), name};
   if (!state.driver.is_non_blocking(stream)) name.kind = StreamKind::blocking;
-  return {state.contexts.of(state.driver.context_of(stream)).id, name};
+  const ContextId own = state.driver.context_of(stream);
+  return {own != 0 ? state.contexts.of(own).id.load() : state.current_id(), name};
 }
 
 void Races::report(Call& call, const Race& race) {

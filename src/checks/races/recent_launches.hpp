@@ -10,17 +10,16 @@ class RecentLaunches {
   // It lasts until the next call.
   const Touches& touches_of(State& state, const LoadedFootprint& footprint,
                             const Arguments& arguments) {
-    footprint.read_pointers(arguments, pointers_);
-    std::uint64_t hash = footprint.serial;
-    for (const std::uint64_t pointer : pointers_) hash = mix(hash, pointer);
+    footprint.read(arguments, given_);
+    std::uint64_t hash = mix(footprint.serial, given_.switches);
+    for (const std::uint64_t pointer : given_.pointers) hash = mix(hash, pointer);
     Entry& entry = entries_[hash % entries_.size()];
     const std::uint64_t moment = state.tracker.peek().sites.moment();
-    if (entry.footprint != footprint.serial || entry.moment != moment ||
-        entry.pointers != pointers_) {
+    if (entry.footprint != footprint.serial || entry.moment != moment || entry.given != given_) {
       entry.footprint = footprint.serial;
       entry.moment = moment;
-      entry.pointers = pointers_;
-      entry.touches.emplace(state).add(footprint, pointers_);
+      entry.given = given_;
+      entry.touches.emplace(state).add(footprint, given_);
     }
     return *entry.touches;
   }
@@ -29,11 +28,11 @@ class RecentLaunches {
   struct Entry {
     std::uint64_t footprint = 0;
     std::uint64_t moment = 0;
-    std::vector<std::uint64_t> pointers;
+    Given given;
     std::optional<Touches> touches;
   };
 
-  std::vector<std::uint64_t> pointers_;
+  Given given_;
   std::array<Entry, 256> entries_;
 };
 

@@ -164,7 +164,8 @@ void Timeline::complete_event(std::uint64_t event, Knowledge knowledge) {
 
 void Timeline::complete_context(ContextId context) {
   for (Lane lane = 0; lane < streams_.size(); ++lane) {
-    if (streams_[lane].context == context) complete(lane, Knowledge::waited);
+    const Stream& stream = streams_[lane];
+    if (stream.context == context && !stream.clock.is_empty()) complete(lane, Knowledge::waited);
   }
 }
 

@@ -77,16 +77,17 @@ bool Touches::add(const Transfer& transfer, bool is_async) {
          (to != Location::device && !is_async);
 }
 
-void Touches::add(const LoadedFootprint& footprint, std::span<const std::uint64_t> pointers) {
+void Touches::add(const LoadedFootprint& footprint, const Given& given) {
   link |= footprint.link;
   const auto tracker = state_.tracker.lock();
   const auto block_behind = [&](twin::Index index) -> std::optional<Block> {
     if (footprint.origins[index].kind == twin::Origin::kParameter)
-      return block_at(pointers[index], *tracker);
+      return block_at(given.pointers[index], *tracker);
     const Range& bytes = footprint.variables[index];
     return bytes.size != 0 ? std::optional(Block{kUntracked, bytes}) : std::nullopt;
   };
   for (const twin::Footprint::Use& use : footprint.uses) {
+    if (!use.is_made_with(given.switches)) continue;
     const std::size_t first = all.size();
     for (const twin::Index origin : use.origins) {
       const std::optional<Block> block = block_behind(origin);

@@ -22,7 +22,7 @@ class Touches {
   void add(const track::Item& block, Action action);
   // Returns whether the host waits for it because of where its memory is.
   bool add(const Transfer& transfer, bool is_async);
-  void add(const LoadedFootprint& footprint, std::span<const std::uint64_t> pointers);
+  void add(const LoadedFootprint& footprint, const Given& given);
 
   boost::container::small_vector<PlacedTouch, 4> all;
   Link link;

@@ -1,6 +1,7 @@
 #include "device_code/ptx/syntax.hpp"
 
 #include <array>
+#include <map>
 
 namespace cuguard::ptx {
 
@@ -75,6 +76,21 @@ OnlySetters only_setters_in(const Function& function) {
     });
   }
   return setters;
+}
+
+Targets targets_in(const Function& function) {
+  const std::vector<Statement>& body = function.body;
+  std::map<Index, std::size_t> labels;
+  for (std::size_t index = 0; index < body.size(); ++index) {
+    if (body[index].kind == Statement::kLabel) labels[body[index].index] = index;
+  }
+  Targets targets(body.size());
+  for (std::size_t index = 0; index < body.size(); ++index) {
+    if (!body[index].is("bra") || body[index].operands.empty()) continue;
+    const auto label = labels.find(body[index].operands[0].index);
+    if (label != labels.end()) targets[index] = label->second;
+  }
+  return targets;
 }
 
 }  // namespace cuguard::ptx

@@ -128,4 +128,8 @@ std::int64_t most_threads_of(const Function& function);
 using OnlySetters = std::vector<std::optional<std::size_t>>;
 OnlySetters only_setters_in(const Function& function);
 
+// By statement: for a branch, the place of its label.
+using Targets = std::vector<std::optional<std::size_t>>;
+Targets targets_in(const Function& function);
+
 }  // namespace cuguard::ptx

@@ -1,6 +1,7 @@
 #include "device_code/twin/footprint.hpp"
 
 #include <set>
+#include <utility>
 
 #include "device_code/twin/accesses.hpp"
 #include "device_code/twin/tracer.hpp"
@@ -11,16 +12,12 @@ namespace {
 
 // By statement: whether it lies between a label and a later branch to that.
 std::vector<bool> repeated_in(const Routine& routine) {
-  std::map<Index, std::size_t> labels;
-  std::vector<bool> is_repeated(routine.body.size());
-  for (std::size_t index = 0; index < routine.body.size(); ++index) {
-    const ptx::Statement& statement = routine.body[index];
-    if (statement.kind == ptx::Statement::kLabel) labels[statement.index] = index;
-    if (!statement.is("bra") || statement.operands.empty()) continue;
-    if (const auto label = labels.find(statement.operands[0].index); label != labels.end()) {
-      std::fill_n(is_repeated.begin() + static_cast<std::ptrdiff_t>(label->second),
-                  index - label->second, true);
-    }
+  const ptx::Targets targets = targets_in(routine);
+  std::vector<bool> is_repeated(targets.size());
+  std::size_t first = targets.size();
+  for (std::size_t index = targets.size(); index-- != 0;) {
+    first = std::min(first, targets[index].value_or(first));
+    is_repeated[index] = first <= index;
   }
   return is_repeated;
 }
@@ -35,24 +32,50 @@ class Surveyor {
   explicit Surveyor(std::span<const ptx::Unit* const> units) : program_(units) {}
 
   Footprint survey(std::string_view kernel) && {
-    visit(tracer_.trace_kernel(program_.kernel(kernel)), false);
+    const Routine& routine = program_.kernel(kernel);
+    visit(tracer_.trace_kernel(routine), false);
+    add_conditions(routine);
     const std::vector<Footprint::Use> all = footprint_.uses;
-    std::erase_if(footprint_.uses, [&](const Footprint::Use& use) {
-      return use.action == Action::reads &&
-             std::ranges::count(all, Footprint::Use{use.origins, Action::writes}) != 0;
+    std::erase_if(footprint_.uses, [&](Footprint::Use use) {
+      return std::exchange(use.action, Action::writes) == Action::reads &&
+             std::ranges::count(all, use) != 0;
     });
-    std::map<Index, Index> kept;
-    for (Footprint::Use& use : footprint_.uses) {
-      for (Index& origin : use.origins) {
-        if (kept.try_emplace(origin, kept.size()).second)
-          footprint_.origins.push_back(origins_[origin]);
-        origin = kept.at(origin);
-      }
-    }
+    keep_used_origins();
     return std::move(footprint_);
   }
 
  private:
+  // What a called function does counts as done at the kernel's start.
+  void add_conditions(const Routine& kernel) {
+    const Switches switches(kernel);
+    for (const Switch& each : switches.all) {
+      const std::size_t index = &each - switches.all.data();
+      const std::uint64_t bit = std::uint64_t{1} << footprint_.switches.size();
+      bool matters = false;
+      for (const bool holds : {false, true}) {
+        const std::vector<bool> is_reachable = switches.reachable_if(index, holds);
+        for (const auto& [use, places] : places_) {
+          if (std::ranges::any_of(places, [&](std::size_t at) { return is_reachable[at]; }))
+            continue;
+          (holds ? footprint_.uses[use].excludes : footprint_.uses[use].needs) |= bit;
+          matters = true;
+        }
+      }
+      if (matters) footprint_.switches.push_back(each);
+    }
+  }
+
+  void keep_used_origins() {
+    std::map<Index, Index> kept;
+    for (Footprint::Use& use : footprint_.uses) {
+      for (Index& origin : use.origins) {
+        const auto [entry, is_new] = kept.try_emplace(origin, kept.size());
+        if (is_new) footprint_.origins.push_back(origins_[origin]);
+        origin = entry->second;
+      }
+    }
+  }
+
   void visit(const Instance& instance, bool is_called_in_a_loop) {
     if (!visited_.emplace(&instance, is_called_in_a_loop).second) return;
     const Routine& routine = *instance.routine;
@@ -77,7 +100,9 @@ class Surveyor {
         footprint_.link |= {is_in_a_loop, statement.has(".sys")};
       }
       for (const Access& access : accesses_of(routine, statement)) {
-        if (!add(tracer_.value_of(instance, *access.address), access, statement)) continue;
+        if (!add(tracer_.value_of(instance, *access.address), access, statement,
+                 routine.is_kernel ? index : 0))
+          continue;
         const bool can_poll = statement.is("atom") ? is_called_in_a_loop || only_asks(statement)
                                                    : statement.is("ld") && is_flag(statement);
         footprint_.link.waits |= is_in_a_loop && can_poll;
@@ -86,7 +111,8 @@ class Surveyor {
   }
 
   // Returns whether another kernel could see the access.
-  bool add(const Value& address, const Access& access, const ptx::Statement& statement) {
+  bool add(const Value& address, const Access& access, const ptx::Statement& statement,
+           std::size_t place) {
     if (access.space != ptx::Space::global && access.space != ptx::Space::generic) return false;
     Footprint::Use use{{}, access.kind == AccessKind::read ? Action::reads : Action::writes};
     if (is_flag(statement)) use = {{}, Action::flags, access.kind != AccessKind::read};
@@ -98,11 +124,14 @@ class Surveyor {
     }
     if (!address.has_origin()) footprint_.link.signals |= use.raises_flag;
     if (use.origins.empty()) return !address.has_origin();
-    if (std::ranges::count(footprint_.uses, use) == 0) footprint_.uses.push_back(use);
+    const std::size_t index = std::ranges::find(footprint_.uses, use) - footprint_.uses.begin();
+    if (index == footprint_.uses.size()) footprint_.uses.push_back(use);
+    places_[index].push_back(place);
     return true;
   }
 
   Footprint footprint_;
+  std::map<std::size_t, std::vector<std::size_t>> places_;  // The statements of each use.
   Program program_;
   std::vector<Origin> origins_;
   Tracer tracer_{program_, origins_};

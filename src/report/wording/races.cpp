@@ -44,7 +44,7 @@ std::string raced_memory(const Finding& finding, Action action) {
   }
   std::string whole =
       facts.has(Fact::variable) ? "the device variable " + variable_name(facts) : subject(facts);
-  if (finding.severity != Severity::error || action == Action::frees || size == finding.bytes) {
+  if (finding.severity == Severity::warning || action == Action::frees || size == finding.bytes) {
     return whole;
   }
   const std::uint64_t first = facts.number(Fact::offset);
@@ -101,7 +101,7 @@ Wording stream_race(const Finding& finding) {
                       raced_memory(finding, later.action), named(earlier),
                       kMayDo.at(static_cast<std::size_t>(earlier.action)),
                       is_within_graph ? ": their graph has no path between them" : "",
-                      finding.severity != Severity::error
+                      finding.severity == Severity::warning
                           ? "; whether they touch the same bytes is not known"
                           : ""),
           fix_of_race(facts, earlier, later)};

@@ -74,6 +74,19 @@ TEST(OperandRules, CoverEveryComputeCallOfCudnn) {
   EXPECT_EQ(join(without, " "), "cudnnRestoreAlgorithm cudnnSaveAlgorithm");
 }
 
+TEST(OperandRules, SayWhatIsWrittenAndWhatIsWaitedFor) {
+  const CallRule rule =
+      api::bind("^a >b ~>c @>d", "(Data<4> a, Data<4> b, Data<4> d, Data<4> result)");
+  std::vector<std::tuple<bool, bool, bool>> marks;
+  for (const OperandRule& each : rule.operands)
+    marks.emplace_back(each.is_used_in_part, each.is_written, each.may_be_hosts);
+  EXPECT_EQ(marks,
+            (decltype(marks){{true, false, false}, {false, true, false}, {false, true, true}}));
+  EXPECT_EQ(rule.other_pointers.size(), 2U);
+  EXPECT_TRUE(rule.result && !rule.may_wait);
+  EXPECT_TRUE(api::bind("a waits", "(Data<4> a)").may_wait);
+}
+
 TEST(OperandRules, FollowTransposesAndStopAtTheLastElement) {
   // handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
   EXPECT_EQ(bytes_for("cublasSgemm_v2", {0, 1, 0, 3, 5, 2, 0, 0, 10, 0, 2, 0, 0, 4}),

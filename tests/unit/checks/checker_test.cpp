@@ -7,6 +7,7 @@ using Checker = Checked;
 
 // For ThreadSanitizer and the lock order above all.
 TEST_F(Checker, ServesManyThreadsThatPassBlocksAround) {
+  start({.quarantine_bytes = kDefaults.quarantine_bytes, .streams = StreamChecks::on});
   driver.capacity = 32 << 10;
   std::array<std::atomic<std::uint64_t>, 4> shared{};
   std::array<std::jthread, 8> threads;
@@ -17,6 +18,8 @@ TEST_F(Checker, ServesManyThreadsThatPassBlocksAround) {
       for (std::uint64_t round = 0; round < 50; ++round) {
         tell(events::Create{stream});
         const std::uint64_t block = allocate(256);
+        const Transfer set{.destination = {Declared::device, block}, .source = {}, .width = 256};
+        submit(events::Copy{{stream.value}, {&set, 1}});
         launch(kFill, block, stream.value);
         launch(kSum, kHostMemory, stream.value);
         if (round % 16 == id) submit(events::BeginCapture{stream.value});
