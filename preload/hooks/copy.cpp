@@ -47,25 +47,29 @@ Status copy_with_attributes(Call& call, Address to, Address from, std::size_t by
 }
 
 template <Declared kFrom>
-Status copy_to_array(Call& call, Unused /*array*/, Unused /*offset*/, Address from,
+Status copy_to_array(Call& call, Address array, std::size_t offset, Address from,
                      std::size_t bytes) {
-  return transfer(call, {{}, {kFrom, from}, bytes});
+  return transfer(call, {Side::in_array(array, offset), {kFrom, from}, bytes});
 }
 
 template <Declared kTo>
-Status copy_from_array(Call& call, Address to, Unused /*array*/, Unused /*offset*/,
+Status copy_from_array(Call& call, Address to, Address array, std::size_t offset,
                        std::size_t bytes) {
-  return transfer(call, {{kTo, to}, {}, bytes});
+  return transfer(call, {{kTo, to}, Side::in_array(array, offset), bytes});
+}
+
+Status copy_arrays(Call& call, Address to, std::size_t to_offset, Address from,
+                   std::size_t from_offset, std::size_t bytes) {
+  return transfer(call, {Side::in_array(to, to_offset), Side::in_array(from, from_offset), bytes});
 }
 
 template <class Box>
 Transfer transfer_of_box(Call& call, const Box& box) {
-  for (const auto& [type, array] :
-       {std::pair(box.dstMemoryType, box.dstArray), {box.srcMemoryType, box.srcArray}}) {
-    if (type == CU_MEMORYTYPE_ARRAY)
-      call.tell(events::Need{{&resources::k_CUarray, address_of(array)}});
+  const Transfer copy = driver::transfer_of(box);
+  for (const Address array : {copy.destination.array, copy.source.array}) {
+    if (array != 0) call.tell(events::Need{{&resources::k_CUarray, array}});
   }
-  return driver::transfer_of(box);
+  return copy;
 }
 
 template <class Box>
@@ -161,6 +165,7 @@ CUGUARD_HOOK(copy_device_to_array, copy_to_array<kDevice>)
 CUGUARD_HOOK(copy_host_to_array, copy_to_array<kHost>)
 CUGUARD_HOOK(copy_array_to_device, copy_from_array<kDevice>)
 CUGUARD_HOOK(copy_array_to_host, copy_from_array<kHost>)
+CUGUARD_HOOK(copy_between_arrays, copy_arrays)
 CUGUARD_HOOK(copy_2d, copy_box<CUDA_MEMCPY2D>)
 CUGUARD_HOOK(copy_3d, copy_box<CUDA_MEMCPY3D>)
 CUGUARD_HOOK(copy_3d_to_peer, copy_box<CUDA_MEMCPY3D_PEER>)

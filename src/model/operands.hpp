@@ -47,6 +47,16 @@ struct Side {
   std::uint64_t offset = 0;  // Of the first byte copied.
   std::uint64_t pitch = 0;
   std::uint64_t slice_pitch = 0;
+  std::uint64_t array = 0;
+
+  // An array's layout is not known, so its rows are taken to be farther apart than any are long.
+  static Side in_array(std::uint64_t array, std::uint64_t byte, std::uint64_t row = 0,
+                       std::uint64_t slice = 0) {
+    constexpr std::uint64_t kPitch = std::uint64_t{1} << 24;
+    constexpr std::uint64_t kSlicePitch = kPitch << 20;
+    return {Declared::absent, 0,           byte + row * kPitch + slice * kSlicePitch,
+            kPitch,           kSlicePitch, array};
+  }
 };
 
 // One copy or memset.

@@ -319,6 +319,21 @@ SCENARIO(a_pitched_block_is_whole_without_its_padding) {
   cudaFree(image);
 }
 
+SCENARIO(copies_race_in_an_array) {
+  const Bench b;
+  const cudaChannelFormatDesc bytes{8, 0, 0, 0, cudaChannelFormatKindUnsigned};
+  cudaArray_t array = nullptr;
+  cudaMallocArray(&array, &bytes, 64, 4);  // => made
+  const auto upload = [&](size_t x, size_t y, cudaStream_t stream) {
+    CHECK(cudaMemcpy2DToArrayAsync(array, x, y, b.host, 32, 32, 2, cudaMemcpyHostToDevice, stream) == cudaSuccess);
+  };
+  upload(0, 0, b.first);  // => raced
+  upload(32, 0, b.second);
+  upload(0, 2, b.second);
+  upload(31, 1, b.second);  // => stream-race
+  cudaFreeArray(array);
+}
+
 SCENARIO(pinned_memory_is_raced_for_too) {
   const Bench b;
   const Array<int> other(kCount);
@@ -464,6 +479,15 @@ KERNEL_SCENARIO(a_flag_on_the_device_may_be_polled_by_copies) {
   produce_and_raise<<<1, 1, 0, b.first>>>(b.block, flag);
   while (flag.at(0) == 0) continue;
   b.download(b.second);
+}
+
+SCENARIO(a_plain_store_to_pinned_memory_tells_only_of_earlier_work) {
+  const Bench b;
+  const Array<int> other(kCount);
+  b.clear(b.first);
+  produce_if<<<1, 1, 0, b.first>>>(b.host, other, true, {2, 1}, 1);  // => raced
+  b.clear(b.second);
+  cudaMemsetAsync(other, 0, kBytes, b.second);  // => stream-race
 }
 
 SCENARIO(a_flag_that_nothing_reads_orders_nothing) {

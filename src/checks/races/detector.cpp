@@ -2,9 +2,9 @@
 
 namespace cuguard::checks {
 
-void Detector::add_new(BlockKey block, const Access& access) {
+void Detector::add_new(const Access& access) {
   if (histories_.size() >= next_sweep_) sweep();
-  histories_[block].add(access, Order{timeline, access.stamp.lane}, conflicts_);
+  histories_[access.block].add(access, Order{timeline, access.stamp.lane}, conflicts_);
 }
 
 void Detector::mend(const Conflict& conflict) {
@@ -32,7 +32,7 @@ std::vector<Race> Detector::judge() {
     if (found_.contains(stacks) || !found_.contains({stacks.second, stacks.first})) {
       if (!conflict.is_certain() && !races.empty()) break;
       found_.insert(stacks);
-      races.push_back({conflict, timeline.has_awaited(later.stamp.lane, earlier.stamp.lane)});
+      races.push_back({conflict, timeline.awaits_too_little(later.stamp.lane, earlier.stamp)});
     }
     // What is only a doubt must hide nothing that is certain.
     if (!conflict.is_certain()) break;

@@ -16,10 +16,10 @@ class Detector {
       : conflicts_{.is_strict = checks == StreamChecks::strict} {}
 
   // For the operation that was queued last.
-  void add(BlockKey block, const Touch& touch, const Stamp& stamp, const Operation& operation) {
-    const auto known = histories_.find(block);
+  void add(const PlacedTouch& touch, const Stamp& stamp, const Operation& operation) {
+    const auto known = histories_.find(touch.block);
     if (known == histories_.end() || !known->second.repeat(touch, stamp, operation)) {
-      add_new(block, {touch, stamp, operation});
+      add_new({touch, stamp, operation});
     }
   }
 
@@ -43,7 +43,7 @@ class Detector {
     Lane lane;
   };
 
-  void add_new(BlockKey block, const Access& access);
+  void add_new(const Access& access);
   [[gnu::cold]] std::vector<Race> judge();
   [[gnu::cold]] void sweep();
   void mend(const Conflict& conflict);

@@ -84,7 +84,7 @@ GraphWork combine(std::span<const GraphStep> steps, StreamChecks checks, std::ve
       const Rows& rows = touch.rows;
       if (touch.block != kGraphsOwn &&
           seen.emplace(touch.block, rows.start(), rows.end(), touch.action, touch.share).second) {
-        work.accesses.emplace_back(touch.block, Access{touch, {}, steps[index].operation});
+        work.accesses.push_back({touch, {}, steps[index].operation});
       }
     }
   }

@@ -16,7 +16,7 @@ struct GraphStep {
 
 // A launch of the graph, as other work sees it.
 struct GraphWork {
-  std::vector<std::pair<BlockKey, Access>> accesses;
+  std::vector<Access> accesses;
   Link link;
 };
 

@@ -11,8 +11,13 @@ namespace cuguard::checks {
 // The serial of the block that CUDA gave, even for a piece of a pool: that may be handed out again
 // while work on it is under way.
 using BlockKey = std::uint64_t;
-inline constexpr BlockKey kUntracked = 0;           // Variables, above all.
-inline constexpr BlockKey kGraphsOwn = UINT64_MAX;  // What a graph's nodes allocate.
+inline constexpr BlockKey kUntracked = 0;                  // Variables, above all.
+inline constexpr BlockKey kGraphsOwn = UINT64_MAX;         // What a graph's nodes allocate.
+inline constexpr BlockKey kOfAnArray = BlockKey{1} << 62;  // With its handle.
+
+struct PlacedTouch : Touch {
+  BlockKey block = kUntracked;
+};
 
 // A call that has queued work, as a finding names it.
 struct Operation {
@@ -24,7 +29,7 @@ struct Operation {
   Work work = Work::other;
 };
 
-struct Access : Touch {
+struct Access : PlacedTouch {
   Stamp stamp = {};
   Operation operation = {};
 };
@@ -65,7 +70,7 @@ class History {
     for (Access& each : accesses_) {
       if (each.stamp.lane != stamp.lane) {
         if (each.action != Action::reads || touch.action != Action::reads) return false;
-      } else if (each == touch) {
+      } else if (touch == each) {
         same = &each;
       }
     }

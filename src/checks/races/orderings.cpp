@@ -51,8 +51,7 @@ void Orderings::on(Call& call, const events::ShareEvent& share) {
 // It may tell any thread that it runs, and may wait for any. It can end before its call returns.
 void Orderings::before(Call& call, events::HostFunction& function) {
   with_lane(call, function.stream, [&](Timeline& timeline, Lane lane) {
-    timeline.advance(lane);
-    timeline.link(lane, kSignals);
+    timeline.mark(lane, kSignals);
     function.ticket = timeline.close_gate(lane);
   });
 }

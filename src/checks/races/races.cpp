@@ -34,7 +34,13 @@ void describe(Finding& finding, const Party& party, const Access& access) {
       .with(party.graph_launched_at, operation.graph_launched_at);
 }
 
-Finding about_memory(Call& call, Footprints& footprints, std::uint64_t address) {
+Finding about_array(State& state, std::uint64_t handle) {
+  const auto tracker = state.tracker.lock();
+  const track::Object* array = tracker->objects.find({&resources::k_CUarray, handle});
+  return array != nullptr ? about(*array, Kind::stream_race) : Finding(Kind::stream_race);
+}
+
+Finding about_bytes(Call& call, Footprints& footprints, std::uint64_t address) {
   const std::optional<track::Item> block = call.subject ? call.subject : call.state().find(address);
   if (block && block->is_live()) return about(*block, Kind::stream_race, address);
   Finding finding(Kind::stream_race);
@@ -67,7 +73,10 @@ std::pair<ContextId, StreamName> Races::ask_about(Call& call, StreamId stream) {
 }
 
 void Races::report(Call& call, const Race& race) {
-  Finding finding = about_memory(call, footprints, race.bytes.address);
+  const BlockKey block = race.later.block;
+  Finding finding = block != kGraphsOwn && block >= kOfAnArray
+                        ? about_array(call.state(), block - kOfAnArray)
+                        : about_bytes(call, footprints, race.bytes.address);
   if (!race.is_certain()) finding.severity = Severity::warning;
   describe(finding, kLater, race.later);
   describe(finding, kEarlier, race.earlier);

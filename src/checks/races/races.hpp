@@ -29,10 +29,7 @@ class Races {
 
   // For work that touches no memory that is known.
   void order(Call& call, StreamId stream, Link link) {
-    on_stream(call, stream, [=](Detector& locked, Lane lane) {
-      locked.timeline.advance(lane);
-      locked.timeline.link(lane, link);
-    });
+    on_stream(call, stream, [=](Detector& locked, Lane lane) { locked.timeline.mark(lane, link); });
   }
 
   void report(Call& call, const Race& race);

@@ -17,11 +17,11 @@ void queue(Call& call, StreamId stream, Operation operation, bool is_blocking, T
   std::vector<Race> found = races.on_stream(call, stream, [&](Detector& detector, Lane lane) {
     const Touches& touches = touches_of();
     Timeline& timeline = detector.timeline;
+    if (touches.writes_pinned) timeline.mark(lane, kSignals);
     const Stamp stamp = timeline.advance(lane);
     operation.stream = timeline.name_of(lane);
     if (!touches.link.waits && has_known_accesses(call)) {
-      for (const PlacedTouch& touch : touches.all)
-        detector.add(touch.block, touch, stamp, operation);
+      for (const PlacedTouch& touch : touches.all) detector.add(touch, stamp, operation);
     }
     std::vector<Race> taken = detector.take_races();
     timeline.link(lane, touches.link);
@@ -194,11 +194,11 @@ void StreamRaces::after(Call& call, const events::LaunchGraph& launch) {
     // The launches of one graph follow each other, whatever their streams.
     timeline.await(lane, launch.executable);
     const Stamp stamp = timeline.advance(lane);
-    for (const auto& [block, access] : work->accesses) {
+    for (const Access& access : work->accesses) {
       Operation operation = access.operation;
       operation.stream = timeline.name_of(lane);
       operation.graph_launched_at = stack;
-      if (has_accesses) detector.add(block, access, stamp, operation);
+      if (has_accesses) detector.add(access, stamp, operation);
     }
     std::ranges::copy(detector.take_races(), std::back_inserter(found));
     timeline.link(lane, work->link);
@@ -210,7 +210,11 @@ void StreamRaces::after(Call& call, const events::LaunchGraph& launch) {
 }
 
 void StreamRaces::before(Call& call, const events::Destroy& destroy) {
-  if (const auto& races = call.state().races) races->graphs.forget(destroy.handle);
+  const auto& races = call.state().races;
+  if (!races) return;
+  races->graphs.forget(destroy.handle);
+  if (destroy.handle.resource == &resources::k_CUarray)
+    races->detector->forget(kOfAnArray | destroy.handle.value);
 }
 
 void StreamRaces::on(Call& call, const events::UnloadingCode& unload) {

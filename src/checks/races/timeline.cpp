@@ -94,8 +94,8 @@ Stamp Timeline::advance(Lane lane) {
 }
 
 void Timeline::record(std::uint64_t event, Lane lane) {
-  advance(lane);
   Event& known = events_[event];
+  known.record = advance(lane);
   known.clock = streams_[lane].clock;
   known.context = streams_[lane].context;
   if (known.is_shared) learn(known.clock, Knowledge::assumed);
@@ -106,6 +106,7 @@ void Timeline::await(Lane lane, std::uint64_t event) {
   const auto found = events_.find(event);
   if (found == events_.end()) return;
   join(streams_[lane], found->second.clock);
+  streams_[lane].awaited = found->second.record;
   if (found->second.is_shared) hold(lane);
 }
 

@@ -69,9 +69,11 @@ class Timeline {
   [[nodiscard]] bool is_gated(Tick gate) const {
     return !closed_.empty() && gate >= *closed_.begin();
   }
-  // Whether the lane has waited for an event on the other's stream.
-  [[nodiscard]] bool has_awaited(Lane lane, Lane other) const {
-    return streams_[lane].clock.at(other) > streams_[other].began;
+  // For an operation that does not precede it: whether the last event that the lane has waited for
+  // was on that one's stream.
+  [[nodiscard]] bool awaits_too_little(Lane lane, const Stamp& stamp) const {
+    const Stamp& awaited = streams_[lane].awaited;
+    return awaited.lane == stamp.lane && awaited.tick > streams_[stamp.lane].began;
   }
 
   // Events. Any number that is no other's can stand for one.
@@ -88,6 +90,11 @@ class Timeline {
   void link(Lane lane, Link link) {
     if (link.signals) complete(lane, Knowledge::assumed);
     if (link.waits) hold(lane);
+  }
+  // The same, at a place of its own.
+  void mark(Lane lane, Link link) {
+    advance(lane);
+    this->link(lane, link);
   }
   // A gate that is known to open at some other time.
   Tick close_gate(Lane lane);
@@ -118,6 +125,7 @@ class Timeline {
     Tick began = 0;
     Tick last = 0;
     Tick legacy_awaited = 0;
+    Stamp awaited = {};  // The record of the last event.
     // The first is closed for both, and for all between them.
     Tick first_gate = 0;
     Tick last_gate = 0;
@@ -125,6 +133,7 @@ class Timeline {
 
   struct Event {
     Clock clock;
+    Stamp record;
     ContextId context = 0;
     bool is_shared = false;
   };

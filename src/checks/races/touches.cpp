@@ -49,8 +49,9 @@ void Touches::add(const track::Item& block, Action action) {
 }
 
 Touches::Location Touches::add_side(const Transfer& transfer, const Side& side, Action action) {
-  if (side.declared == Declared::absent) return Location::device;
   const Touch touch = touch_of(transfer, side, action);
+  if (side.array != 0) all.push_back({touch, kOfAnArray | side.array});
+  if (side.declared == Declared::absent) return Location::device;
   const bool may_be_known =
       !graphs_own_.empty() || state_.inheritance.pages.may_contain(side.address);
   const std::optional<Block> block =
@@ -93,6 +94,7 @@ void Touches::add(const LoadedFootprint& footprint, const Given& given) {
       const std::optional<Block> block = block_behind(origin);
       if (!block) continue;
       link.signals |= use.raises_flag && block->location() != Location::device;
+      writes_pinned |= use.action == Action::writes && block->location() == Location::pinned;
       if (!footprint.has_ptx) continue;
       // From a pointer into one mapping, a kernel may go on to the next.
       const bool is_sure = block->site == nullptr || !may_span_blocks(block->site->resource->space);

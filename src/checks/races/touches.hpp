@@ -6,10 +6,6 @@
 
 namespace cuguard::checks {
 
-struct PlacedTouch : Touch {
-  BlockKey block = kUntracked;
-};
-
 class Touches {
  public:
   // `graphs_own` must outlive it.
@@ -27,6 +23,8 @@ class Touches {
   boost::container::small_vector<PlacedTouch, 4> all;
   Link link;
   bool has_several_devices = false;  // For a copy.
+  // For a kernel. The host may poll that memory, and learn that the work before it is complete.
+  bool writes_pinned = false;
 
  private:
   enum class Location { device, managed, pinned, pageable };

@@ -25,8 +25,12 @@ Side side_of(const Facts& facts, bool is_earlier) {
   const std::string_view call = facts.text(pick(Fact::raced_call, Fact::call));
   const auto kind = static_cast<StreamKind>(facts.number(pick(Fact::raced_stream, Fact::stream)));
   std::string_view stream = is_earlier ? "stream A" : "stream B";
-  if (kind == StreamKind::legacy) stream = "the default stream";
-  if (kind == StreamKind::per_thread) stream = "its thread's default stream";
+  const bool is_another =
+      is_earlier && facts.number(Fact::raced_stream) == facts.number(Fact::stream);
+  if (kind == StreamKind::legacy)
+    stream = is_another ? "another context's default stream" : "the default stream";
+  if (kind == StreamKind::per_thread)
+    stream = is_another ? "another per-thread stream" : "the per-thread stream";
   return {!kernel.empty() ? fmt::format("kernel {}", kernel)
                           : std::string(call.empty() ? "a node of the graph" : call),
           static_cast<Work>(facts.number(pick(Fact::raced_work, Fact::work))),
@@ -39,6 +43,7 @@ Side side_of(const Facts& facts, bool is_earlier) {
 std::string raced_memory(const Finding& finding, Action action) {
   const Facts& facts = finding.facts;
   const std::uint64_t size = facts.number(Fact::size);
+  if (!facts.has(Fact::address)) return facts.has(Fact::handle) ? subject(facts) : "an array";
   if (!facts.has(Fact::offset)) {
     return fmt::format("{} B of device memory at {:#x}", size, facts.number(Fact::address));
   }
@@ -61,8 +66,8 @@ std::string lack_of_stream(const Side& side, const Side& other) {
     return fmt::format("{} was not given a stream: pass {} to {} first", side.name, other.stream,
                        side.stream_setter);
   }
-  return fmt::format("{0} is not ordered with {1}: queue {2} on {1}", side.stream, other.stream,
-                     side.name);
+  return fmt::format("{0} is not ordered with {1}: queue {2} on {1}{3}", side.stream, other.stream,
+                     side.name, side.name.ends_with("Async") ? "" : ", in its Async form");
 }
 
 std::string fix_of_race(const Facts& facts, const Side& earlier, const Side& later) {
@@ -77,6 +82,8 @@ std::string fix_of_race(const Facts& facts, const Side& earlier, const Side& lat
     return fmt::format("the last event that {} waits for was recorded before {}: {}", later.stream,
                        earlier.name, wait);
   }
+  if (later.action == Action::frees)
+    return fmt::format("free it on {}; or {}", earlier.stream, wait);
   std::string lack = lack_of_stream(later, earlier);
   if (lack.empty()) lack = lack_of_stream(earlier, later);
   return lack.empty() ? wait : fmt::format("{}; or {}", lack, wait);

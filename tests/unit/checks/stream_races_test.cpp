@@ -71,6 +71,12 @@ TEST_F(StreamRaces, SayWhichWaitIsMissing) {
       fix().starts_with("the last event that stream B waits for was recorded before cuCall: "));
   launch(kFill, block, kLegacyStream);
   EXPECT_TRUE(fix().starts_with("kernel fill was not given a stream: launch it on stream A; or "));
+  tell(events::ContextIdle{0});
+  block = allocate(64, resources::stream_ordered_memory);
+  tell(events::StreamIdle{kStream});
+  clear(kOther);
+  submit(events::Release{block, Releaser::device_free, kStream});
+  EXPECT_TRUE(fix().starts_with("free it on stream A; or "));
 }
 
 TEST_F(StreamRaces, AreNotFoundForACallThatFails) {
