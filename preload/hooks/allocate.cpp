@@ -34,8 +34,9 @@ Status allocate_pitched(Call& call, const Address* result, const std::size_t* pi
   return submit_allocation(
       call, result, {{&resources::device_memory, width * height}}, [=](events::Allocate& made) {
         made.size = *pitch * height;
-        if (*pitch <= UINT32_MAX)
+        if (*pitch <= UINT32_MAX) {
           made.pitch = {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(*pitch)};
+        }
       });
 }
 

@@ -36,6 +36,7 @@
 #include "checks/pools.hpp"
 #include "checks/quarantine.hpp"
 #include "checks/queries.hpp"
+#include "checks/races/graph_races.hpp"
 #include "checks/races/orderings.hpp"
 #include "checks/races/stream_races.hpp"
 #include "checks/ranges.hpp"
@@ -79,6 +80,7 @@ using Checks = std::tuple<  //
     VariantPacks,  //
     HandleRaces,   //
     StreamRaces,   // After those that find what a library's call touches.
+    GraphRaces,    //
     Orderings,     //
     Shortfalls,    //
     GpuFaults,     // This and ForkUse explain failures, so that FailedCalls is quiet.

@@ -13,8 +13,9 @@ void LoadedCode::on(Call& call, const events::LoadedCode& loaded) {
 }
 
 void LoadedCode::on(Call& call, const events::LibraryModule& module) {
-  if (const auto& sources = call.state().sources)
+  if (const auto& sources = call.state().sources) {
     sources->add_module(module.module, module.library);
+  }
 }
 
 void LoadedCode::on(Call& call, const events::LinkInput& input) {

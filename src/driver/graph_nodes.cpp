@@ -171,8 +171,9 @@ std::vector<GraphNode> work_of(CUgraph graph) {
     } else {
       all.push_back(work_of_node(node));
     }
-    for (GraphNode& work : std::span(all).subspan(first))
+    for (GraphNode& work : std::span(all).subspan(first)) {
       work.handle = std::bit_cast<std::uint64_t>(node);
+    }
     places[node] = {first, all.size() - 1};
   }
   const bool has_edges = for_each_edge(graph, [&](CUgraphNode from, CUgraphNode to) {

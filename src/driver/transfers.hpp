@@ -12,8 +12,9 @@ namespace cuguard::driver {
 // One side of a box, under the driver's names.
 struct BoxSide {
   [[nodiscard]] Side side() const {
-    if (type == CU_MEMORYTYPE_ARRAY)
+    if (type == CU_MEMORYTYPE_ARRAY) {
       return Side::in_array(std::bit_cast<std::uint64_t>(array), x, y, z);
+    }
     const std::uint64_t offset = x + (y + z * height) * pitch;
     if (type == CU_MEMORYTYPE_HOST) {
       return {Declared::host, std::bit_cast<std::uint64_t>(host), offset, pitch, height * pitch};

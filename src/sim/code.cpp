@@ -78,8 +78,9 @@ void Module::load(const void* image, std::string_view bytes) {
   }
   if (objects.empty()) objects.push_back(bytes);
   const std::vector<Image> images = device_code::images_in(objects.front());
-  if (const Image* ptx = best_of(images, true))
+  if (const Image* ptx = best_of(images, true)) {
     ptx_architecture = static_cast<int>(ptx->architecture.number);
+  }
   if (!settings().emulates) return;
   try {
     ptx_ = std::make_unique<emulate::Module>(ptx_of(objects));

@@ -78,16 +78,18 @@ class Operands {
 
   static bool check(Call& call, const Operand& operand, events::Compute& compute, LastShape& last) {
     const Handle& descriptor = operand.descriptor;
-    if (descriptor.resource == nullptr)
+    if (descriptor.resource == nullptr) {
       return check_operand(call, operand, operand.shape, compute.work);
+    }
     if (operand.is_optional && (operand.address == 0 || descriptor.value == 0)) return true;
     if (descriptor.value == 0) {
       call.report(
           Finding(Kind::null_argument).with(Use::descriptor).with(Fact::operand, operand.name));
       return false;
     }
-    if (descriptor.value != last.descriptor)
+    if (descriptor.value != last.descriptor) {
       last = {descriptor.value, compute.shape_of(descriptor)};
+    }
     const Shape& shape = last.shape;
     if (shape.dimensions.empty()) {
       return operand.is_optional || check_described(call, descriptor, operand.name);

@@ -57,8 +57,9 @@ class VariantPacks {
           .is_optional = true,
           .action = tensors[i] && tensors[i]->is_output ? Action::writes : Action::reads,
           .share = tensors[i] ? Share::all : Share::perhaps_none};
-      if (!check_operand(call, operand, is_sized ? tensors[i]->shape : unknown, execute.work))
+      if (!check_operand(call, operand, is_sized ? tensors[i]->shape : unknown, execute.work)) {
         return;
+      }
     }
     if (pack.workspace == 0) return;
     const std::uint64_t bytes = workspace_size ? *workspace_size : ask_workspace_size(execute);

@@ -77,7 +77,9 @@ std::optional<std::pair<std::string, Range>> Footprints::variable_at(std::uint64
 }
 
 void Footprints::drop_code(std::uint64_t code) {
-  erase_if(*known_.lock(), [&](const auto& each) { return each.second->code == code; });
+  // One whose source was not found may be a library's, under a module that nobody has named.
+  erase_if(*known_.lock(),
+           [&](const auto& each) { return each.second->code == code || !each.second->has_ptx; });
   generation_.advance();
 }
 

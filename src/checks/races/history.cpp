@@ -32,8 +32,9 @@ void History::note_conflict(const Access& earlier, const Access& later, Conflict
   const bool is_hazard = stronger >= (weaker == Action::flags ? Action::allocates : Action::writes);
   const bool is_watched = earlier.action == Action::flags && later.action == Action::reads &&
                           later.operation.work == Work::other;
-  if (!is_watched && !(is_hazard && (conflicts.is_strict || are_sure_to_meet(earlier, later))))
+  if (!is_watched && !(is_hazard && (conflicts.is_strict || are_sure_to_meet(earlier, later)))) {
     return;
+  }
   if (const std::optional<Range> bytes = earlier.rows.first_shared_with(later.rows)) {
     conflicts.all.push_back({earlier, later, *bytes});
   }

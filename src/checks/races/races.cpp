@@ -23,8 +23,9 @@ constexpr Party kEarlier{Fact::raced_call, Fact::raced_kernel, Fact::raced_work,
 void describe(Finding& finding, const Party& party, const Access& access) {
   const Operation& operation = access.operation;
   if (operation.callee != nullptr) finding.with(party.call, operation.callee->name);
-  if (operation.work == Work::library)
+  if (operation.callee != nullptr && operation.work == Work::library) {
     finding.with(party.stream_setter, operation.callee->api->stream_setter);
+  }
   if (operation.kernel != nullptr) finding.with(party.kernel, operation.kernel->name);
   finding.with(party.work, static_cast<std::uint64_t>(operation.work))
       .with(party.action, static_cast<std::uint64_t>(access.action))

@@ -19,13 +19,7 @@ struct StreamRaces {
   static void after(Call& call, const events::Compute& compute) { end(call, compute.work); }
   static void after(Call& call, const events::Execute& execute) { end(call, execute.work); }
 
-  static void on(Call& call, const events::AddNode& added);
-  static void on(Call& call, const events::Instantiate& made);
-  static void on(Call& call, const events::ChangeNode& change);
-  static void on(Call& call, const events::EnableNode& change);
-  static void after(Call& call, const events::LaunchGraph& launch);
   static void before(Call& call, const events::Destroy& destroy);
-
   static void on(Call& call, const events::UnloadingCode& unload);
   static void on(Call& call, const events::ContextEnded& ended);
 

@@ -82,8 +82,9 @@ void Touches::add(const LoadedFootprint& footprint, const Given& given) {
   link |= footprint.link;
   const auto tracker = state_.tracker.lock();
   const auto block_behind = [&](twin::Index index) -> std::optional<Block> {
-    if (footprint.origins[index].kind == twin::Origin::kParameter)
+    if (footprint.origins[index].kind == twin::Origin::kParameter) {
       return block_at(given.pointers[index], *tracker);
+    }
     const Range& bytes = footprint.variables[index];
     return bytes.size != 0 ? std::optional(Block{kUntracked, bytes}) : std::nullopt;
   };

@@ -55,8 +55,9 @@ class Surveyor {
       for (const bool holds : {false, true}) {
         const std::vector<bool> is_reachable = switches.reachable_if(index, holds);
         for (const auto& [use, places] : places_) {
-          if (std::ranges::any_of(places, [&](std::size_t at) { return is_reachable[at]; }))
+          if (std::ranges::any_of(places, [&](std::size_t at) { return is_reachable[at]; })) {
             continue;
+          }
           (holds ? footprint_.uses[use].excludes : footprint_.uses[use].needs) |= bit;
           matters = true;
         }
@@ -101,8 +102,9 @@ class Surveyor {
       }
       for (const Access& access : accesses_of(routine, statement)) {
         if (!add(tracer_.value_of(instance, *access.address), access, statement,
-                 routine.is_kernel ? index : 0))
+                 routine.is_kernel ? index : 0)) {
           continue;
+        }
         const bool can_poll = statement.is("atom") ? is_called_in_a_loop || only_asks(statement)
                                                    : statement.is("ld") && is_flag(statement);
         footprint_.link.waits |= is_in_a_loop && can_poll;

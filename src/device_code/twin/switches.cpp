@@ -24,8 +24,9 @@ bool Switch::holds_for(std::string_view bytes) const {
   const unsigned shift = 64 - bits;
   const std::uint64_t left = (value & mask) << shift;
   const std::uint64_t right = static_cast<std::uint64_t>(constant) << shift;
-  if (test == kBelowSigned)
+  if (test == kBelowSigned) {
     return static_cast<std::int64_t>(left) < static_cast<std::int64_t>(right);
+  }
   return test == kBelow ? left < right : left == right;
 }
 
@@ -47,8 +48,9 @@ const ptx::Statement* Switches::setter_of(const ptx::Operand& operand) const {
 std::optional<Switch> Switches::argument_in(const ptx::Operand& operand, int depth) const {
   const ptx::Statement* setter =
       operand.sign == 0 && depth < kLongestChain ? setter_of(operand) : nullptr;
-  if (setter == nullptr || setter->operands.size() < 2 || setter->modifiers.empty())
+  if (setter == nullptr || setter->operands.size() < 2 || setter->modifiers.empty()) {
     return std::nullopt;
+  }
   const ptx::Operand& source = setter->operands[1];
   if (setter->is("ld") && setter->space() == ptx::Space::parameter) {
     const ptx::Operand& result = setter->operands[0];

@@ -27,10 +27,12 @@ Side side_of(const Facts& facts, bool is_earlier) {
   std::string_view stream = is_earlier ? "stream A" : "stream B";
   const bool is_another =
       is_earlier && facts.number(Fact::raced_stream) == facts.number(Fact::stream);
-  if (kind == StreamKind::legacy)
+  if (kind == StreamKind::legacy) {
     stream = is_another ? "another context's default stream" : "the default stream";
-  if (kind == StreamKind::per_thread)
+  }
+  if (kind == StreamKind::per_thread) {
     stream = is_another ? "another per-thread stream" : "the per-thread stream";
+  }
   return {!kernel.empty() ? fmt::format("kernel {}", kernel)
                           : std::string(call.empty() ? "a node of the graph" : call),
           static_cast<Work>(facts.number(pick(Fact::raced_work, Fact::work))),
@@ -82,8 +84,9 @@ std::string fix_of_race(const Facts& facts, const Side& earlier, const Side& lat
     return fmt::format("the last event that {} waits for was recorded before {}: {}", later.stream,
                        earlier.name, wait);
   }
-  if (later.action == Action::frees)
+  if (later.action == Action::frees) {
     return fmt::format("free it on {}; or {}", earlier.stream, wait);
+  }
   std::string lack = lack_of_stream(later, earlier);
   if (lack.empty()) lack = lack_of_stream(earlier, later);
   return lack.empty() ? wait : fmt::format("{}; or {}", lack, wait);

@@ -78,8 +78,9 @@ TEST(OperandRules, SayWhatIsWrittenAndWhatIsWaitedFor) {
   const CallRule rule =
       api::bind("^a >b ~>c @>d", "(Data<4> a, Data<4> b, Data<4> d, Data<4> result)");
   std::vector<std::tuple<bool, bool, bool>> marks;
-  for (const OperandRule& each : rule.operands)
+  for (const OperandRule& each : rule.operands) {
     marks.emplace_back(each.is_used_in_part, each.is_written, each.may_be_hosts);
+  }
   EXPECT_EQ(marks,
             (decltype(marks){{true, false, false}, {false, true, false}, {false, true, true}}));
   EXPECT_EQ(rule.other_pointers.size(), 2U);

@@ -215,8 +215,9 @@ TEST(RaceModel, HasExactlyTheRacesThatAreFound) {
   std::size_t races = 0;
   EXPECT_TRUE(holds_for_random_programs([&] {
     RandomStreams program;
-    for (auto steps = *rc::gen::inRange<std::size_t>(0, kMostSteps); steps > 0; --steps)
+    for (auto steps = *rc::gen::inRange<std::size_t>(0, kMostSteps); steps > 0; --steps) {
       races += program.step();
+    }
   }));
   EXPECT_GT(races, 0U);
 }

@@ -108,10 +108,22 @@ TEST_F(StreamRaces, LookForAKernelsBlockAgainOnceBlocksHaveChanged) {
   EXPECT_EQ(kinds(), Texts{"stream-race"});
 }
 
+TEST_F(StreamRaces, ReadAKernelAgainOnceItsHandleMayBeAnothers) {
+  tell(events::UnloadingCode{kModule});
+  launch(kFill, block);
+  clear(kOther);
+  EXPECT_EQ(kinds(), Texts{});
+  tell(events::UnloadingCode{kModule + 1});
+  load();
+  launch(kFill, block);
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+}
+
 TEST_F(StreamRaces, FollowACopyAcrossMappings) {
   block = kDeviceMemory + (1 << 30);
-  for (const std::uint64_t offset : {0, 64})
+  for (const std::uint64_t offset : {0, 64}) {
     tell(events::Adopt{&resources::mapping, block + offset, 64});
+  }
   // From this pointer, it may touch only the second.
   launch(kFill, block, kOther);
   clear(kStream, 0, 128);
