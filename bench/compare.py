@@ -62,6 +62,8 @@ class Checker:
 
 
 NATIVE = Checker("native", [])
+# Its column has what the check of streams adds, and not its own cost.
+WITHOUT_STREAMS = "cuguard, against `--streams off`"
 
 
 class Worker:
@@ -109,7 +111,7 @@ def modes_of(build: Path, label: str) -> list[Checker]:
 def find_checkers(build: Path, baseline: Path | None) -> list[Checker]:
     checkers = [NATIVE, Checker("native again", []), *modes_of(build, "")]
     cuguard = str(build / "bin" / "cuguard")
-    checkers.append(Checker("`--streams off`", [cuguard, "--streams", "off", "--"]))
+    checkers.append(Checker(WITHOUT_STREAMS, [cuguard, "--streams", "off", "--"]))
     if baseline:
         checkers += modes_of(baseline, ", baseline")
     if shutil.which("compute-sanitizer"):
@@ -140,8 +142,8 @@ def add_round(figures: Figures, work: str, turns: list[dict[str, float]]) -> Non
     def cost(name: str, turn: dict[str, float]) -> float:
         if name == NATIVE.name:
             return turn[name]
-        native = turn[NATIVE.name]
-        return turn[name] - native if work in ADDED_COSTS else turn[name] / native
+        own, base = ("cuguard", name) if name == WITHOUT_STREAMS else (name, NATIVE.name)
+        return turn[own] - turn[base] if work in ADDED_COSTS else turn[own] / turn[base]
 
     for name in turns[0]:
         figures[work, name].append(statistics.median(cost(name, t) for t in turns if name in t))

@@ -2,9 +2,26 @@
 
 namespace cuguard::checks {
 
-void Detector::add_new(const Access& access) {
+Access* Detector::add(const PlacedTouch& touch, const Stamp& stamp, const Operation& operation) {
   if (histories_.size() >= next_sweep_) sweep();
-  histories_[access.block].add(access, Order{timeline, access.stamp.lane}, conflicts_);
+  History& history = histories_[touch.block];
+  if (Access* same = history.repeated_by(touch, stamp.lane)) {
+    same->renew(stamp, operation);
+    return same;
+  }
+  ++changes_;
+  history.add({touch, stamp, operation}, Order{timeline, stamp.lane}, conflicts_);
+  return nullptr;
+}
+
+void Detector::add_the_long_way(std::span<const PlacedTouch> touches, const Stamp& stamp,
+                                const Operation& operation, Shortcut& shortcut) {
+  // It is void at once unless all are only renewed.
+  shortcut.changes = changes_;
+  shortcut.lane = stamp.lane;
+  shortcut.accesses.clear();
+  for (const PlacedTouch& touch : touches)
+    shortcut.accesses.push_back(add(touch, stamp, operation));
 }
 
 void Detector::mend(const Conflict& conflict) {
@@ -43,6 +60,7 @@ std::vector<Race> Detector::judge() {
 
 // Most blocks are forgotten when they are freed, and most accesses by the next to the same bytes.
 void Detector::sweep() {
+  ++changes_;
   erase_if(histories_, [&](auto& entry) {
     entry.second.drop_complete(timeline);
     return entry.second.size() == 0;

@@ -12,8 +12,8 @@ namespace cuguard::checks {
 struct Given {
   bool operator==(const Given&) const = default;
 
-  std::vector<std::uint64_t> pointers;  // By origin. Zero for a variable.
-  std::uint64_t switches = 0;           // A bit for each that holds.
+  boost::container::small_vector<std::uint64_t, 6> pointers;  // By origin. Zero for a variable.
+  std::uint64_t switches = 0;                                 // A bit for each that holds.
 };
 
 // With what it takes to find the memory in one context.

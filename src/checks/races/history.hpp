@@ -30,6 +30,11 @@ struct Operation {
 };
 
 struct Access : PlacedTouch {
+  void renew(const Stamp& now, const Operation& by) {
+    stamp = now;
+    operation = by;
+  }
+
   Stamp stamp = {};
   Operation operation = {};
 };
@@ -61,23 +66,20 @@ class History {
   // When there are this many, all but the newest half as many are forgotten.
   static constexpr std::size_t kMostAccesses = 2048;
 
-  // The usual case, which needs no order: the stream has done just this before, and no other has
-  // done anything that could matter. Returns false if it is not so.
-  bool repeat(const Touch& touch, const Stamp& stamp, const Operation& operation) {
+  // The usual case, which needs no order: the lane has done just this before, and no other has done
+  // anything that could matter. Null if it is not so.
+  Access* repeated_by(const Touch& touch, Lane lane) {
     constexpr std::size_t kFew = 16;
-    if (accesses_.size() > kFew) return false;
+    if (accesses_.size() > kFew) return nullptr;
     Access* same = nullptr;
     for (Access& each : accesses_) {
-      if (each.stamp.lane != stamp.lane) {
-        if (each.action != Action::reads || touch.action != Action::reads) return false;
+      if (each.stamp.lane != lane) {
+        if (each.action != Action::reads || touch.action != Action::reads) return nullptr;
       } else if (touch == each) {
         same = &each;
       }
     }
-    if (same == nullptr) return false;
-    same->stamp = stamp;
-    same->operation = operation;
-    return true;
+    return same;
   }
 
   // `order` says of a stamp whether it `is_complete`, and whether it `precedes` the new access.

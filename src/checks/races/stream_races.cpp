@@ -21,7 +21,7 @@ void queue(Call& call, StreamId stream, Operation operation, bool is_blocking, T
     const Stamp stamp = timeline.advance(lane);
     operation.stream = timeline.name_of(lane);
     if (!touches.link.waits && has_known_accesses(call)) {
-      for (const PlacedTouch& touch : touches.all) detector.add(touch, stamp, operation);
+      detector.add({touches.all.data(), touches.all.size()}, stamp, operation, touches.shortcut);
     }
     std::vector<Race> taken = detector.take_races();
     timeline.link(lane, touches.link);

@@ -1,8 +1,8 @@
 // Finds the memory that one operation touches.
 #pragma once
 
+#include "checks/races/detector.hpp"
 #include "checks/races/footprints.hpp"
-#include "checks/races/history.hpp"
 
 namespace cuguard::checks {
 
@@ -20,11 +20,12 @@ class Touches {
   bool add(const Transfer& transfer, bool is_async);
   void add(const LoadedFootprint& footprint, const Given& given);
 
-  boost::container::small_vector<PlacedTouch, 4> all;
   Link link;
   bool has_several_devices = false;  // For a copy.
   // For a kernel. The host may poll that memory, and learn that the work before it is complete.
   bool writes_pinned = false;
+  mutable Detector::Shortcut shortcut;
+  boost::container::small_vector<PlacedTouch, 4> all;
 
  private:
   enum class Location { device, managed, pinned, pageable };

@@ -108,6 +108,22 @@ TEST_F(StreamRaces, LookForAKernelsBlockAgainOnceBlocksHaveChanged) {
   EXPECT_EQ(kinds(), Texts{"stream-race"});
 }
 
+TEST_F(StreamRaces, AreFoundForALaunchThatHasBeenMadeManyTimes) {
+  const auto launch_often = [&] {
+    for (int round = 0; round < 4; ++round) launch(kFill, block);
+  };
+  launch_often();
+  make_wait(kOther, kStream);
+  launch_often();
+  clear(kOther);
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+  launch_often();
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+  launch(kFill, block, kOther);
+  clear(kStream);
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+}
+
 TEST_F(StreamRaces, ReadAKernelAgainOnceItsHandleMayBeAnothers) {
   tell(events::UnloadingCode{kModule});
   launch(kFill, block);
