@@ -20,8 +20,9 @@ void Detector::add_the_long_way(std::span<const PlacedTouch> touches, const Stam
   shortcut.changes = changes_;
   shortcut.lane = stamp.lane;
   shortcut.accesses.clear();
-  for (const PlacedTouch& touch : touches)
+  for (const PlacedTouch& touch : touches) {
     shortcut.accesses.push_back(add(touch, stamp, operation));
+  }
 }
 
 void Detector::mend(const Conflict& conflict) {
