@@ -55,15 +55,6 @@ Status order(Call& call) {
   return call.then_tell([&] { return events::Order{call.stream(), kLink}; });
 }
 
-template <Link kLink, std::size_t kSize>
-Status order_by_value(Call& call, Unused /*stream*/, Address address) {
-  const Range range{address, kSize};
-  if (call.submit(events::Refer{{&range, 1}}) == CUDA_SUCCESS) {
-    call.tell(events::Order{call.stream(), kLink});
-  }
-  return call.status();
-}
-
 Status follow_all(Call& call) {
   return call.then_tell([] { return events::Barrier{}; });
 }
@@ -113,10 +104,6 @@ CUGUARD_HOOK(enqueue, order<Link{}>)
 CUGUARD_HOOK(wait_unseen, order<kWaits>)
 CUGUARD_HOOK(signal_unseen, order<kSignals>)
 CUGUARD_HOOK(order_unseen, order<kWaitsAndSignals>)
-CUGUARD_HOOK(wait_for_value_32, order_by_value<kWaits, 4>)
-CUGUARD_HOOK(wait_for_value_64, order_by_value<kWaits, 8>)
-CUGUARD_HOOK(write_value_32, order_by_value<kSignals, 4>)
-CUGUARD_HOOK(write_value_64, order_by_value<kSignals, 8>)
 CUGUARD_HOOK(follow_all_streams, follow_all)
 CUGUARD_HOOK(host_function, call_on_host<>)
 CUGUARD_HOOK(stream_callback, call_on_host<CUstream, CUresult>)

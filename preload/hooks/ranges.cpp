@@ -6,8 +6,10 @@ namespace cuguard::preload {
 namespace {
 
 // On a stream it is work like any other, which the legacy stream orders.
-Status then_queue(Call& call, Status status) {
-  if (status == status::success && call.has_stream()) call.tell(events::Order{call.stream()});
+Status then_queue(Call& call, Status status, Link link = {}) {
+  if (status == status::success && call.has_stream()) {
+    call.tell(events::Order{call.stream(), link});
+  }
   return status;
 }
 
@@ -23,6 +25,12 @@ Status refer_to_many(Call& call, const Address* addresses, const std::size_t* si
     ranges.push_back({addresses[i], sizes[i]});
   }
   return then_queue(call, call.submit(events::Refer{ranges}));
+}
+
+template <Link kLink, std::size_t kSize>
+Status refer_to_value(Call& call, Unused /*stream*/, Address address) {
+  const Range range{address, kSize};
+  return then_queue(call, call.submit(events::Refer{{&range, 1}}), kLink);
 }
 
 template <std::size_t kSlot>
@@ -44,6 +52,10 @@ Status attach(Call& call, Unused /*stream*/, Address address, std::size_t size) 
 
 CUGUARD_HOOK(refer_to_range, refer)
 CUGUARD_HOOK(refer_to_ranges, refer_to_many)
+CUGUARD_HOOK(wait_for_value_32, refer_to_value<kWaits, 4>)
+CUGUARD_HOOK(wait_for_value_64, refer_to_value<kWaits, 8>)
+CUGUARD_HOOK(write_value_32, refer_to_value<kSignals, 4>)
+CUGUARD_HOOK(write_value_64, refer_to_value<kSignals, 8>)
 CUGUARD_HOOK(query_range_attribute, ask_about_range<3>)
 CUGUARD_HOOK(query_range_attributes, ask_about_range<4>)
 CUGUARD_HOOK(attach_block, attach)

@@ -31,7 +31,7 @@ class GraphMemory {
     if (!has_plans_) return;
     // Within a graph, one address may be allocated and freed several times.
     std::map<std::uint64_t, int> balances;
-    for (const GraphNode& node : call.state().driver.nodes_of(made.graph)) {
+    for (const GraphNode& node : call.state().nodes_of(made)) {
       if (node.allocated.address != 0) ++balances[node.allocated.address];
       if (node.freed != 0) --balances[node.freed];
     }

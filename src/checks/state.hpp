@@ -5,6 +5,7 @@
 
 #include "checks/host.hpp"
 #include "checks/kernels.hpp"
+#include "model/events.hpp"
 #include "track/contexts.hpp"
 #include "track/failed_allocations.hpp"
 #include "track/lacks.hpp"
@@ -59,6 +60,12 @@ class State final : public track::Memory {
 
   ContextId context_of(const GraphNode& launch) {
     return launch.context != 0 ? contexts.of(launch.context).id.load() : current_id();
+  }
+
+  // The driver is asked once, for all the checks.
+  const std::vector<GraphNode>& nodes_of(const events::Instantiate& made) {
+    if (!made.nodes) made.nodes = driver.nodes_of(made.graph);
+    return *made.nodes;
   }
 
   // Unlike its handle, this is never another object's. Zero if it is not tracked.

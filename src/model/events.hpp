@@ -327,6 +327,7 @@ struct Instantiate {
   std::uint64_t executable;
   std::uint64_t graph;
   bool is_update = false;
+  mutable std::optional<std::vector<GraphNode>> nodes = {};  // See State::nodes_of.
 };
 
 // Told: one of its nodes now does this. It is named by its handle in the first of those graphs.

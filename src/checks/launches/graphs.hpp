@@ -17,7 +17,7 @@ class Graphs {
     if (!call.is_judged()) return;
     State& state = call.state();
     std::vector<Node> nodes;
-    for (const GraphNode& node : state.driver.nodes_of(made.graph)) {
+    for (const GraphNode& node : state.nodes_of(made)) {
       nodes.push_back(read(state, node, node.handle));
     }
     const std::uint64_t graph = state.serial_of({&resources::k_CUgraph, made.graph});

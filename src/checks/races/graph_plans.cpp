@@ -49,7 +49,7 @@ GraphStep GraphPlans::read(Call& call, const GraphNode& node, const Note* note,
 }
 
 void GraphPlans::instantiate(Call& call, const events::Instantiate& made) {
-  const std::vector<GraphNode> nodes = state_.driver.nodes_of(made.graph);
+  const std::vector<GraphNode>& nodes = state_.nodes_of(made);
   Plan plan{.origin = state_.serial_of({&resources::k_CUgraph, made.graph})};
   for (const GraphNode& node : nodes) {
     if (node.allocated.size != 0) plan.own_blocks.push_back(node.allocated);

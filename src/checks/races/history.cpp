@@ -15,9 +15,14 @@ bool are_sure_to_meet(const Touch& a, const Touch& b) {
   return is_sure_to_meet(a, b) || is_sure_to_meet(b, a);
 }
 
+bool is_read_of_flag(const Touch& earlier, const Touch& later) {
+  return earlier.action == Action::flags && later.action == Action::reads;
+}
+
 }  // namespace
 
 bool Conflict::is_certain() const { return are_sure_to_meet(earlier, later); }
+bool Conflict::reads_a_flag() const { return is_read_of_flag(earlier, later); }
 
 std::vector<Conflict> Conflicts::take() {
   std::ranges::stable_sort(all, std::greater(), [](const Conflict& each) {
@@ -30,8 +35,7 @@ void History::note_conflict(const Access& earlier, const Access& later, Conflict
   const auto [weaker, stronger] = std::minmax(earlier.action, later.action);
   // Not even a flag may be used outside the life of its block.
   const bool is_hazard = stronger >= (weaker == Action::flags ? Action::allocates : Action::writes);
-  const bool is_watched = earlier.action == Action::flags && later.action == Action::reads &&
-                          later.operation.work == Work::other;
+  const bool is_watched = is_read_of_flag(earlier, later) && later.operation.work == Work::other;
   if (!is_watched && !(is_hazard && (conflicts.is_strict || are_sure_to_meet(earlier, later)))) {
     return;
   }

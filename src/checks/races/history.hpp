@@ -47,9 +47,7 @@ struct Conflict {
 
   [[nodiscard]] bool is_certain() const;
   // The later one may be how the host learns that the earlier one has ended.
-  [[nodiscard]] bool reads_a_flag() const {
-    return earlier.action == Action::flags && later.action == Action::reads;
-  }
+  [[nodiscard]] bool reads_a_flag() const;
 };
 
 // Those of one operation.

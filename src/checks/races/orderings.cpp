@@ -85,13 +85,17 @@ void Orderings::on(Call& call, const events::EventDone& done) {
 }
 
 void Orderings::after(Call& call, const events::Release& release) {
-  if (release.stream != 0 || release.address == 0 || !call.has_succeeded()) return;
-  on(call, events::ContextIdle{});
+  State& state = call.state();
+  if (!state.races || release.stream != 0 || release.address == 0 || !call.has_succeeded()) return;
+  const ContextId current = state.current_id();
+  state.races->detector->timeline.complete_context(current);
   if (!call.subject) return;
   const Resource& resource = call.subject->resource();
   // Every device can reach it.
   if (resource.reach == Reach::shared) return on(call, events::Barrier{});
-  if (resource.dies_with_context) on(call, events::ContextIdle{call.subject->context});
+  if (resource.dies_with_context && call.subject->context != current) {
+    on(call, events::ContextIdle{call.subject->context});
+  }
 }
 
 void Orderings::after(Call& call, const events::Unmap& /*unmap*/) {

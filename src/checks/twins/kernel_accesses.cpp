@@ -96,7 +96,7 @@ void KernelAccesses::after(Call& call, const events::Launch& launch) {
 void KernelAccesses::on(Call& call, const events::Instantiate& made) {
   if (!call.state().twins || !call.is_judged()) return;
   driver::Driver& driver = call.state().driver;
-  put_twins_in(call, made.executable, driver.nodes_of(made.graph), std::nullopt,
+  put_twins_in(call, made.executable, call.state().nodes_of(made), std::nullopt,
                [&](const driver::Replacer& replace) {
                  return driver.code().replace_kernels(made.executable, made.graph, replace);
                });
