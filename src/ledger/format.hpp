@@ -217,7 +217,8 @@ struct Series {
 
 struct Device {
   std::int32_t device;
-  std::uint32_t unused;
+  // A hash of its UUID, or zero if that is not known. Ranks often each call their own GPU device 0.
+  std::uint32_t identity;
   std::uint64_t live_bytes;
   std::uint64_t peak_bytes;
   // The driver's figures, and ours at the same moment, from the sample with the most in use.

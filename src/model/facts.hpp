@@ -103,6 +103,9 @@ enum class Fact : std::uint16_t {
   raced_stream_setter,
   is_recorded_early,  // The later one waits for an event from before the earlier.
   is_within_graph,
+
+  // What a trace of the heap says of a leak.
+  reachable,  // Zero or one. Absent if there was no trace, or it could not tell.
 };
 
 // What an address or a handle was used as.

@@ -115,6 +115,9 @@ void Builder::merge(Source& source, Entry entry) {
     finding.failed_at = {source.stacks[failure]};
   }
   if (source.ledger.header.rank >= 0) finding.ranks = {source.ledger.header.rank};
+  if (!source.is_rerun && !report_.processes.empty()) {
+    finding.processes = {report_.processes.size() - 1};
+  }
 
   const auto [place, is_new] = entries_.try_emplace(key_of(entry), entry);
   if (is_new) return;
@@ -132,6 +135,7 @@ void Builder::merge(Source& source, Entry entry) {
   known.found.count += entry.found.count;
   first.time = std::min(first.time, finding.time);
   first.ranks.merge(finding.ranks);
+  first.processes.merge(finding.processes);
   if (finding.api.empty()) return;
   add_up(known.found, entry.found);
   if (entry.largest_part > known.largest_part) {
@@ -237,22 +241,26 @@ void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& 
                        bool is_growing) {
   const auto& texts = source.ledger.texts;
   const Stack* stack = source.stacks[stored.stack];
-  const Site first{
-      texts[stored.resource],    texts[stored.api], texts[stored.label], owner.name, stack,
-      is_on_device(stored.space)};
+  const Site first{{},
+                   texts[stored.resource],
+                   texts[stored.api],
+                   texts[stored.label],
+                   owner.name,
+                   stack,
+                   is_on_device(stored.space)};
   Site& site = sites_.try_emplace({stack->shown, first.resource, first.api, first.label}, first)
                    .first->second;
-  site.is_growing |= is_growing;
-  site.live_count += stored.live_count;
-  site.live_bytes += stored.live_bytes;
-  site.peak_bytes += stored.peak_bytes;
-  site.bytes_at_peak += source.ledger.bytes_at_peak(stored);
-  site.total_count += stored.total_count;
-  site.total_bytes += stored.total_bytes;
   const std::uint64_t end = report_.processes.back().header.last_time;
-  if (stored.live_count != 0) {
-    site.oldest_age = std::max(site.oldest_age, end - std::min(end, stored.oldest));
-  }
+  const Usage usage{.is_growing = is_growing,
+                    .live_count = stored.live_count,
+                    .live_bytes = stored.live_bytes,
+                    .peak_bytes = stored.peak_bytes,
+                    .bytes_at_peak = source.ledger.bytes_at_peak(stored),
+                    .total_count = stored.total_count,
+                    .total_bytes = stored.total_bytes,
+                    .oldest_age = stored.live_count != 0 ? end - std::min(end, stored.oldest) : 0};
+  site.add(usage);
+  site.by_process[report_.processes.size() - 1].add(usage);
 }
 
 void Builder::add_process(const ledger::Ledger& ledger) {

@@ -17,6 +17,17 @@ const Frame* Stack::top() const {
   return shown.empty() ? nullptr : shown.front();
 }
 
+void Usage::add(const Usage& part) {
+  is_growing |= part.is_growing;
+  live_count += part.live_count;
+  live_bytes += part.live_bytes;
+  peak_bytes += part.peak_bytes;
+  bytes_at_peak += part.bytes_at_peak;
+  total_count += part.total_count;
+  total_bytes += part.total_bytes;
+  oldest_age = std::max(oldest_age, part.oldest_age);
+}
+
 std::uint64_t Report::count(Severity severity) const {
   return std::count_if(findings.begin(), findings.end(),
                        [&](const Finding& f) { return f.severity == severity; }) +

@@ -54,6 +54,7 @@ struct Finding {
   std::vector<const Stack*> failed_at;  // The forced failures after which it happened.
   std::vector<Holder> holders;          // For `out-of-memory`.
   std::set<int> ranks;
+  std::set<std::size_t> processes;  // Those of the report that have it, by their place there.
 
   [[nodiscard]] const Stack& stack_of(Role role) const {
     return other_stacks.contains(role) ? *other_stacks.at(role) : kNoStack;
@@ -66,13 +67,10 @@ struct LaunchedKernel {
   std::string detail;
 };
 
-struct Site {
-  std::string resource;
-  std::string api;
-  std::string label;
-  std::string owner;
-  const Stack* stack = &kNoStack;
-  bool is_on_device = false;
+// What a site holds, in one process or added up over all.
+struct Usage {
+  void add(const Usage& part);
+
   bool is_growing = false;
   std::uint64_t live_count = 0;
   std::uint64_t live_bytes = 0;
@@ -81,6 +79,16 @@ struct Site {
   std::uint64_t total_count = 0;
   std::uint64_t total_bytes = 0;
   std::uint64_t oldest_age = 0;  // In nanoseconds.
+};
+
+struct Site : Usage {
+  std::string resource;
+  std::string api;
+  std::string label;
+  std::string owner;
+  const Stack* stack = &kNoStack;
+  bool is_on_device = false;
+  std::map<std::size_t, Usage> by_process{};  // By its place in the report.
 };
 
 struct Process {
