@@ -1,6 +1,7 @@
 // Programs read these fields: add to them, and never rename or remove one.
 
 #include "report/json.hpp"
+#include "report/peaks.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
 #include "report/wording/wording.hpp"
@@ -154,7 +155,7 @@ Json summary_to_json(const Report& report) {
     processes.push_back(process_to_json(process));
   }
   Json ranks = Json::array();
-  for (const auto& [rank, bytes] : report.peak_by_rank()) {
+  for (const auto& [rank, bytes] : peak_by_rank(report)) {
     ranks.push_back({{"rank", rank}, {"peak_bytes", bytes}});
   }
   Json suppressions = Json::array();

@@ -45,25 +45,6 @@ std::uint64_t Report::leaked_bytes() const {
   return bytes;
 }
 
-std::map<int, std::uint64_t> Report::peak_by_device() const {
-  std::map<int, std::uint64_t> peaks;
-  for (const Process& process : processes) {
-    for (const ledger::Device& device : process.devices) {
-      peaks[device.device] = std::max(peaks[device.device], device.peak_bytes);
-    }
-  }
-  return peaks;
-}
-
-std::map<int, std::uint64_t> Report::peak_by_rank() const {
-  std::map<int, std::uint64_t> peaks;
-  for (const Process& process : processes) {
-    const ledger::Header& header = process.header;
-    if (header.rank >= 0) peaks[header.rank] = std::max(peaks[header.rank], header.peak_bytes);
-  }
-  return peaks;
-}
-
 std::string describe_ending(const Process& process) {
   switch (process.header.ending) {
     case ledger::Ending::exited:

@@ -132,10 +132,6 @@ struct Report {
   [[nodiscard]] std::uint64_t count(Severity severity) const;
   [[nodiscard]] std::uint64_t count(Kind kind) const;
   [[nodiscard]] std::uint64_t leaked_bytes() const;
-
-  // The highest that any one process reached.
-  [[nodiscard]] std::map<int, std::uint64_t> peak_by_device() const;
-  [[nodiscard]] std::map<int, std::uint64_t> peak_by_rank() const;
 };
 
 // "exited", "running", "killed by SIGKILL", ...

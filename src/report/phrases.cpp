@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "report/peaks.hpp"
 #include "report/wording/wording.hpp"
 #include "text/quantities.hpp"
 #include "text/signature.hpp"
@@ -136,11 +137,7 @@ std::string summarize(const Report& report) {
     return join(parts, "; ");
   }
   parts.push_back(describe_findings(report));
-  std::vector<std::string> peaks;
-  for (const auto& [device, bytes] : report.peak_by_device()) {
-    peaks.push_back(fmt::format("{} on device {}", format_bytes(bytes), device));
-  }
-  if (!peaks.empty()) parts.push_back("peak " + join(peaks, ", "));
+  if (const std::string peaks = describe_peaks(report); !peaks.empty()) parts.push_back(peaks);
   const std::size_t processes = report.processes.size();
   parts.push_back(fmt::format("{} checked{}", counted(report.calls, "CUDA call"),
                               processes > 1 ? " in " + counted(processes, "process") : ""));

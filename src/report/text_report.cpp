@@ -6,6 +6,7 @@
 #include <array>
 
 #include "report/folding.hpp"
+#include "report/peaks.hpp"
 #include "report/phrases.hpp"
 #include "text/names.hpp"
 #include "text/quantities.hpp"
@@ -127,7 +128,7 @@ std::string render_tail(const Report& report) {
     text += printable(fmt::format("{}: {}: {}", effect, use.place, use.text)) + "\n";
   }
   std::vector<std::string> peaks;
-  for (const auto& [rank, bytes] : report.peak_by_rank()) {
+  for (const auto& [rank, bytes] : peak_by_rank(report)) {
     peaks.push_back(fmt::format("{}: {}", rank, format_bytes(bytes)));
   }
   if (!peaks.empty()) text += fmt::format("peak memory by rank: {}\n", join(peaks, ", "));

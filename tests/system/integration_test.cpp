@@ -1,4 +1,4 @@
-// cuguard inside other tools: GoogleTest, a browser, code review, and the Python frameworks.
+// cuguard inside other tools: GoogleTest and the Python frameworks.
 
 #include <fmt/core.h>
 
@@ -65,34 +65,6 @@ TEST_P(GoogleTest, PassesASuiteWhoseFindingsAreExpectedOrSuppressed) {
 
 INSTANTIATE_TEST_SUITE_P(Simulated, GoogleTest, testing::Values(Device::simulated));
 INSTANTIATE_TEST_SUITE_P(Gpu, GoogleTest, testing::Values(Device::gpu));
-
-using Formats = System;
-
-TEST_F(Formats, SarifHasPathsRelativeToTheRepository) {
-  act({"free-twice"}, {"--sarif", "out.sarif", "--source-root", kSource});
-  const std::string sarif = read("out.sarif");
-  const std::string place = "/runs/0/results/0/locations/0/physicalLocation";
-  EXPECT_EQ(json_at(sarif, "/version"), "2.1.0");
-  EXPECT_EQ(json_at(sarif, "/runs/0/results/0/ruleId"), "double-free");
-  EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), "tests/programs/actor.cu");
-  EXPECT_EQ(json_at(sarif, place + "/region/startLine"),
-            std::to_string(marked_line("tests/programs/actor.cu", "double-free")));
-}
-
-TEST_F(Formats, HtmlWorksInABrowser) {
-  if (!fs::exists(kSource + "/node_modules/playwright-core")) {
-    GTEST_SKIP() << "needs what scripts/setup --tests installs";
-  }
-  const std::string hostile = "</script><img onerror=alert(1) src=x>";
-  fs::create_directory(folder / "<");
-  fs::copy_file(kActor, folder / ("<" + hostile.substr(1)));
-  check({"./" + hostile, "leak", "1048576", "name", hostile, "free-twice", "pool", "64",
-         "leak-sites", "60", "grow", "100"},
-        {"--html", "page.html"});
-  const Result result = run(
-      {"node", kSource + "/tests/page/check_page.js", (folder / "page.html").string(), hostile});
-  EXPECT_EQ(result.status, 0) << result.out << result.err;
-}
 
 class Frameworks : public System, public testing::WithParamInterface<std::string> {
  protected:

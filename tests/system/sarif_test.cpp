@@ -1,0 +1,22 @@
+// What code-review tools are given.
+
+#include "harness.hpp"
+
+namespace cuguard::test {
+namespace {
+
+using Sarif = System;
+
+TEST_F(Sarif, HasPathsRelativeToTheRepository) {
+  act({"free-twice"}, {"--sarif", "out.sarif", "--source-root", kSource});
+  const std::string sarif = read("out.sarif");
+  const std::string place = "/runs/0/results/0/locations/0/physicalLocation";
+  EXPECT_EQ(json_at(sarif, "/version"), "2.1.0");
+  EXPECT_EQ(json_at(sarif, "/runs/0/results/0/ruleId"), "double-free");
+  EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), "tests/programs/actor.cu");
+  EXPECT_EQ(json_at(sarif, place + "/region/startLine"),
+            std::to_string(marked_line("tests/programs/actor.cu", "double-free")));
+}
+
+}  // namespace
+}  // namespace cuguard::test
