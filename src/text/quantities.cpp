@@ -20,6 +20,18 @@ std::string format_exact_bytes(std::uint64_t bytes) {
   return bytes < 1024 ? format_bytes(bytes) : fmt::format("{} ({} B)", format_bytes(bytes), bytes);
 }
 
+std::string format_duration(std::uint64_t nanoseconds) {
+  const std::uint64_t tenths = nanoseconds / 100'000'000;
+  const std::uint64_t seconds = tenths / 10;
+  const std::uint64_t minutes = seconds / 60;
+  const std::uint64_t hours = minutes / 60;
+  if (hours >= 24) return fmt::format("{} d {} h", hours / 24, hours % 24);
+  if (hours != 0) return fmt::format("{} h {} min", hours, minutes % 60);
+  if (minutes != 0) return fmt::format("{} min {} s", minutes, seconds % 60);
+  return seconds >= 10 ? fmt::format("{} s", seconds)
+                       : fmt::format("{}.{} s", seconds, tenths % 10);
+}
+
 std::string format_address(std::uint64_t address) { return fmt::format("{:#x}", address); }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
