@@ -10,13 +10,16 @@ cuguard_add_layer(elf USES cuguard_model cuguard_os)
 cuguard_add_layer(options USES cuguard_elf)
 cuguard_add_layer(device_code WITH_FOLDERS USES cuguard_elf ${CUGUARD_ARCHIVE_zstd} ${CUGUARD_ARCHIVE_lz4})
 cuguard_add_layer(track USES cuguard_model cuguard_os)
+cuguard_add_layer(heap)
+target_compile_options(cuguard_heap PRIVATE -fno-exceptions)
+cuguard_add_layer(reach USES cuguard_elf)
 cuguard_add_layer(driver USES cuguard_model cuguard_os cuguard_cuda_headers)
 cuguard_add_layer(checks WITH_FOLDERS USES cuguard_track cuguard_driver cuguard_device_code)
 cuguard_add_layer(stack USES cuguard_elf)
 cuguard_add_layer(ledger USES cuguard_model cuguard_os)
 cuguard_add_layer(api USES cuguard_model cuguard_arch)
 cuguard_add_layer(report/wording USES cuguard_model)
-cuguard_add_layer(runtime USES cuguard_wording cuguard_checks cuguard_stack cuguard_ledger cuguard_options)
+cuguard_add_layer(runtime USES cuguard_wording cuguard_checks cuguard_reach cuguard_stack cuguard_ledger cuguard_options)
 
 # In bin/cuguard.
 cuguard_add_layer(symbolize USES cuguard_elf nlohmann_json::nlohmann_json ${CUGUARD_LIBRARY_dw} ${CUGUARD_LIBRARY_elf}

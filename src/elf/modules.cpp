@@ -81,6 +81,7 @@ Module* describe(const dl_phdr_info& info) {
   auto* module = new Module();
   module->path = path_of(info);
   module->segments = segments_of(info);
+  module->thread_data_id = info.dlpi_tls_modid;
   module->build_id = build_id_of(info);
   module->bias = info.dlpi_addr;
   std::tie(module->begin, module->end) = range_of(info);

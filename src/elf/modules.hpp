@@ -21,6 +21,7 @@ struct Module {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
   std::span<const Elf64_Phdr> segments;  // Only while it is loaded.
+  std::size_t thread_data_id = 0;        // Zero if it has no thread-local variables.
   bool is_program = false;
   bool is_vendor = false;
   std::atomic<bool> is_loaded = true;

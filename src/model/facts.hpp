@@ -9,7 +9,7 @@
 
 namespace cuguard {
 
-// The values of both enums are stored in ledgers: append, never reorder.
+// The values of these enums are stored in ledgers: append, never reorder.
 enum class Fact : std::uint16_t {
   // The words of a finding from a version 1 ledger, which has no other facts.
   message,
@@ -106,6 +106,25 @@ enum class Fact : std::uint16_t {
 
   // What a trace of the heap says of a leak.
   reachable,  // Zero or one. Absent if there was no trace, or it could not tell.
+  root,       // The Keeper from which the way starts. A global has a variable, and a binary.
+  keeper,     // The one that points to it.
+  keeper_size,
+  binary,
+  is_claimed,  // It was called a leak at a checkpoint, and not at the end.
+
+  limit,            // That --max-peak gave.
+  is_between_runs,  // Of growth.
+};
+
+// What holds a pointer.
+enum class Keeper : std::uint8_t {
+  global,
+  thread_variable,
+  stack,  // Or a register.
+  heap_block,
+  mapping,
+  cuda_block,
+  handle,
 };
 
 // What an address or a handle was used as.
@@ -140,6 +159,10 @@ class Facts {
   [[nodiscard]] std::uint64_t number(Fact fact) const;
   [[nodiscard]] std::string_view text(Fact fact) const;
   [[nodiscard]] Use use() const { return static_cast<Use>(number(Fact::use)); }
+
+  // Both are false for a leak that was not traced.
+  [[nodiscard]] bool is_reachable() const { return number(Fact::reachable) != 0; }
+  [[nodiscard]] bool is_unreachable() const { return has(Fact::reachable) && !is_reachable(); }
 
   [[nodiscard]] const std::map<Fact, Value>& all() const { return values_; }
 

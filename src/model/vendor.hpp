@@ -6,6 +6,7 @@
 namespace cuguard {
 
 inline constexpr std::string_view kSimulatorFile = "libcuguard_sim.so";
+inline constexpr std::string_view kHeapLibraryFile = "libcuguard_heap.so";
 
 // "cuDNN" for ".../libcudnn_ops.so.9"; empty for a library that is not a vendor's, and for the
 // CUDA runtime and driver, which act for whoever called them.

@@ -6,6 +6,8 @@
 
 namespace cuguard {
 
+bool has_leak_sanitizer() { return ignore_object != nullptr; }
+
 void hide_from_leak_sanitizer(std::uint64_t address) {
   if (ignore_object != nullptr) ignore_object(address);
 }

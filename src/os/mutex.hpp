@@ -11,6 +11,7 @@ namespace cuguard {
 // what each one guards.
 enum class Rank : unsigned {
   session,
+  trace,
   twins,
   captures,
   returns,

@@ -12,7 +12,7 @@ endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources} ${PROJECT_SOURCE_DIR}/preload/intercept/function.cpp)
-target_link_libraries(unit_tests PRIVATE cuguard_checks cuguard_stack cuguard_cli cuguard_emulate rapidcheck GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE cuguard_checks cuguard_heap cuguard_reach cuguard_stack cuguard_cli cuguard_emulate rapidcheck GTest::gtest_main)
 target_include_directories(unit_tests PRIVATE . .. ${PROJECT_SOURCE_DIR}/preload)
 # Most of a test file's cost is its headers.
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -1,0 +1,24 @@
+// Stops the program, and traces from its globals, thread-local storage, stacks and registers.
+#pragma once
+
+#include "heap/host_heap.hpp"
+#include "reach/binaries.hpp"
+#include "reach/tracer.hpp"
+
+namespace cuguard::reach {
+
+// The calling thread, as it was when the program called cuguard. What has been put on its stack
+// since, over frames that are dead, is none of the program's.
+struct Caller {
+  // `slot` is null if all of the program's frames have returned.
+  static Caller at(arch::ReturnSlot slot);
+
+  std::uint64_t stack_pointer = 0;
+  std::vector<std::uint64_t> registers;
+  bool is_in_signal_handler = false;
+};
+
+// Returns false, having traced nothing, if the program's other threads cannot be stopped.
+bool trace_from_roots(Tracer& tracer, HostHeap& heap, Binaries& binaries, const Caller& caller);
+
+}  // namespace cuguard::reach
