@@ -27,3 +27,6 @@ set_target_properties(cuguard_preload PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SO
 file(CONFIGURE OUTPUT ${CUGUARD_GENERATED_DIR}/link_stub.c CONTENT "typedef int nothing;\n")
 add_library(cuguard_link_stub SHARED ${CUGUARD_GENERATED_DIR}/link_stub.c)
 cuguard_set_output(cuguard_link_stub cuguard ${CUGUARD_PRIVATE_DIR}/link)
+
+add_subdirectory(malloc)
+add_dependencies(cuguard_preload cuguard_malloc)

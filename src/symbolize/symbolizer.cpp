@@ -16,7 +16,8 @@ namespace cuguard::symbolize {
 bool is_system_module(std::string_view path) {
   constexpr auto kSystem = std::to_array<std::string_view>(
       {"libc.so", "libpthread.so", "libstdc++.so", "libc++.so", "libgcc_s.so", "ld-linux",
-       "linux-vdso", "libcuguard.so", "libasan.so", "libffi", "libgomp"});
+       "linux-vdso", "libcuguard.so", kHeapLibraryFile, "libjemalloc.so", "libtcmalloc",
+       "libasan.so", "libffi", "libgomp"});
   const std::string_view file = file_name_of(path);
   return is_nvidia_module(path) ||
          std::any_of(kSystem.begin(), kSystem.end(),
