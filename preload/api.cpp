@@ -47,11 +47,14 @@ cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
   return growth;
 }
 
-void claim_leaks_since(cuguard_checkpoint_t start) {
+[[gnu::noinline]] void claim_leaks_since(cuguard_checkpoint_t start) {
   Session* session = Session::if_started();
-  if (session == nullptr || !session->options.leak_check) return;
-  const std::vector<Finding> leaks = session->tracker()->sites.claim_leaks(start.serial);
-  for (const Finding& leak : leaks) session->ledger.add_finding(leak);
+  if (session != nullptr) session->leaks.claim_since(start.serial, CUGUARD_RETURN_SLOT);
+}
+
+void mark_shown_since(cuguard_checkpoint_t start) {
+  Session* session = Session::if_started();
+  if (session != nullptr) session->ledger.mark_shown_since(start.first_finding);
 }
 
 // Kind, file, line and text of each finding, each ended by a null character.
@@ -65,7 +68,7 @@ std::string explain(Session& session, FindingId first) {
   std::string fields;
   for (std::size_t id = std::max<FindingId>(first, 1); id <= ledger.findings.size(); ++id) {
     const ledger::FindingRecord& finding = ledger.findings[id - 1];
-    if (finding.severity != Severity::error || finding.is_expected) continue;
+    if (finding.severity != Severity::error || finding.is_expected || finding.count == 0) continue;
     fields += fmt::format("{}{}{}0{}{}{}", name_of(finding.kind), end, end, end,
                           runtime::plain_finding(ledger, finding), end);
   }
@@ -150,6 +153,7 @@ extern "C" [[gnu::visibility("default")]] constinit const cuguard_api_t cuguard_
     .pool_alloc = pool_alloc,
     .pool_free = pool_free,
     .set_exemption = Session::set_exemption,
+    .mark_shown_since = mark_shown_since,
 };
 
 }  // namespace cuguard::preload

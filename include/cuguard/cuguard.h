@@ -53,6 +53,7 @@ typedef struct cuguard_api_t {
   void (*pool_alloc)(const void*, size_t);
   void (*pool_free)(const void*);
   void (*set_exemption)(int (*)(void));
+  void (*mark_shown_since)(cuguard_checkpoint_t);
 } cuguard_api_t;
 
 /* Null in a process without the library. */
@@ -82,8 +83,10 @@ static inline cuguard_growth_t cuguard_growth_since(cuguard_checkpoint_t checkpo
   return cuguard_api() != NULL ? cuguard_api()->growth_since(checkpoint) : none;
 }
 
-/* Makes a leak finding, now and not again at exit, of all that has grown since the checkpoint. */
-static inline void cuguard_claim_leaks_since(cuguard_checkpoint_t checkpoint) {
+/* Makes a leak finding, now and not again at exit, of all that has grown since the checkpoint; with
+ * --leak-check lost, of all that is lost. What is released later is taken out of the finding. */
+static inline __attribute__((always_inline)) void cuguard_claim_leaks_since(
+    cuguard_checkpoint_t checkpoint) {
   if (cuguard_api() != NULL) cuguard_api()->claim_leaks_since(checkpoint);
 }
 
@@ -97,6 +100,15 @@ static inline size_t cuguard_errors_since(cuguard_checkpoint_t checkpoint,
 /* Takes the findings of one kind since the checkpoint out of the report, and counts them. */
 static inline size_t cuguard_expect_since(cuguard_checkpoint_t checkpoint, const char* kind) {
   return cuguard_api() != NULL ? cuguard_api()->expect_since(checkpoint, kind) : 0;
+}
+
+/* Says that the findings since the checkpoint have been printed. The text at exit then only counts
+ * them. */
+static inline void cuguard_mark_shown_since(cuguard_checkpoint_t checkpoint) {
+  const cuguard_api_t* api = cuguard_api();
+  if (api != NULL && api->size > offsetof(cuguard_api_t, mark_shown_since)) {
+    api->mark_shown_since(checkpoint);
+  }
 }
 
 /* Device memory that this process holds, as it asked for it, on all devices. */

@@ -24,13 +24,17 @@ class Checkpoint {
 
   cuguard_growth_t growth() const { return cuguard_growth_since(start_); }
 
-  // Calls all that has grown a leak, now and not again at exit.
-  void claim_leaks() const { cuguard_claim_leaks_since(start_); }
+  // Calls all that has grown a leak, now and not again at exit. It has no frame, in which a
+  // dead one's pointers could show through.
+  __attribute__((always_inline)) void claim_leaks() const { cuguard_claim_leaks_since(start_); }
 
   // Takes the findings of one kind out of the report, and counts them.
   std::size_t expect(const std::string& kind) const {
     return cuguard_expect_since(start_, kind.c_str());
   }
+
+  // Says that the findings have been printed, so that the text at exit only counts them.
+  void mark_shown() const { cuguard_mark_shown_since(start_); }
 
   // The findings that fail the run.
   std::vector<Problem> errors() const {
@@ -47,6 +51,14 @@ class Checkpoint {
 
   cuguard_checkpoint_t start_;
 };
+
+// Overwrites what functions that have returned left on this thread's stack. The frames of the next
+// calls would show it through their gaps, and --host-heap would take it for live pointers.
+__attribute__((noinline, no_sanitize_address)) inline void wipe_dead_frames() {
+  char below[16384];
+  __builtin_memset(below, 0, sizeof below);
+  __asm__ volatile("" : : "r"(below) : "memory");
+}
 
 // The base of the classes that act for as long as they live.
 class Scope {

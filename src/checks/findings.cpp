@@ -29,6 +29,20 @@ Finding about(const track::Item& block, Kind kind, std::uint64_t address) {
       .with(Fact::offset, address - block.address);
 }
 
+Finding about(const track::HostBlock& block, std::uint64_t address) {
+  Finding finding(block.is_freed ? Kind::use_after_free : Kind::out_of_bounds);
+  finding.bytes = block.size;
+  return finding.with(Role::allocated, block.allocated)
+      .with(Role::freed, block.freed)
+      .with(Fact::resource, "host memory")
+      .with(Fact::allocated_by, "malloc or new")
+      .with(Fact::freed_by, block.is_freed ? "the program" : "")
+      .with(Fact::block_address, block.address)
+      .with(Fact::block_size, block.size)
+      .with(Fact::address, address)
+      .with(Fact::offset, address - block.address);
+}
+
 Finding finding_for(const track::Release& release, std::uint64_t address, Releaser releaser) {
   if (!release.item) {
     return Finding(Kind::invalid_free)

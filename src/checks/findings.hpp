@@ -12,6 +12,9 @@ namespace cuguard::checks {
 // The same, for an address in the block.
 [[gnu::cold]] Finding about(const track::Item& block, Kind kind, std::uint64_t address);
 
+// For a use of `address` in a block of the heap that is freed, or else too small.
+[[gnu::cold]] Finding about(const track::HostBlock& block, std::uint64_t address);
+
 // For a release of `address` that has gone wrong.
 [[gnu::cold]] Finding finding_for(const track::Release& release, std::uint64_t address,
                                   Releaser releaser);

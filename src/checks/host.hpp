@@ -4,6 +4,7 @@
 #include "arch/return_slot.hpp"
 #include "driver/driver.hpp"
 #include "model/recorder.hpp"
+#include "track/place.hpp"
 
 namespace cuguard::checks {
 
@@ -18,6 +19,10 @@ class Host {
 
   // Innermost first.
   virtual StackId add_kernel_stack(std::span<const KernelFrame> frames) = 0;
+
+  // See track::Memory.
+  virtual std::optional<track::HostBlock> unfit_host_block(std::uint64_t address,
+                                                           std::uint64_t end) = 0;
 
   virtual FindingId report(const Finding& finding) = 0;
   // For what happens only after the finding.

@@ -49,6 +49,10 @@ class State final : public track::Memory {
 
   std::optional<track::Item> find(std::uint64_t address) override;
   Where probe(std::uint64_t address) override { return driver.probe(address); }
+  std::optional<track::HostBlock> unfit_host_block(std::uint64_t address,
+                                                   std::uint64_t end) override {
+    return host.unfit_host_block(address, end);
+  }
   bool device_reads_pageable() override { return driver.has(driver::Feature::pageable_access); }
 
   track::Context& current_context() { return contexts.of(driver.current_context()); }

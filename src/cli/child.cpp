@@ -23,10 +23,6 @@ sigset_t signals_to_pass_on() {
   return signals;
 }
 
-bool asks_to_stop(int signal) {
-  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
-}
-
 // How the launcher's signals were when it started. They stay blocked from then on, so that a
 // second Ctrl-C does not cost the report.
 struct OriginalSignals {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <optional>
 
 #include "cli/commands.hpp"
@@ -16,6 +17,10 @@ class StartError : public Error {
   StartError(const std::string& program, int number);
   int status;
 };
+
+constexpr bool asks_to_stop(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 struct Ending {
   int pid = 0;

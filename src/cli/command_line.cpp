@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "text/error.hpp"
+#include "text/sizes.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -44,7 +45,9 @@ bool is_meant_otherwise(const std::string& value, const Words& arguments) {
 }
 
 // Returns the words that are no option of the command's, in their order.
-Words read_options(const Words& arguments, CommandLine& line) {
+Words read_options(Words& arguments, CommandLine& line) {
+  const Options defaults = line.options;
+  bool has_joined_unit = false;
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();
@@ -62,7 +65,8 @@ Words read_options(const Words& arguments, CommandLine& line) {
           if (value.empty() || is_meant_otherwise(value, arguments)) {
             refuse_for_lack_of_a_value(option);
           }
-          set_option(line.options, option, value, "--");
+          has_joined_unit |= option.value_name == "SIZE" && join_unit(arguments, option.name);
+          if (!has_joined_unit) set_option(line.options, option, value, "--");
         });
   }
   try {
@@ -72,7 +76,9 @@ Words read_options(const Words& arguments, CommandLine& line) {
   } catch (const CLI::ParseError& error) {
     throw Error("{}", error.what());
   }
-  return parser.remaining();
+  if (!has_joined_unit) return parser.remaining();
+  line.options = defaults;
+  return read_options(arguments, line);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 
@@ -110,14 +111,15 @@ std::string Outputs::suppression_file_for(const report::Report& all,
          generate_suppressions(all, failing_severity());
 }
 
-std::string Outputs::text_of(const report::Report& report, int descriptor) const {
-  const report::TextStyle style{options_.log_file.empty() && wants_colour(descriptor),
-                                options_.print_limit};
+std::string Outputs::text_of(const report::Report& report, int descriptor, bool follows_run) const {
+  report::TextStyle style{options_.log_file.empty() && wants_colour(descriptor),
+                          options_.print_limit};
   // CTest leaves --tool out as soon as a project gives options of its own.
   const bool is_for_ctest = options_.sanitizer_format ||
                             matches_glob("MemoryChecker.*.log", file_name_of(options_.log_file));
-  return is_for_ctest ? render_for_ctest(report, style, failing_severity())
-                      : render_text(report, style);
+  if (is_for_ctest) return render_for_ctest(report, style, failing_severity());
+  if (follows_run && options_.log_file.empty()) style.follows_tests = failing_severity();
+  return render_text(report, style);
 }
 
 Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descriptor) const {
@@ -131,6 +133,12 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   outcome.fails = report.count(Severity::error) != 0 || !report.gap.empty() ||
                   (options_.fail_on_warning && report.count(Severity::warning) != 0) ||
                   (options_.require_cuda && report.calls == 0);
+  outcome.is_over_limits = std::ranges::any_of(report.findings, [&](const report::Finding& each) {
+    const bool grows = each.kind == Kind::growth || each.facts.has(Fact::is_growing);
+    return each.severity == Severity::error &&
+           (each.kind == Kind::over_budget || (grows && options_.fail_on_growth));
+  });
+  const bool follows_run = text_descriptor == STDERR_FILENO;
 
   // One file that cannot be written must not cost the others.
   std::vector<std::string> failures;
@@ -148,7 +156,7 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   write(options_.html, [&] { return render_html(report); });
   write(options_.sarif, [&] { return render_sarif(report, options_.source_root); });
   write(options_.generate_suppressions, [&] { return suppression_file_for(all, rest); });
-  const std::string text = text_of(report, text_descriptor);
+  const std::string text = text_of(report, text_descriptor, follows_run);
   if (!write(options_.log_file, [&] { return std::string(text); })) {
     write_all(text_descriptor, text);
   }

@@ -22,7 +22,9 @@ class Outputs {
   void check_paths() const;
 
   [[nodiscard]] report::Builder::Settings builder_settings() const {
-    return {!options_.html.empty(), options_.leak_check};
+    return {!options_.html.empty(),
+            {options_.leak_check != LeakCheck::no, options_.leak_check == LeakCheck::lost,
+             options_.fail_on_growth, options_.max_peak}};
   }
 
   // Those that fail a test, as a report would give them.
@@ -30,10 +32,12 @@ class Outputs {
 
   struct Outcome {
     bool fails = false;
-    bool is_written = true;  // If not, the cause has been printed.
+    bool is_over_limits = false;  // Those of --fail-on growth and --max-peak.
+    bool is_written = true;       // If not, the cause has been printed.
   };
 
   // `pid` is for %p in paths. Without a log file, the text goes to `text_descriptor`.
+  // That is stderr for a run that has just ended.
   Outcome deliver(report::Report report, int pid, int text_descriptor) const;
 
  private:
@@ -42,7 +46,8 @@ class Outputs {
   }
   [[nodiscard]] std::string suppression_file_for(const report::Report& all,
                                                  const report::Report& rest) const;
-  [[nodiscard]] std::string text_of(const report::Report& report, int descriptor) const;
+  [[nodiscard]] std::string text_of(const report::Report& report, int descriptor,
+                                    bool follows_run) const;
 
   const Options& options_;
   report::Suppressor suppressor_;

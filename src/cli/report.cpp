@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cli/ledgers.hpp"
 #include "cli/outputs.hpp"
 #include "cli/run_folder.hpp"
 #include "report/growth.hpp"
+#include "report/text_report.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
 #include "text/quantities.hpp"
@@ -51,17 +53,29 @@ int diff_runs(const Options& options, const Words& targets) {
   // Each has a store of its own: the same build may have had other sources beside it.
   std::array<report::StackStore, 2> stores;
   const report::Report before = build_report(require_ledgers({targets[0]}), stores[0], {true});
-  const report::Report after = build_report(require_ledgers({targets[1]}), stores[1], {true});
+  const Outputs outputs(options);
+  const report::Report after = build_report(require_ledgers({targets[1]}), stores[1],
+                                            {true, {.max_peak = options.max_peak}});
   std::vector<report::Change> changes = report::compare_sites(before.sites, after.sites);
   std::erase_if(changes, [](const report::Change& change) { return change.is_none(); });
 
+  std::vector<report::Finding> failures;
+  if (options.fail_on_growth) failures = growth_findings(changes, after);
+  std::ranges::copy_if(after.findings, std::back_inserter(failures),
+                       [](const report::Finding& each) { return each.kind == Kind::over_budget; });
+  failures = outputs.failing(std::move(failures));
+
   if (!options.json.empty()) {
-    write_output(options.json, render_changes_as_json(changes, after, std::nullopt));
+    write_output(options.json, render_changes_as_json(changes, after, std::nullopt, failures));
   }
   if (options.json != "-") {
     print(changes.empty() ? "no site has grown or shrunk\n" : render_changes(changes, options.top));
+    for (std::size_t i = 0; i < std::min<std::size_t>(failures.size(), options.top); ++i) {
+      print("\n" + render_finding(failures[i]));
+    }
+    if (!failures.empty()) print(fmt::format("\ncuguard: {}\n", counted(failures.size(), "error")));
   }
-  return 0;
+  return status_of({.fails = !failures.empty()}, options);
 }
 
 }  // namespace cuguard::cli

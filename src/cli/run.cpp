@@ -44,7 +44,7 @@ Ending run_once(Options options, const Words& command, RunFolder& folder, const 
   for (std::string& path : options.suppressions) path = fs::absolute(path);
   Variables variables = own_variables();
   variables[kOptionsVariable] = process_options_text(options);
-  Installation(own_program_path()).add_preloads(variables, options.is_simulated());
+  Installation(own_program_path()).add_preloads(variables, options);
   const Ending ending = run_child(command, variables, time_limit);
 
   if (options.follow_children && !ending.was_told_to_stop) wait_for_children(folder, part);
@@ -154,6 +154,7 @@ int run_program(const Options& options, const Words& command) {
   const auto start = std::chrono::steady_clock::now();
   Ending ending;
   int status = kUsageStatus;
+  bool is_over_limits = false;
   {
     RunFolder folder(options.save);
     outputs.check_paths();
@@ -164,7 +165,9 @@ int run_program(const Options& options, const Words& command) {
                                   ? fail_each_allocation(options, command, folder,
                                                          std::chrono::steady_clock::now() - start)
                                   : "";
-      status = status_of(report_run(options, outputs, folder, ending.pid, gap), options);
+      const Outputs::Outcome outcome = report_run(options, outputs, folder, ending.pid, gap);
+      status = status_of(outcome, options);
+      is_over_limits = outcome.is_over_limits;
     } catch (const StartError& error) {
       say(error.what());
       return error.status;
@@ -172,6 +175,8 @@ int run_program(const Options& options, const Words& command) {
       say(error.what());
     }
   }
+  // A service ends by being told to, so its job takes that signal for success.
+  if (asks_to_stop(ending.signal) && is_over_limits && status != 0) return status;
   if (ending.signal != 0) die_of(ending.signal);
   if (ending.status != 0) return ending.status;
   if (status != 0 && !options.save.empty() && rank_in_job() >= 0) {

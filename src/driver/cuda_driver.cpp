@@ -9,6 +9,7 @@
 #include "model/status.hpp"
 #include "os/cancellation.hpp"
 #include "os/readable.hpp"
+#include "text/hash.hpp"
 
 namespace cuguard::driver {
 namespace {
@@ -183,6 +184,9 @@ class CudaDriver final : public Driver {
   std::optional<MemoryInfo> memory_info() override {
     MemoryInfo info{};
     if (cuda().cuMemGetInfo(&info.available, &info.total) != CUDA_SUCCESS) return std::nullopt;
+    if (CUuuid uuid{}; cuda().cuDeviceGetUuid(&uuid, current_device()) == CUDA_SUCCESS) {
+      info.identity = hash_text({uuid.bytes, sizeof uuid.bytes}) >> 32 | 1;
+    }
     return info;
   }
 

@@ -21,6 +21,7 @@ enum class Feature {
 struct MemoryInfo {
   std::uint64_t available;
   std::uint64_t total;
+  std::uint32_t identity = 0;  // See ledger::Device.
 };
 
 struct PoolUsage {

@@ -42,7 +42,7 @@ class EntryPoint {
   X(cuGraphExecUpdate) X(cuGraphKernelNodeSetParams) X(cuKernelGetFunction)                       \
   X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemsetD32Async) X(cuModuleGetFunction)    \
   X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuGraphGetEdges)                 \
-  X(cuStreamGetCaptureInfo) X(cuStreamGetFlags)
+  X(cuStreamGetCaptureInfo) X(cuStreamGetFlags) X(cuDeviceGetUuid)
 // clang-format on
 
 struct EntryPoints {

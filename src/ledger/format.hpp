@@ -42,6 +42,14 @@ enum Flag : std::uint32_t {
   kStopped = 32,    // cuguard could not go on, and ended the process.
   kEmulated = 64,
   kGaveUp = 128,  // It exited with a failure, after the simulated device had left something undone.
+
+  // These are for --host-heap.
+  kKnowsHeap = 1 << 8,
+  kTracedAtEnd = 1 << 9,
+  // Why some leaks could not be traced.
+  kHeapUnseen = 1 << 10,
+  kThreadsUnstopped = 1 << 11,
+  kDeviceUnread = 1 << 12,
 };
 
 struct Header {
@@ -88,6 +96,7 @@ enum class Type : std::uint32_t {
   finding,
   sequel,
   kernel,
+  traced,  // A StoredFinding for the lost, or the reachable, part of what a site owed at the end.
 };
 
 struct Record {
@@ -153,7 +162,8 @@ struct StoredFinding {
   Kind kind;
   Severity severity;
   std::uint8_t is_expected;  // A test asked for it.
-  std::array<std::uint8_t, 5> unused;
+  std::uint8_t is_shown;     // A test has printed it.
+  std::array<std::uint8_t, 4> unused;
   SiteId site;
   std::uint32_t fact_count;
   std::uint64_t count;

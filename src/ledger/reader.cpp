@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <filesystem>
 #include "os/files.hpp"
 #include "os/mapped_file.hpp"
@@ -122,8 +123,13 @@ class Parser {
         read_worded_finding(payload);
         break;
       case Type::finding:
-        read_finding(payload);
+        ledger_.findings.push_back(read_finding(payload));
         break;
+      case Type::traced: {
+        const Finding part = read_finding(payload);
+        ledger_.traced.emplace(part.site, part);
+        break;
+      }
       case Type::series: {
         const Series& series = ledger_.series.emplace_back(take<Series>(payload, at));
         require_space(series.space);
@@ -168,7 +174,7 @@ class Parser {
   }
 
   template <class Stored>
-  FindingRecord& add_finding(const Stored& stored) {
+  FindingRecord start_finding(const Stored& stored) const {
     require(static_cast<std::size_t>(stored.kind) < all_kinds().size() &&
             stored.severity <= Severity::note && stored.site < ledger_.sites.size());
     FindingRecord finding{Finding(stored.kind), stored.is_expected != 0, stored.time};
@@ -176,7 +182,7 @@ class Parser {
     finding.site = stored.site;
     finding.count = stored.count;
     finding.bytes = stored.bytes;
-    return ledger_.findings.emplace_back(std::move(finding));
+    return finding;
   }
 
   void add_fact(Finding& finding, const StoredFact& fact) const {
@@ -198,14 +204,16 @@ class Parser {
     }
   }
 
-  void read_finding(std::string_view payload) {
+  [[nodiscard]] FindingRecord read_finding(std::string_view payload) const {
     std::uint64_t at = 0;
     const auto stored = take<StoredFinding>(payload, at);
-    Finding& finding = add_finding(stored);
+    FindingRecord finding = start_finding(stored);
+    finding.is_shown = stored.is_shown != 0;
     for (std::uint32_t i = 0; i < stored.fact_count; ++i) {
       add_fact(finding, take<StoredFact>(payload, at));
     }
     add_holdings(finding, payload, at);
+    return finding;
   }
 
   void read_sequel(const Sequel& sequel) {
@@ -221,7 +229,7 @@ class Parser {
     const auto stored = take<WordedFinding>(payload, at);
     require_texts({stored.message, stored.fix});
     require_stacks({stored.stack, stored.allocated_at, stored.freed_at, stored.launched_at});
-    Finding& finding = add_finding(stored)
+    Finding& finding = ledger_.findings.emplace_back(start_finding(stored))
                            .with(Fact::message, ledger_.texts[stored.message])
                            .with(Fact::fix, ledger_.texts[stored.fix])
                            .with(Role::here, stored.stack)
@@ -261,6 +269,33 @@ Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uin
       .with(Fact::blocks, site.is_memory != 0 ? count : 0);
 }
 
+Finding Ledger::completed(const Finding& leak) const {
+  Finding finding = about(sites[leak.site], leak.kind, leak.count, leak.bytes);
+  for (const auto& [fact, value] : leak.facts.all()) finding.facts.set(fact, value);
+  return finding.with(Role::keeper, leak.stack(Role::keeper));
+}
+
+std::vector<Finding> Ledger::debts_of(SiteId id) const {
+  std::uint64_t count = sites[id].owed_count;
+  std::uint64_t bytes = sites[id].owed_bytes;
+  std::vector<Finding> debts;
+  for (auto [each, end] = traced.equal_range(id); each != end && count != 0; ++each) {
+    // Another thread may have released some since.
+    Finding part = each->second;
+    count -= part.count = std::min(part.count, count);
+    bytes -= part.bytes = std::min(part.bytes, bytes);
+    debts.push_back(completed(part));
+  }
+  if (count != 0) debts.push_back(about(sites[id], Kind::leak, count, bytes));
+  return debts;
+}
+
+std::uint64_t time_until_now(const Header& header) {
+  const std::uint64_t now =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  return std::max(now - std::min(now, header.started), header.last_time);
+}
+
 bool Ledger::is_running() const { return texts[header.host] == host_name() && is_alive(header); }
 
 bool is_alive(const Header& header) {
@@ -283,7 +318,9 @@ Header read_header(const std::string& path) {
 
 void write_snapshot(const std::string& from, const std::string& to) {
   std::string bytes = read_required_file(from);
-  Header header = parse(bytes, from).header;
+  const Ledger ledger = parse(bytes, from);
+  Header header = ledger.header;
+  if (ledger.is_running()) header.last_time = time_until_now(header);
   if (header.ending == Ending::none) header.ending = Ending::snapshot;
   bytes.resize(header.used);
   std::memcpy(bytes.data(), &header, sizeof header);
@@ -291,11 +328,13 @@ void write_snapshot(const std::string& from, const std::string& to) {
 }
 
 void write_ending(const std::string& path, Ending ending, int signal) {
-  static_assert(offsetof(Header, signal) == offsetof(Header, ending) + sizeof(Ending));
-  const std::array<std::int32_t, 2> fields{static_cast<std::int32_t>(ending), signal};
+  Header header = read_header(path);
+  header.last_time = time_until_now(header);
+  header.ending = ending;
+  header.signal = signal;
   const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const bool written = descriptor >= 0 && pwrite(descriptor, fields.data(), sizeof fields,
-                                                 offsetof(Header, ending)) == sizeof fields;
+  const bool written =
+      descriptor >= 0 && pwrite(descriptor, &header, sizeof header, 0) == sizeof header;
   const int error = errno;
   if (descriptor >= 0) close(descriptor);
   if (!written) throw Error("cannot write {}: {}", path, describe_errno(error));

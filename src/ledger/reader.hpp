@@ -20,6 +20,7 @@ struct StackFrames {
 struct FindingRecord : Finding {
   bool is_expected = false;
   std::uint64_t time = 0;
+  bool is_shown = false;
 };
 
 // Every id in it is valid. The lists that ids index start with an empty entry for "none".
@@ -31,6 +32,7 @@ struct Ledger {
   std::vector<StackFrames> stacks{1};
   std::vector<Site> sites{1};
   std::vector<FindingRecord> findings;
+  std::multimap<SiteId, Finding> traced;
   std::vector<Series> series;
   std::vector<Device> devices;
   std::vector<Pool> pools;
@@ -45,6 +47,13 @@ struct Ledger {
   [[nodiscard]] Finding about(const Site& site, Kind kind, std::uint64_t count,
                               std::uint64_t bytes) const;
 
+  // A leak that was recorded, with the facts of its site too.
+  [[nodiscard]] Finding completed(const Finding& leak) const;
+
+  // What the site owes, as leaks: the parts that a trace has found lost and reachable, and the
+  // rest.
+  [[nodiscard]] std::vector<Finding> debts_of(SiteId site) const;
+
   // Whether its process is alive on this machine and has not ended the ledger.
   [[nodiscard]] bool is_running() const;
 };
@@ -56,6 +65,9 @@ Header read_header(const std::string& path);
 
 // Whether a process of this machine with that id and start has not ended yet.
 bool is_alive(const Header& header);
+
+// How long its process has run, if that is running still.
+std::uint64_t time_until_now(const Header& header);
 
 // Reads a growing ledger again and again, and each time only what is new. The counters of its
 // sites stay as they were first read.
@@ -77,7 +89,7 @@ class Follower {
 // Writes the present state of a ledger to a new private file.
 void write_snapshot(const std::string& from, const std::string& to);
 
-// Notes how a process ended that could not say so itself.
+// Notes how a process has just ended that could not say so itself.
 void write_ending(const std::string& path, Ending ending, int signal);
 
 }  // namespace cuguard::ledger

@@ -237,6 +237,35 @@ void Writer::owed(SiteId id, int count, std::uint64_t bytes) {
   site.owed_bytes += count < 0 ? -bytes : bytes;
 }
 
+void Writer::take_back(FindingId leak, std::uint64_t bytes) {
+  if (leak == 0) return;
+  const auto records = records_.lock();
+  StoredFinding& stored = *records->findings[leak - 1];
+  --stored.count;
+  stored.bytes -= bytes;
+}
+
+StoredFinding* Writer::store_finding(Appender& appender, Type type, const Finding& finding) {
+  const std::vector<StoredFact> facts = store_facts(appender, finding);
+  const StoredFinding record{.kind = finding.kind,
+                             .severity = finding.severity,
+                             .is_expected = 0,
+                             .is_shown = 0,
+                             .unused = {},
+                             .site = finding.site,
+                             .fact_count = static_cast<std::uint32_t>(facts.size()),
+                             .count = finding.count,
+                             .bytes = finding.bytes,
+                             .time = now()};
+  std::string tail(bytes_of(std::span(facts)));
+  tail += bytes_of(std::span(finding.holdings));
+  return appender.add(type, Priority::urgent, record, tail);
+}
+
+void Writer::add_traced(const Finding& leak) {
+  store_finding(records_->appender, Type::traced, leak);
+}
+
 FindingId Writer::add_finding(const Finding& finding) {
   const auto records = records_.lock();
   const std::tuple key{finding.kind,
@@ -251,20 +280,7 @@ FindingId Writer::add_finding(const Finding& finding) {
     if (finding.kind == Kind::leak) first.bytes += finding.bytes;
     return repeat->second;
   }
-  Appender& appender = records->appender;
-  const std::vector<StoredFact> facts = store_facts(appender, finding);
-  const StoredFinding record{.kind = finding.kind,
-                             .severity = finding.severity,
-                             .is_expected = 0,
-                             .unused = {},
-                             .site = finding.site,
-                             .fact_count = static_cast<std::uint32_t>(facts.size()),
-                             .count = finding.count,
-                             .bytes = finding.bytes,
-                             .time = now()};
-  std::string tail(bytes_of(std::span(facts)));
-  tail += bytes_of(std::span(finding.holdings));
-  StoredFinding* stored = appender.add(Type::finding, Priority::urgent, record, tail);
+  StoredFinding* stored = store_finding(records->appender, Type::finding, finding);
   if (stored == nullptr) {
     ++header_.dropped_findings;
     if (finding.severity == Severity::error) ++header_.dropped_errors;
@@ -310,6 +326,14 @@ std::size_t Writer::expect_findings_since(FindingId first, Kind kind) {
   return expected;
 }
 
+void Writer::mark_shown_since(FindingId first) {
+  const auto records = records_.lock();
+  records->repeats.clear();
+  for (std::size_t id = std::max<FindingId>(first, 1); id <= records->findings.size(); ++id) {
+    records->findings[id - 1]->is_shown = 1;
+  }
+}
+
 void Writer::add_view(std::string_view module, std::string_view reason) {
   const auto records = records_.lock();
   Appender& appender = records->appender;
@@ -318,14 +342,14 @@ void Writer::add_view(std::string_view module, std::string_view reason) {
                     appender.add_text(reason, Priority::urgent)});
 }
 
-void Writer::sample_device(int device, std::uint64_t total, std::uint64_t used,
-                           std::uint64_t attributed) {
+void Writer::sample_device(const Device& sample) {
   const auto records = records_.lock();
-  Device* stored = find_device(records->appender, records->devices, device);
-  if (stored == nullptr || used < stored->used_bytes) return;
-  stored->total_bytes = total;
-  stored->used_bytes = used;
-  stored->attributed_bytes = attributed;
+  Device* stored = find_device(records->appender, records->devices, sample.device);
+  if (stored == nullptr || sample.used_bytes < stored->used_bytes) return;
+  stored->identity = sample.identity;
+  stored->total_bytes = sample.total_bytes;
+  stored->used_bytes = sample.used_bytes;
+  stored->attributed_bytes = sample.attributed_bytes;
 }
 
 void Writer::sample_pool(const Pool& pool) {

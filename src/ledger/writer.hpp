@@ -28,9 +28,11 @@ class Writer final : public StackRecorder, public SiteRecorder {
   void acquired(SiteId id, std::uint64_t bytes, std::uint64_t time, bool is_new) override;
   void released(SiteId id, std::uint64_t bytes, std::uint64_t oldest) override;
   void owed(SiteId id, int count, std::uint64_t bytes) override;
+  void take_back(FindingId leak, std::uint64_t bytes) override;
 
   // A repeat of the same kind at the same stack only raises that finding's count. Zero if full.
   FindingId add_finding(const Finding& finding);
+  void add_traced(const Finding& leak);
   void add_sequel(FindingId finding, Role role, StackId stack);
   void note_kernel(std::string_view symbol, Omission omission, std::string_view detail);
 
@@ -40,9 +42,11 @@ class Writer final : public StackRecorder, public SiteRecorder {
 
   // Leaves findings of this kind out of the report. Returns how many there were.
   std::size_t expect_findings_since(FindingId first, Kind kind);
+  void mark_shown_since(FindingId first);
 
   void add_view(std::string_view module, std::string_view reason);
-  void sample_device(int device, std::uint64_t total, std::uint64_t used, std::uint64_t attributed);
+  // Its own counts of the device stay as they are.
+  void sample_device(const Device& sample);
   void sample_pool(const Pool& pool);
 
   void count_call() { std::atomic_ref(header_.calls).fetch_add(1, std::memory_order_relaxed); }
@@ -75,6 +79,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
     Series* series;
   };
 
+  StoredFinding* store_finding(Appender& appender, Type type, const Finding& finding);
   SiteId store_site(Records& records, const SiteKey& key, Priority priority);
   void change_bytes(const Counters& counters, std::uint64_t change, std::uint64_t time);
 

@@ -28,6 +28,7 @@ Finding& Finding::with(Role role, StackId stack) {
 StackId Finding::stack(Role role) const { return stacks.contains(role) ? stacks.at(role) : 0; }
 
 std::string accessed(const Facts& facts, Severity severity) {
+  if (facts.has(Fact::reachable)) return facts.is_reachable() ? "reachable" : "lost";
   if (facts.has(Fact::raced_action)) return std::string(name_of(severity));
   if (facts.use() != Use::kernel_access) return {};
   const bool is_before = static_cast<std::int64_t>(facts.number(Fact::access_offset)) < 0;

@@ -27,10 +27,11 @@ enum class Role : std::uint8_t {
   raced,   // The earlier operation of a race, with its graph's launch and its stream.
   raced_launched,
   raced_stream,
+  keeper,  // Where the block was allocated that points to a leak.
 };
-inline constexpr std::size_t kRoleCount = 9;
+inline constexpr std::size_t kRoleCount = 10;
 
-// What one site held when an allocation failed.
+// What one site held when an allocation failed, or at a peak. There its count is zero: not known.
 struct Holding {
   SiteId site = 0;
   std::uint32_t count = 0;
@@ -60,7 +61,8 @@ struct Finding {
   std::vector<Holding> holdings;
 };
 
-// Tells apart the findings of one line of a kernel, and the races of two calls. Empty for others.
+// Tells apart the findings of one line of a kernel, the races of two calls, and the lost and the
+// reachable blocks of one site. Empty for others.
 std::string accessed(const Facts& facts, Severity severity);
 
 }  // namespace cuguard

@@ -33,6 +33,7 @@ constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::misaligned_access, "misaligned-access", Severity::error},
     {Kind::uninitialized_read, "uninitialized-read", Severity::error},
     {Kind::stream_race, "stream-race", Severity::error},
+    {Kind::over_budget, "over-budget", Severity::error},
 });
 
 }  // namespace

@@ -37,6 +37,7 @@ enum class Kind : std::uint8_t {
   misaligned_access,
   uninitialized_read,
   stream_race,
+  over_budget,
 };
 
 struct KindInfo {

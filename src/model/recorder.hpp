@@ -73,6 +73,9 @@ class SiteRecorder {
 
   // Changes what would be a leak if the process ended now.
   virtual void owed(SiteId site, int count, std::uint64_t bytes) = 0;
+
+  // One resource that this finding had called a leak has been released after all.
+  virtual void take_back(FindingId leak, std::uint64_t bytes) = 0;
 };
 
 }  // namespace cuguard

@@ -41,8 +41,9 @@ Installation::Installation(const std::string& file) {
   root_ = parent_of(parent_of(found ? resolved.data() : file));
 }
 
-void Installation::add_preloads(Variables& variables, bool simulate) const {
-  if (simulate) preload(variables, simulator());
+void Installation::add_preloads(Variables& variables, const Options& options) const {
+  if (options.is_simulated()) preload(variables, simulator());
+  if (options.knows_heap()) preload(variables, private_library(std::string(kHeapLibraryFile)));
   preload(variables, library());
   // AddressSanitizer wants to be loaded first, so that it serves malloc. It still does: cuguard
   // only passes free on. And CUDA needs the address range that ASan would protect.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/vendor.hpp"
+#include "options/options.hpp"
 #include "os/process.hpp"
 
 namespace cuguard {
@@ -23,7 +24,7 @@ class Installation {
   }
 
   // Changes an environment so that a program started with it is checked. Throws Error.
-  void add_preloads(Variables& variables, bool simulate) const;
+  void add_preloads(Variables& variables, const Options& options) const;
 
  private:
   std::string root_;

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "text/error.hpp"
+#include "text/sizes.hpp"
 #include "text/spelling.hpp"
 #include "text/strings.hpp"
 
@@ -63,12 +64,27 @@ void fail_allocation(Options& options, std::string_view value) {
 using Levels = std::array<std::string_view, 3>;
 constexpr Levels kKernelChecks{"off", "on", "all"};
 constexpr Levels kStreamChecks{"off", "on", "strict"};
+constexpr Levels kLeakChecks{"no", "lost", "full"};
 
 template <auto kMember, const Levels& kLevels>
 void level(Options& options, std::string_view value) {
   const auto* found = std::ranges::find(kLevels, to_kebab_case(value));
   if (found == kLevels.end()) throw Error("takes {}, {} or {}", kLevels[0], kLevels[1], kLevels[2]);
   options.*kMember = static_cast<std::decay_t<decltype(options.*kMember)>>(found - kLevels.begin());
+}
+
+// Growth is no severity, so it adds to the one that is chosen.
+void fail_on(Options& options, std::string_view value) {
+  for (const std::string_view part : split(value, ",")) {
+    const std::string word = to_kebab_case(trim(part));
+    if (word == "growth") {
+      options.fail_on_growth = true;
+    } else if (word == "error" || word == "warning") {
+      options.fail_on_warning = word == "warning";
+    } else {
+      throw Error("takes error, warning or growth, or several with commas between them");
+    }
+  }
 }
 
 void tool(Options& options, std::string_view value) {
@@ -85,10 +101,11 @@ void stream_ordered_races(Options& /*options*/, std::string_view value) {
 }
 
 constexpr unsigned kReporting = kRunScope | kReportScope;
+constexpr unsigned kJudging = kReporting | kDiffScope;
 
 // clang-format off
 constexpr auto kOptions = std::to_array<Option>({
-  {"json", "FILE", kReporting | kDiffScope, "write the report as JSON (%p in a path is the process id)",
+  {"json", "FILE", kJudging, "write the report as JSON (%p in a path is the process id)",
    path<&Options::json>},
   {"html", "FILE", kReporting, "write the report as one self-contained web page",
    path<&Options::html>},
@@ -100,20 +117,22 @@ constexpr auto kOptions = std::to_array<Option>({
    path<&Options::save>},
   {"source-root", "DIR", kReporting, "what SARIF paths are relative to (default: the enclosing repository)",
    path<&Options::source_root>},
-  {"suppressions", "FILE", kReporting, "hide the findings that match a kind:pattern line; may be repeated",
+  {"suppressions", "FILE", kJudging, "hide the findings that match a kind:pattern line; may be repeated",
    [](Options& o, std::string_view v) { o.suppressions.push_back(checked_path(v)); }},
   {"generate-suppressions", "FILE", kReporting, "write the suppressions that make this run pass",
    path<&Options::generate_suppressions>},
-  {"error-exitcode", "N", kReporting, "exit status when there are errors (default 23)",
+  {"error-exitcode", "N", kJudging, "exit status when there are errors (default 23)",
    number<&Options::error_exitcode, 0, 255>},
-  {"fail-on", "error|warning", kReporting, "the least severity that fails the run (default error)",
-   [](Options& o, std::string_view v) { o.fail_on_warning = choose(v, "warning", "error"); }},
+  {"fail-on", "error|warning|growth", kJudging, "the least severity that fails the run (default error); growth: a site that keeps growing fails it too",
+   fail_on},
+  {"max-peak", "SIZE", kJudging, "fail if a process holds more device memory than this at once, such as 2GiB",
+   [](Options& o, std::string_view v) { o.max_peak = parse_bytes(v); }},
   {"require-cuda", "", kReporting, "fail a run in which no CUDA call was seen",
    flag<&Options::require_cuda>},
   {"print-limit", "N", kReporting, "print at most N findings as text (default 0: all)",
    number<&Options::print_limit>},
-  {"leak-check", "full|no", kReporting, "whether leaks are reported (default full)",
-   [](Options& o, std::string_view v) { o.leak_check = choose(v, "full", "no"); }},
+  {"leak-check", "full|lost|no", kReporting, "which leaks are errors (default full); lost: those that nothing points to, with --host-heap",
+   level<&Options::leak_check, kLeakChecks>},
   {"target-processes", "all|application-only", kRunScope, "whether child processes are reported (default all)",
    [](Options& o, std::string_view v) { o.follow_children = choose(v, "all", "application-only"); }},
   {"tool", "memcheck", kReporting, "write the text in compute-sanitizer's layout, which CTest reads",
@@ -134,6 +153,8 @@ constexpr auto kOptions = std::to_array<Option>({
    stream_ordered_races},
   {"uninitialized", "", kRunScope, "fill new device memory with a pattern, and report reads of it",
    flag<&Options::uninitialized>},
+  {"host-heap", "", kRunScope, "follow malloc: tell lost blocks from reachable ones, and check the host side of copies",
+   flag<&Options::host_heap>},
   {"halt-on-error", "", kRunScope, "trap at the first error, for a debugger",
    flag<&Options::halt_on_error>},
   {"fail-allocation", "N|each", kRunScope, "make the Nth allocation fail, or try each call site in turn",
@@ -219,7 +240,9 @@ void set_option(Options& options, const Option& option, std::string_view value,
 
 Options parse_options(std::string_view text) {
   Options options;
-  for (std::string_view word : split_words(text)) {
+  std::vector<std::string> words = split_words(text);
+  join_unit(words, "max-peak");
+  for (std::string_view word : words) {
     if (word.starts_with("--")) word.remove_prefix(2);
     const std::size_t equals = word.find('=');
     const Option& option = find_option(word.substr(0, equals), kRunScope | kInternalScope, "");
@@ -245,14 +268,14 @@ std::string process_options_text(const Options& options) {
   std::string text = fmt::format(
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
-      "uninitialized={} emulate={} emulate-limit={} streams={}",
+      "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={}",
       quoted(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
-      options.error_exitcode, options.leak_check ? "full" : "no",
+      options.error_exitcode, kLeakChecks.at(static_cast<std::size_t>(options.leak_check)),
       options.fail_on_warning ? "warning" : "error",
       kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized,
       options.emulate, options.emulate_limit,
-      kStreamChecks.at(static_cast<std::size_t>(options.streams)));
+      kStreamChecks.at(static_cast<std::size_t>(options.streams)), options.host_heap);
   if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

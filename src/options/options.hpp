@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,8 +15,12 @@ namespace cuguard {
 
 inline constexpr const char* kOptionsVariable = "CUGUARD_OPTIONS";
 
+enum class LeakCheck : std::uint8_t { no, lost, full };
+
 struct Options {
   [[nodiscard]] bool is_simulated() const { return simulate || emulate; }
+  [[nodiscard]] bool knows_heap() const { return host_heap || leak_check == LeakCheck::lost; }
+
   std::string json;
   std::string html;
   std::string sarif;
@@ -27,8 +32,10 @@ struct Options {
   std::uint64_t error_exitcode = 23;
   std::uint64_t print_limit = 0;
   bool fail_on_warning = false;
+  bool fail_on_growth = false;
+  std::optional<std::uint64_t> max_peak;
   bool require_cuda = false;
-  bool leak_check = true;
+  LeakCheck leak_check = LeakCheck::full;
   bool follow_children = true;
   bool sanitizer_format = false;
 
@@ -39,6 +46,7 @@ struct Options {
   KernelChecks kernels = KernelChecks::on;
   StreamChecks streams = StreamChecks::on;
   bool uninitialized = false;
+  bool host_heap = false;
   bool halt_on_error = false;
   bool python_stacks = true;
   bool fail_each_allocation = false;

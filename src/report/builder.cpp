@@ -3,31 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "api/names.hpp"
 #include "report/folding.hpp"
-#include "report/wording/wording.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {
-
-std::uint64_t duration_of(const ledger::Ledger& ledger, bool is_running) {
-  const std::uint64_t now =
-      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  return is_running ? std::max(now - std::min(now, ledger.header.started), ledger.header.last_time)
-                    : ledger.header.last_time;
-}
-
-// Whether the site kept reaching new highs through much of a run of `calls` CUDA calls.
-bool grows_steadily(const ledger::Site& site, std::uint64_t calls) {
-  // A pool grows in few, large steps. In a short run, or of objects, that many are just set-up.
-  const std::uint64_t least_rises = calls >= 1000 && site.peak_bytes != 0 ? 8 : 16;
-  const std::uint64_t span = site.last_rise - site.first_rise;
-  return site.rises >= least_rises && span >= calls / 3 && site.longest_pause <= span / 4;
-}
 
 void add_up(cuguard::Finding& total, const cuguard::Finding& part) {
   total.bytes += part.bytes;
@@ -44,11 +27,18 @@ bool is_driver_only(const ledger::Ledger& ledger, const Stack& stack) {
          });
 }
 
-// Errors as they happened, then leaks by size, then warnings as they happened, then notes.
+// What is lost, what may be, what is kept and grows, and what is only kept.
+int urgency_of(const Finding& finding) {
+  if (!finding.facts.is_reachable()) return finding.facts.is_unreachable() ? 0 : 1;
+  return finding.facts.has(Fact::is_growing) ? 2 : 3;
+}
+
+// Errors as they happened, then those of what is held by size, then warnings, then notes.
 bool comes_before(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& f) {
-    const bool by_size = f.kind == Kind::leak || f.severity == Severity::note;
-    return std::tuple(f.severity, by_size, by_size ? f.kind : Kind::leak,
+    const bool by_size = f.kind == Kind::leak || f.kind == Kind::growth ||
+                         f.kind == Kind::over_budget || f.severity == Severity::note;
+    return std::tuple(f.severity, by_size, by_size ? f.kind : Kind::leak, urgency_of(f),
                       by_size ? ~f.bytes : f.time, ~f.count);
   };
   if (rank(a) != rank(b)) return rank(a) < rank(b);
@@ -89,6 +79,7 @@ void add_notices(Report& report, const symbolize::Symbolizer& symbolizer) {
 Builder::Key Builder::key_of(const Entry& entry) {
   const Finding& finding = entry.finding;
   if (finding.kind == Kind::cached) return {Kind::cached, {}, finding.owner};
+  if (finding.kind == Kind::over_budget) return {Kind::over_budget, {}, ""};
   Frames frames = finding.stack->shown;
   const Frame* top = finding.kind == Kind::growth ? finding.stack->top() : nullptr;
   if (top != nullptr && !is_installed(*top)) {
@@ -102,9 +93,9 @@ Builder::Key Builder::key_of(const Entry& entry) {
   if (finding.api.empty()) {
     return {finding.kind, std::move(frames), accessed(facts, finding.severity)};
   }
-  return {
-      finding.kind, std::move(frames),
-      fmt::format("{}/{}/{}", facts.text(Fact::resource), finding.api, facts.text(Fact::label))};
+  return {finding.kind, std::move(frames),
+          fmt::format("{}/{}/{}/{}", facts.text(Fact::resource), finding.api,
+                      facts.text(Fact::label), accessed(facts, finding.severity))};
 }
 
 void Builder::merge(Source& source, Entry entry) {
@@ -136,6 +127,13 @@ void Builder::merge(Source& source, Entry entry) {
   first.time = std::min(first.time, finding.time);
   first.ranks.merge(finding.ranks);
   first.processes.merge(finding.processes);
+  first.is_shown &= finding.is_shown;
+  if (finding.kind == Kind::over_budget && entry.found.bytes > known.found.bytes) {
+    // The process with the highest peak stands for all.
+    known.found.bytes = entry.found.bytes;
+    first.stack = finding.stack;
+    first.holders = std::move(finding.holders);
+  }
   if (finding.api.empty()) return;
   add_up(known.found, entry.found);
   if (entry.largest_part > known.largest_part) {
@@ -160,11 +158,11 @@ Builder::Entry Builder::entry_for(Source& source, const cuguard::Finding& found)
   return {found, std::move(finding), found.bytes};
 }
 
-Builder::Entry Builder::about_site(Source& source, const ledger::Site& site, Kind kind,
-                                   std::uint64_t count, std::uint64_t bytes) {
-  Entry entry = entry_for(source, source.ledger.about(site, kind, count, bytes));
+Builder::Entry Builder::about_site(Source& source, const cuguard::Finding& found) {
+  Entry entry = entry_for(source, found);
   Finding& finding = entry.finding;
-  finding.api = source.ledger.texts[site.api];
+  finding.api = found.facts.text(Fact::call);
+  finding.owner = found.facts.text(Fact::owner);
   entry.found.with_flag(Fact::is_driver_only, is_driver_only(source.ledger, *finding.stack) &&
                                                   api::api_of(finding.api).layer != Layer::runtime);
   return entry;
@@ -176,65 +174,47 @@ void Builder::add_recorded(Source& source, FindingId first) {
     const ledger::FindingRecord& record = ledger.findings[i];
     if (record.is_expected) continue;
     if (record.kind == Kind::leak) {
-      const ledger::Site& site = ledger.sites[record.site];
-      if (settings_.with_leaks &&
-          !owner_of(*source.stacks[site.stack], site.holder, "").keeps_until_exit) {
-        merge(source, about_site(source, site, Kind::leak, record.count, record.bytes));
-      }
+      add_claimed(source, record);
       continue;
     }
     Entry entry = entry_for(source, record);
     entry.finding.time = ledger.header.started + record.time;
+    entry.finding.is_shown = record.is_shown;
     merge(source, std::move(entry));
   }
 }
 
+void Builder::add_claimed(Source& source, const ledger::FindingRecord& record) {
+  const ledger::Site& site = source.ledger.sites[record.site];
+  if (!settings_.policy.with_leaks ||
+      owner_of(*source.stacks[site.stack], site.holder, "").keeps_until_exit) {
+    return;
+  }
+  if (record.count == 0) {
+    report_.leaks_taken_back += source.is_rerun ? 0 : 1;
+    return;
+  }
+  cuguard::Finding leak = source.ledger.completed(record);
+  leak.severity = settings_.policy.severity_of_leak(leak.facts);
+  Entry entry = about_site(source, leak);
+  entry.finding.is_shown = record.is_shown;
+  merge(source, std::move(entry));
+}
+
 void Builder::add_site_findings(Source& source) {
   const ledger::Ledger& ledger = source.ledger;
-  // What a library allocated while it created a handle is part of that handle, if that is alive.
-  std::map<StackId, std::uint64_t> inside_handles;
-  for (const ledger::Site& site : ledger.sites) {
-    if (site.holder == cuguard::Holder::program && site.owed_count != 0 && site.is_memory == 0) {
-      inside_handles[site.stack] = 0;
-    }
-  }
-  for (const ledger::Site& site : ledger.sites) {
-    if (site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack)) {
-      inside_handles[site.stack] += site.owed_bytes;
-    }
-  }
-
-  const bool has_exited = ledger.header.has_finished();
-  for (const ledger::Site& site : ledger.sites) {
-    const bool is_judged = site.holder != cuguard::Holder::ignored;
-    const bool is_growing = is_judged && grows_steadily(site, ledger.header.calls);
-    const bool is_part =
-        site.holder == cuguard::Holder::handle && inside_handles.contains(site.stack);
-    const bool is_owed = is_judged && site.owed_count != 0 && !is_part;
+  const SiteFindings findings(ledger, settings_.policy);
+  for (SiteId id = 1; id < ledger.sites.size(); ++id) {
+    const ledger::Site& site = ledger.sites[id];
     const bool is_listed = settings_.with_sites && !source.is_rerun && site.peak_count != 0;
-    if (!is_owed && !is_growing && !is_listed) continue;
-
+    if (!is_listed && !findings.may_have_any(site)) continue;
     const Owner owner = owner_of(*source.stacks[site.stack], site.holder, ledger.texts[site.api]);
-    if (is_listed) add_site(source, site, owner, is_growing);
-    const bool is_leak = is_owed && has_exited && !owner.keeps_until_exit;
-    if (is_growing && !is_leak && !is_part) {
-      merge(source, about_site(source, site, Kind::growth, site.peak_count, site.peak_bytes));
+    if (is_listed) add_site(source, site, owner, findings.is_growing(site));
+    for (const cuguard::Finding& found : findings.of(id, owner)) {
+      merge(source, about_site(source, found));
     }
-    if (!is_owed || (is_leak && !settings_.with_leaks)) continue;
-
-    const Kind otherwise = owner.keeps_until_exit ? Kind::cached : Kind::still_live;
-    Entry entry = about_site(source, site, is_leak ? Kind::leak : otherwise, site.owed_count,
-                             site.owed_bytes);
-    entry.found.with_flag(Fact::is_growing, is_growing);
-    if (site.is_memory == 0 && inside_handles.contains(site.stack)) {
-      entry.found.with(Fact::handle_bytes, inside_handles[site.stack]);
-    }
-    if (owner.keeps_until_exit) {
-      entry.finding.owner = owner.name;
-      entry.found.with(Fact::owner, owner.name);
-    }
-    merge(source, std::move(entry));
   }
+  if (const auto found = findings.over_budget()) merge(source, entry_for(source, *found));
 }
 
 void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& owner,
@@ -247,13 +227,16 @@ void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& 
                    texts[stored.label],
                    owner.name,
                    stack,
-                   is_on_device(stored.space)};
+                   is_on_device(stored.space),
+                   stored.is_memory != 0,
+                   stored.holder != cuguard::Holder::ignored};
   Site& site = sites_.try_emplace({stack->shown, first.resource, first.api, first.label}, first)
                    .first->second;
   const std::uint64_t end = report_.processes.back().header.last_time;
   const Usage usage{.is_growing = is_growing,
                     .live_count = stored.live_count,
                     .live_bytes = stored.live_bytes,
+                    .peak_count = stored.peak_count,
                     .peak_bytes = stored.peak_bytes,
                     .bytes_at_peak = source.ledger.bytes_at_peak(stored),
                     .total_count = stored.total_count,
@@ -268,7 +251,7 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   Process& process = report_.processes.emplace_back(
       Process{header, ledger.texts[header.host], ledger.texts[header.command], ledger.is_running(),
               ledger.devices, ledger.pools, ledger.series});
-  process.header.last_time = duration_of(ledger, process.is_running);
+  if (process.is_running) process.header.last_time = ledger::time_until_now(header);
   report_.calls += header.calls;
   report_.dropped_stacks += header.dropped_stacks;
   report_.dropped_sites += header.dropped_sites;
@@ -328,13 +311,7 @@ void Builder::add_recent(const ledger::Ledger& ledger, FindingId first) {
 
 Report Builder::finish() && {
   for (auto& [key, entry] : entries_) {
-    Finding& finding = report_.findings.emplace_back(std::move(entry.finding));
-    auto [message, fix] = wording::put_in_words(entry.found);
-    finding.message = std::move(message);
-    finding.fix = std::move(fix);
-    finding.count = entry.found.count;
-    finding.bytes = entry.found.bytes;
-    finding.facts = std::move(entry.found.facts);
+    report_.findings.emplace_back(std::move(entry.finding)).take_over(std::move(entry.found));
   }
   std::stable_sort(report_.findings.begin(), report_.findings.end(), comes_before);
   for (auto& [key, site] : sites_) report_.sites.push_back(std::move(site));

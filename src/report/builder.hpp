@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/owners.hpp"
+#include "report/site_findings.hpp"
 #include "report/stacks.hpp"
 
 namespace cuguard::report {
@@ -10,7 +11,7 @@ class Builder {
  public:
   struct Settings {
     bool with_sites = false;  // Naming every stack takes time.
-    bool with_leaks = true;
+    Policy policy = {};
   };
 
   // The store must outlive the report.
@@ -43,12 +44,12 @@ class Builder {
   };
 
   void add_recorded(Source& source, FindingId first);
+  void add_claimed(Source& source, const ledger::FindingRecord& record);
   void add_site_findings(Source& source);
   void add_site(Source& source, const ledger::Site& site, const Owner& owner, bool is_growing);
   void add_process(const ledger::Ledger& ledger);
   static Entry entry_for(Source& source, const cuguard::Finding& found);
-  static Entry about_site(Source& source, const ledger::Site& site, Kind kind, std::uint64_t count,
-                          std::uint64_t bytes);
+  static Entry about_site(Source& source, const cuguard::Finding& found);
   // Entries with equal keys are one finding.
   static Key key_of(const Entry& entry);
   void merge(Source& source, Entry entry);

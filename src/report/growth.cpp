@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "report/json.hpp"
+#include "report/labels.hpp"
 #include "report/phrases.hpp"
 #include "report/stable_names.hpp"
-#include "text/names.hpp"
 #include "text/quantities.hpp"
 
 namespace cuguard::report {
@@ -25,15 +25,9 @@ struct Group {
 Change change_of(const Group& group) {
   Change change{group.after.empty() ? *group.before[0] : *group.after[0]};
   Site& site = change.site;
-  site.live_bytes = site.live_count = site.peak_bytes = site.total_count = site.total_bytes = 0;
-  for (const Site* part : group.after) {
-    site.live_bytes += part->live_bytes;
-    site.live_count += part->live_count;
-    site.peak_bytes += part->peak_bytes;
-    site.total_count += part->total_count;
-    site.total_bytes += part->total_bytes;
-  }
-  const auto difference = [&](std::uint64_t Site::*figure) {
+  static_cast<Usage&>(site) = {};
+  for (const Site* part : group.after) site.add(*part);
+  const auto difference = [&](std::uint64_t Usage::*figure) {
     std::uint64_t value = site.*figure;
     for (const Site* part : group.before) value -= part->*figure;
     return static_cast<std::int64_t>(value);
@@ -41,16 +35,19 @@ Change change_of(const Group& group) {
   change.bytes = difference(&Site::live_bytes);
   change.count = difference(&Site::live_count);
   change.peak_bytes = difference(&Site::peak_bytes);
+  change.peak_count = difference(&Site::peak_count);
   return change;
+}
+
+std::string kind_of(const Site& site) {
+  return fmt::format("{}/{}/{}/", site.resource, site.api, site.label);
 }
 
 // Pairs the sites off that have the same key, and leaves the others in `rest`.
 void match(Group& rest, const std::function<std::string(const Stack&)>& key_of,
            std::vector<Change>& changes) {
   std::map<std::string, Group> groups;
-  const auto key = [&](const Site* site) {
-    return fmt::format("{}/{}/{}/{}", site->resource, site->api, site->label, key_of(*site->stack));
-  };
+  const auto key = [&](const Site* site) { return kind_of(*site) + key_of(*site->stack); };
   for (const Site* site : std::exchange(rest.before, {})) groups[key(site)].before.push_back(site);
   for (const Site* site : std::exchange(rest.after, {})) groups[key(site)].after.push_back(site);
   for (const auto& [name, group] : groups) {
@@ -90,6 +87,12 @@ std::vector<Change> compare_sites(const std::vector<Site>& before, const std::ve
   for (const Site* site : rest.before) changes.push_back(change_of({{site}, {}}));
   for (const Site* site : rest.after) changes.push_back(change_of({{}, {site}}));
 
+  std::vector<Unlabelled> sites;
+  sites.reserve(changes.size());
+  for (const Change& change : changes) sites.push_back({change.site.stack, kind_of(change.site)});
+  for (std::size_t i = 0; Frames & label : label_sites(sites))
+    changes[i++].label = std::move(label);
+
   std::stable_sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) {
     const auto rank = [](const Change& c) {
       return std::tuple(c.bytes, c.count, c.peak_bytes, c.site.live_bytes, c.site.live_count);
@@ -99,21 +102,48 @@ std::vector<Change> compare_sites(const std::vector<Site>& before, const std::ve
   return changes;
 }
 
+std::vector<Finding> growth_findings(const std::vector<Change>& changes, const Report& after) {
+  const bool has_finished = std::ranges::all_of(
+      after.processes, [](const Process& process) { return process.header.has_finished(); });
+  std::vector<Finding> findings;
+  for (const Change& change : changes) {
+    const Site& site = change.site;
+    const auto [growth, rise] = site.is_memory ? std::pair(change.bytes, change.peak_bytes)
+                                               : std::pair(change.count, change.peak_count);
+    if (!site.is_judged || growth <= 0 || (!has_finished && rise <= 0)) continue;
+    cuguard::Finding found(Kind::growth);
+    found.count = std::max<std::int64_t>(change.count, 1);
+    found.bytes = std::max<std::int64_t>(change.bytes, 0);
+    found.with(Fact::call, site.api)
+        .with(Fact::resource, site.resource)
+        .with(Fact::label, site.label)
+        .with(Fact::blocks, site.is_memory ? found.count : 0)
+        .with_flag(Fact::is_between_runs);
+    Finding& finding = findings.emplace_back();
+    finding.take_over(std::move(found));
+    finding.severity = Severity::error;
+    finding.api = site.api;
+    finding.stack = site.stack;
+  }
+  return findings;
+}
+
 std::string render_changes(const std::vector<Change>& changes, std::size_t most) {
-  constexpr std::string_view kRow = "{:>11} {:>8} {:>11} {:>8} {:>11}  {}\n";
-  std::string text = fmt::format(kRow, "growth", "", "live", "count", "peak growth", "site");
+  constexpr std::string_view kRow = "{:>11} {:>8} {:>11} {:>8} {:>11} {:>11}  {}\n";
+  std::string text =
+      fmt::format(kRow, "growth", "", "live", "count", "peak growth", "oldest", "site");
   for (std::size_t i = 0; i < std::min(most, changes.size()); ++i) {
     const Change& change = changes[i];
     const Site& site = change.site;
-    const Frame* top = site.stack->top();
     const std::string where =
-        fmt::format("{}{}: {}{} from {}", top != nullptr ? short_name(top->function) + " " : "",
-                    describe_place(top), site.resource,
+        fmt::format("{}: {}{} from {}", describe_label(change.label), site.resource,
                     site.label.empty() ? "" : " '" + site.label + "'", site.api);
-    text += fmt::format(kRow, signed_bytes(change.bytes),
-                        change.count != 0 ? fmt::format("{:+}", change.count) : "",
-                        site.live_bytes != 0 ? format_bytes(site.live_bytes) : "", site.live_count,
-                        signed_bytes(change.peak_bytes), printable(where));
+    text +=
+        fmt::format(kRow, signed_bytes(change.bytes),
+                    change.count != 0 ? fmt::format("{:+}", change.count) : "",
+                    site.live_bytes != 0 ? format_bytes(site.live_bytes) : "", site.live_count,
+                    signed_bytes(change.peak_bytes),
+                    site.live_count != 0 ? format_duration(site.oldest_age) : "", printable(where));
   }
   return changes.size() > most
              ? fmt::format("{}({}; see --top)\n", text, counted(changes.size() - most, "more site"))
@@ -121,19 +151,22 @@ std::string render_changes(const std::vector<Change>& changes, std::size_t most)
 }
 
 std::string render_changes_as_json(const std::vector<Change>& changes, const Report& after,
-                                   std::optional<double> seconds) {
+                                   std::optional<double> seconds,
+                                   const std::vector<Finding>& failures) {
   Json sites = Json::array();
   for (const Change& change : changes) {
     Json& json = sites.emplace_back(site_to_json(change.site));
     json["growth_bytes"] = change.bytes;
     json["growth_count"] = change.count;
     json["growth_peak_bytes"] = change.peak_bytes;
+    json["oldest_seconds"] = static_cast<double>(change.site.oldest_age) / 1e9;
     json["stack"] = stack_to_json(*change.site.stack);
   }
   Json document{{"version", 1}};
   if (seconds) document["seconds"] = *seconds;
   document["summary"] = summary_to_json(after);
   document["sites"] = std::move(sites);
+  for (const Finding& finding : failures) document["findings"].push_back(finding_to_json(finding));
   return dump(document, seconds ? -1 : 2) + "\n";
 }
 

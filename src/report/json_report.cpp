@@ -23,6 +23,7 @@ constexpr auto kFacts = std::to_array<std::pair<Fact, const char*>>({
     {Fact::size, "size"},
     {Fact::block_address, "block_address"},
     {Fact::block_size, "block_size"},
+    {Fact::limit, "limit"},
 });
 
 Json access_to_json(const Facts& facts) {
@@ -42,6 +43,16 @@ Json access_to_json(const Facts& facts) {
   return json;
 }
 
+Json way_to_json(const Facts& facts) {
+  constexpr std::array kKeepers{"global",  "thread-local", "stack", "heap-block",
+                                "mapping", "cuda-block",   "handle"};
+  const auto name = [&](Fact fact) { return kKeepers.at(facts.number(fact) % kKeepers.size()); };
+  return {{"root", name(Fact::root)},
+          {"variable", or_null(wording::global_name(facts))},
+          {"module", or_null(std::string(facts.text(Fact::binary)))},
+          {"kept_by", name(Fact::keeper)}};
+}
+
 Json kernels_to_json(const Report& report) {
   Json unchecked = Json::array();
   for (const auto& [symbol, kernel] : report.kernels) {
@@ -53,38 +64,6 @@ Json kernels_to_json(const Report& report) {
   }
   return {{"checked", report.kernels.size() - unchecked.size()},
           {"unchecked", std::move(unchecked)}};
-}
-
-Json finding_to_json(const Finding& finding) {
-  Json json{{"kind", name_of(finding.kind)},
-            {"severity", name_of(finding.severity)},
-            {"message", finding.message},
-            {"fix", finding.fix},
-            {"count", finding.count}};
-  if (finding.bytes != 0) json["bytes"] = finding.bytes;
-  for (const auto& [fact, field] : kFacts) {
-    // A cache's note adds up many calls.
-    if (!finding.facts.has(fact) || finding.kind == Kind::cached) continue;
-    std::visit([&, name = field](const auto& value) { json[name] = value; },
-               finding.facts.all().at(fact));
-  }
-  if (finding.facts.has(Fact::access)) json["access"] = access_to_json(finding.facts);
-  if (!finding.owner.empty()) json["owner"] = finding.owner;
-  if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
-  json["stack"] = Json::array();
-  for (const TitledStack& entry : stacks_of(finding)) {
-    json[std::string(entry.field)] = stack_to_json(*entry.stack);
-  }
-  for (std::size_t i = 1; i < finding.failed_at.size(); ++i) {
-    json["also_failed_at"].push_back(stack_to_json(*finding.failed_at[i]));
-  }
-  for (const Holder& holder : finding.holders) {
-    json["holders"].push_back({{"owner", holder.owner},
-                               {"count", holder.count},
-                               {"bytes", holder.bytes},
-                               {"stack", stack_to_json(*holder.stack)}});
-  }
-  return json;
 }
 
 Json process_to_json(const Process& process) {
@@ -118,6 +97,40 @@ Json process_to_json(const Process& process) {
 }
 
 }  // namespace
+
+Json finding_to_json(const Finding& finding) {
+  Json json{{"kind", name_of(finding.kind)},
+            {"severity", name_of(finding.severity)},
+            {"message", finding.message},
+            {"fix", finding.fix},
+            {"count", finding.count}};
+  if (finding.bytes != 0) json["bytes"] = finding.bytes;
+  for (const auto& [fact, field] : kFacts) {
+    // A cache's note adds up many calls.
+    if (!finding.facts.has(fact) || finding.kind == Kind::cached) continue;
+    std::visit([&, name = field](const auto& value) { json[name] = value; },
+               finding.facts.all().at(fact));
+  }
+  if (finding.facts.has(Fact::access)) json["access"] = access_to_json(finding.facts);
+  if (finding.facts.has(Fact::reachable)) json["reachable"] = finding.facts.is_reachable();
+  if (finding.facts.is_reachable()) json["reached_from"] = way_to_json(finding.facts);
+  if (!finding.owner.empty()) json["owner"] = finding.owner;
+  if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
+  json["stack"] = Json::array();
+  for (const TitledStack& entry : stacks_of(finding)) {
+    json[std::string(entry.field)] = stack_to_json(*entry.stack);
+  }
+  for (std::size_t i = 1; i < finding.failed_at.size(); ++i) {
+    json["also_failed_at"].push_back(stack_to_json(*finding.failed_at[i]));
+  }
+  for (const Holder& holder : finding.holders) {
+    json["holders"].push_back({{"owner", holder.owner},
+                               {"count", holder.count != 0 ? Json(holder.count) : Json()},
+                               {"bytes", holder.bytes},
+                               {"stack", stack_to_json(*holder.stack)}});
+  }
+  return json;
+}
 
 Json stack_to_json(const Stack& stack) {
   Json frames = Json::array();
@@ -170,7 +183,7 @@ Json summary_to_json(const Report& report) {
           {"errors", report.count(Severity::error)},
           {"warnings", report.count(Severity::warning)},
           {"notes", report.count(Severity::note)},
-          {"leaks", report.count(Kind::leak)},
+          {"leaks", report.count_leaks()},
           {"leaked_bytes", report.leaked_bytes()},
           {"peak_bytes", peak},
           {"calls", report.calls},

@@ -7,6 +7,7 @@
 
 #include "os/process.hpp"
 #include "report/folding.hpp"
+#include "report/wording/wording.hpp"
 
 namespace cuguard::report {
 
@@ -17,10 +18,21 @@ const Frame* Stack::top() const {
   return shown.empty() ? nullptr : shown.front();
 }
 
+void Finding::take_over(cuguard::Finding found) {
+  auto [words, remedy] = wording::put_in_words(found);
+  kind = found.kind;
+  message = std::move(words);
+  fix = std::move(remedy);
+  count = found.count;
+  bytes = found.bytes;
+  facts = std::move(found.facts);
+}
+
 void Usage::add(const Usage& part) {
   is_growing |= part.is_growing;
   live_count += part.live_count;
   live_bytes += part.live_bytes;
+  peak_count += part.peak_count;
   peak_bytes += part.peak_bytes;
   bytes_at_peak += part.bytes_at_peak;
   total_count += part.total_count;
@@ -39,9 +51,13 @@ std::uint64_t Report::count(Kind kind) const {
                        [&](const Finding& f) { return f.kind == kind; });
 }
 
+std::uint64_t Report::count_leaks() const {
+  return std::ranges::count_if(findings, &Finding::is_failing_leak);
+}
+
 std::uint64_t Report::leaked_bytes() const {
   std::uint64_t bytes = 0;
-  for (const Finding& finding : findings) bytes += finding.kind == Kind::leak ? finding.bytes : 0;
+  for (const Finding& finding : findings) bytes += finding.is_failing_leak() ? finding.bytes : 0;
   return bytes;
 }
 

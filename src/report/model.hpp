@@ -39,6 +39,9 @@ struct Holder {
 };
 
 struct Finding {
+  // Its kind, its numbers and facts, and the words for those.
+  void take_over(cuguard::Finding found);
+
   Kind kind = Kind::leak;
   Severity severity = Severity::error;
   std::string message;
@@ -52,10 +55,14 @@ struct Finding {
   const Stack* stack = &kNoStack;
   std::map<Role, const Stack*> other_stacks;
   std::vector<const Stack*> failed_at;  // The forced failures after which it happened.
-  std::vector<Holder> holders;          // For `out-of-memory`.
+  std::vector<Holder> holders;          // For `out-of-memory` and `over-budget`.
   std::set<int> ranks;
   std::set<std::size_t> processes;  // Those of the report that have it, by their place there.
+  bool is_shown = false;            // A test has printed it.
 
+  [[nodiscard]] bool is_failing_leak() const {
+    return kind == Kind::leak && severity == Severity::error;
+  }
   [[nodiscard]] const Stack& stack_of(Role role) const {
     return other_stacks.contains(role) ? *other_stacks.at(role) : kNoStack;
   }
@@ -74,6 +81,7 @@ struct Usage {
   bool is_growing = false;
   std::uint64_t live_count = 0;
   std::uint64_t live_bytes = 0;
+  std::uint64_t peak_count = 0;
   std::uint64_t peak_bytes = 0;
   std::uint64_t bytes_at_peak = 0;  // When its process was at its own peak.
   std::uint64_t total_count = 0;
@@ -88,6 +96,8 @@ struct Site : Usage {
   std::string owner;
   const Stack* stack = &kNoStack;
   bool is_on_device = false;
+  bool is_memory = true;
+  bool is_judged = true;
   std::map<std::size_t, Usage> by_process{};  // By its place in the report.
 };
 
@@ -118,6 +128,7 @@ struct Report {
   std::map<std::string, LaunchedKernel> kernels;  // By symbol.
   std::set<std::string> skipped_maths;            // Library functions, by the emulator.
   std::vector<std::string> notices;
+  std::uint64_t leaks_taken_back = 0;
   std::uint64_t reruns = 0;
   std::uint64_t calls = 0;
   std::uint64_t dropped_stacks = 0;
@@ -131,6 +142,8 @@ struct Report {
 
   [[nodiscard]] std::uint64_t count(Severity severity) const;
   [[nodiscard]] std::uint64_t count(Kind kind) const;
+  // Both leave out the leaks that are only notes.
+  [[nodiscard]] std::uint64_t count_leaks() const;
   [[nodiscard]] std::uint64_t leaked_bytes() const;
 };
 

@@ -15,17 +15,20 @@ namespace {
 
 // By Role.
 constexpr std::array<std::string_view, kRoleCount> kFields{
-    "stack",          "freed_at",   "allocated_at",      "launched_at",         "kernel_stack",
-    "stream_made_at", "raced_with", "raced_launched_at", "raced_stream_made_at"};
+    "stack",          "freed_at",   "allocated_at",      "launched_at",          "kernel_stack",
+    "stream_made_at", "raced_with", "raced_launched_at", "raced_stream_made_at", "kept_by"};
 
 std::string describe_findings(const Report& report) {
   const std::uint64_t errors = report.count(Severity::error);
-  const std::uint64_t leaks = report.count(Kind::leak);
+  const std::uint64_t leaks = report.count_leaks();
   std::string text = errors == 0 ? "no errors" : counted(errors, "error");
   text += leaks == 0 ? ", no leaks" : ", including " + counted(leaks, "leak");
   if (report.leaked_bytes() != 0) text += fmt::format(" ({})", format_bytes(report.leaked_bytes()));
   if (const std::uint64_t warnings = report.count(Severity::warning)) {
     text += ", " + counted(warnings, "warning");
+  }
+  if (const std::uint64_t spared = report.count(Kind::leak) - leaks) {
+    text += fmt::format(", {} reachable", spared);
   }
   std::uint64_t suppressed = 0;
   for (const SuppressionUse& use : report.suppressions) suppressed += use.findings;
@@ -70,6 +73,33 @@ void add_skipped_work(const Report& report, std::vector<std::string>& notices) {
     notices.push_back(
         "library maths was skipped: " +
         join(std::vector(report.skipped_maths.begin(), report.skipped_maths.end()), ", "));
+  }
+}
+
+void add_notices_on_leaks(const Report& report, std::vector<std::string>& notices) {
+  std::uint32_t flags = 0;
+  for (const Process& process : report.processes) flags |= process.header.flags;
+  if ((flags & ledger::kKnowsHeap) == 0 && report.count_leaks() != 0) {
+    notices.emplace_back(
+        "to tell lost blocks from those that are still pointed to, run with --host-heap");
+  }
+  constexpr auto kCauses = std::to_array<std::pair<ledger::Flag, std::string_view>>({
+      {ledger::kHeapUnseen,
+       "the program has a malloc of its own, or calls its allocator in a way that is not followed"},
+      {ledger::kThreadsUnstopped,
+       "the program's threads could not be stopped: ptrace is forbidden, or a debugger has them"},
+      {ledger::kDeviceUnread, "device memory that may point to them could not be read"},
+  });
+  for (const auto& [flag, cause] : kCauses) {
+    if ((flags & flag) == 0) continue;
+    notices.push_back(
+        fmt::format("some blocks are not known to be lost or reachable, since {}", cause));
+  }
+  if (report.leaks_taken_back != 0) {
+    notices.push_back(fmt::format(
+        "taken back, since all of it was released later: {} found at the end of a test or at a "
+        "checkpoint; make a cache or a pool while a cuguard::KeepUntilExit lives",
+        counted(report.leaks_taken_back, "leak")));
   }
 }
 
@@ -120,6 +150,7 @@ std::vector<TitledStack> stacks_of(const Finding& finding) {
     roles = {Role::launched,       Role::stream,       Role::raced,
              Role::raced_launched, Role::raced_stream, Role::allocated};
   }
+  roles.push_back(Role::keeper);
   for (const Role role : roles) add(role, &finding.stack_of(role));
   if (!finding.failed_at.empty()) {
     stacks.push_back(
@@ -166,15 +197,20 @@ std::string summarize(const Report& report) {
 std::vector<std::string> notices_of(const Report& report) {
   std::vector<std::string> notices = report.notices;
   add_skipped_work(report, notices);
+  add_notices_on_leaks(report, notices);
   std::map<std::string, std::vector<int>> by_ending;
   for (const Process& process : report.processes) {
-    if (!process.header.has_finished()) {
-      by_ending[describe_ending(process)].push_back(process.header.pid);
-    }
+    const ledger::Header& header = process.header;
+    if (header.has_finished()) continue;
+    const bool is_traced =
+        (header.flags & ledger::kTracedAtEnd) != 0 && header.ending != ledger::Ending::exited;
+    by_ending[fmt::format("{}, so {} called a leak", describe_ending(process),
+                          is_traced ? "only what is lost there is" : "what is alive there is not")]
+        .push_back(header.pid);
   }
   for (const auto& [ending, pids] : by_ending) {
     notices.push_back(fmt::format(
-        "{}: {}, so what is alive there is not called a leak",
+        "{}: {}",
         pids.size() == 1 ? fmt::format("process {}", pids[0]) : counted(pids.size(), "process"),
         ending));
   }

@@ -47,6 +47,8 @@ void merge_repeats(std::vector<Finding>& findings) {
         Finding& first = kept[place->second];
         first.count += finding.count;
         first.ranks.merge(finding.ranks);
+        first.processes.merge(finding.processes);
+        first.is_shown &= finding.is_shown;
         continue;
       }
     }

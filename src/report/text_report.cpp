@@ -6,6 +6,7 @@
 #include <array>
 
 #include "report/folding.hpp"
+#include "report/labels.hpp"
 #include "report/peaks.hpp"
 #include "report/phrases.hpp"
 #include "text/names.hpp"
@@ -82,13 +83,16 @@ std::string render_holders(const std::vector<Holder>& holders) {
   if (holders.empty()) return {};
   std::string text = "  held by\n";
   std::map<std::string, std::uint64_t> by_owner;
+  std::vector<Unlabelled> sites;
   for (const Holder& holder : holders) {
     by_owner[holder.owner] += holder.bytes;
-    if (&holder >= holders.data() + kMostListed) continue;
-    const Frame* top = holder.stack->top();
-    text += fmt::format(
-        "    {:>10} in {}   {}   {}\n", format_bytes(holder.bytes), counted(holder.count, "block"),
-        printable(top != nullptr ? short_name(top->function) : ""), printable(describe_place(top)));
+    if (sites.size() < kMostListed) sites.push_back({holder.stack});
+  }
+  for (std::size_t i = 0; const Frames& label : label_sites(sites)) {
+    const Holder& holder = holders[i++];
+    text += fmt::format("    {:>10}{}   {}\n", format_bytes(holder.bytes),
+                        holder.count != 0 ? " in " + counted(holder.count, "block") : "",
+                        printable(describe_label(label)));
   }
   std::vector<std::string> owners;
   owners.reserve(by_owner.size());
@@ -100,22 +104,31 @@ std::string render_holders(const std::vector<Holder>& holders) {
 
 bool is_about_a_site(const Finding& finding) { return !finding.api.empty(); }
 
-// The findings to print, and a line for those that are left out.
+// The findings to print, and lines for those that are left out.
 std::pair<std::vector<const Finding*>, std::string> select(const Report& report,
                                                            const TextStyle& style) {
   std::vector<const Finding*> chosen;
   std::map<Kind, std::size_t> notes;
+  std::size_t shown = 0;
   for (const Finding& finding : report.findings) {
+    if (style.follows_tests && finding.is_shown && finding.severity <= *style.follows_tests) {
+      ++shown;
+      continue;
+    }
     const bool is_surplus = finding.severity == Severity::note && finding.kind != Kind::cached &&
                             ++notes[finding.kind] > kMostListed;
     if (!is_surplus && (style.most_findings == 0 || chosen.size() < style.most_findings)) {
       chosen.push_back(&finding);
     }
   }
-  const std::size_t left_out = report.findings.size() - chosen.size();
-  return {chosen, left_out == 0 ? ""
-                                : fmt::format("not printed: {}; --json and --html have all\n",
-                                              counted(left_out, "more finding"))};
+  std::string rest;
+  if (shown != 0)
+    rest = fmt::format("printed above, with the tests: {}\n", counted(shown, "finding"));
+  if (const std::size_t left_out = report.findings.size() - chosen.size() - shown) {
+    rest += fmt::format("not printed: {}; --json and --html have all\n",
+                        counted(left_out, "more finding"));
+  }
+  return {chosen, rest};
 }
 
 std::string render_tail(const Report& report) {

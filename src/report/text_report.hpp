@@ -1,6 +1,8 @@
 // The report as text.
 #pragma once
 
+#include <optional>
+
 #include "report/model.hpp"
 
 namespace cuguard::report {
@@ -8,6 +10,8 @@ namespace cuguard::report {
 struct TextStyle {
   bool has_colour = false;
   std::uint64_t most_findings = 0;  // Zero for all.
+  // For a text that follows the output of tests: the least severity that those have printed.
+  std::optional<Severity> follows_tests = {};
 };
 
 std::string render_text(const Report& report, const TextStyle& style);

@@ -37,7 +37,7 @@ void restart_preloaded() {
       std::to_string(getpid())) {
     stop("cannot preload itself into this program; is it set-user-id?");
   }
-  environment().installation.add_preloads(variables, environment().options.is_simulated());
+  environment().installation.add_preloads(variables, environment().options);
   const std::string program = own_program_path();
   execve(program.c_str(), to_argv(own_arguments()).data(),
          to_argv(to_assignments(variables)).data());
@@ -76,6 +76,7 @@ bool report_session(Session& session) {
     session.ledger.set_flag(ledger::kDismissed);
     return false;
   }
+  session.leaks.record_at_end(CUGUARD_RETURN_SLOT, Exit::orderly);
   session.ledger.end(ledger::Ending::exited);
   const std::string& path = session.ledger.path();
   // A launcher that has not waited this long has taken the file with it.
@@ -91,7 +92,8 @@ bool report_session(Session& session) {
       make_plain_report(ledger::parse(session.ledger.contents(), path), own.options);
   if (is_left_behind && !report.fails) return false;
   write_all(Console().descriptor(), report.text);
-  return report.fails || path.empty() || names_files(own.options);
+  const bool has_limits = own.options.max_peak || own.options.fail_on_growth;
+  return report.fails || path.empty() || names_files(own.options) || has_limits;
 }
 
 // Registered before the C library registers the libraries' destructors, so it runs after them.
@@ -112,6 +114,22 @@ void end_process(int status, void* /*unused*/) {
   // glibc lets an exit handler call exit: it runs the remaining handlers, with the new status.
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the process is exiting already.
   if (fails && (status & 0xff) == 0 && failure != 0) std::exit(failure);
+}
+
+void hear_of_exit(Exit exit, arch::ReturnSlot caller) {
+  Session* session = Session::if_started();
+  // The child of a vfork has its parent's session.
+  if (session == nullptr || locks_held != 0 || session->ledger.pid() != getpid() ||
+      Session::is_exempt()) {
+    return;
+  }
+  const int saved_errno = errno;
+  if (exit == Exit::abrupt) {
+    session->leaks.record_at_end(caller, exit);
+  } else {
+    session->leaks.trace_before_exit(caller);
+  }
+  errno = saved_errno;
 }
 
 void before_fork() {
@@ -137,8 +155,10 @@ void report_crash(Session& session) {
 void begin_process(bool hooks_come_first) {
   Console::remember();
   const Environment& own = environment();
+  HostHeap* const heap = own.options.knows_heap() ? find_host_heap() : nullptr;
   try {
-    if (!hooks_come_first || (own.options.is_simulated() && !is_simulator_loaded())) {
+    if (!hooks_come_first || (own.options.is_simulated() && !is_simulator_loaded()) ||
+        (own.options.knows_heap() && heap == nullptr)) {
       restart_preloaded();
     }
   } catch (const Error& error) {
@@ -154,6 +174,7 @@ void begin_process(bool hooks_come_first) {
   }
   pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
   on_exit(end_process, nullptr);
+  if (heap != nullptr) heap->listen(hear_of_exit);
 }
 
 }  // namespace cuguard::runtime

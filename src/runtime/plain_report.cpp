@@ -40,12 +40,18 @@ std::string plain_stack(const ledger::Ledger& ledger, std::string_view title, St
 std::vector<Finding> with_leaks(const ledger::Ledger& ledger, const Options& options) {
   std::vector<Finding> findings;
   for (const ledger::FindingRecord& finding : ledger.findings) {
-    if (!finding.is_expected) findings.push_back(finding);
+    if (!finding.is_expected && finding.count != 0) findings.push_back(finding);
   }
-  if ((ledger.header.flags & ledger::kGaveUp) != 0) return findings;
-  for (const ledger::Site& site : ledger.sites) {
-    if (!options.leak_check || site.owed_count == 0 || site.holder != Holder::program) continue;
-    findings.push_back(ledger.about(site, Kind::leak, site.owed_count, site.owed_bytes));
+  if ((ledger.header.flags & ledger::kGaveUp) != 0 || options.leak_check == LeakCheck::no) {
+    return findings;
+  }
+  for (SiteId site = 1; site < ledger.sites.size(); ++site) {
+    if (ledger.sites[site].holder != Holder::program) continue;
+    for (const Finding& leak : ledger.debts_of(site)) {
+      if (options.leak_check == LeakCheck::full || !leak.facts.is_reachable()) {
+        findings.push_back(leak);
+      }
+    }
   }
   return findings;
 }
@@ -53,10 +59,7 @@ std::vector<Finding> with_leaks(const ledger::Ledger& ledger, const Options& opt
 }  // namespace
 
 std::string plain_finding(const ledger::Ledger& ledger, const Finding& recorded) {
-  const Finding finding = recorded.site == 0
-                              ? recorded
-                              : ledger.about(ledger.sites[recorded.site], recorded.kind,
-                                             recorded.count, recorded.bytes);
+  const Finding finding = recorded.site == 0 ? recorded : ledger.completed(recorded);
   const auto [message, fix] = wording::put_in_words(finding);
   std::string text = fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind),
                                  printable(message));
@@ -77,7 +80,8 @@ PlainReport make_plain_report(const ledger::Ledger& ledger, const Options& optio
   report.fails |= errors != 0;
   const bool simulated = (ledger.header.flags & ledger::kSimulated) != 0;
   report.text += fmt::format(
-      "cuguard: {}; {} checked{}; plain report: no source lines, suppressions or report files\n",
+      "cuguard: {}; {} checked{}; plain report: no source lines, suppressions, limits or report "
+      "files\n",
       counted(errors, "error"), counted(ledger.header.calls, "CUDA call"),
       simulated ? " on the simulated device" : "");
   return report;

@@ -71,7 +71,8 @@ ledger::Storage open_storage() {
 
 std::uint32_t ledger_flags(const Options& options) {
   return (options.is_simulated() ? ledger::kSimulated : 0U) |
-         (options.emulate ? ledger::kEmulated : 0U) | (options.passive ? ledger::kPassive : 0U);
+         (options.emulate ? ledger::kEmulated : 0U) | (options.passive ? ledger::kPassive : 0U) |
+         (options.knows_heap() ? ledger::kKnowsHeap : 0U);
 }
 
 checks::Settings settings_from(const Options& options) {
@@ -87,17 +88,18 @@ checks::Settings settings_from(const Options& options) {
           .is_emulated = options.emulate};
 }
 
-// Looked up before the session's lock is taken, since both wait for the loader. A forked child
+// Looked up before the session's lock is taken, since each waits for the loader. A forked child
 // inherits them: another thread may have left the loader's state unfit for use.
-struct Unwinders {
+struct Lookups {
   stack::FastUnwinder fast = nullptr;
   std::optional<stack::Python> python;
+  HostHeap* heap = nullptr;
 };
 
-const Unwinders& find_unwinders() {
-  static constinit std::atomic<const Unwinders*> known = nullptr;
+const Lookups& look_up() {
+  static constinit std::atomic<const Lookups*> known = nullptr;
   if (known != nullptr) return *known;
-  Unwinders& found = *new Unwinders();
+  Lookups& found = *new Lookups();
   if (void* library = open_private_library("libunwind.so.8")) {
     found.fast = reinterpret_cast<stack::FastUnwinder>(real_dlsym(library, "unw_backtrace"));
   }
@@ -105,26 +107,29 @@ const Unwinders& find_unwinders() {
     found.python =
         stack::Python::find([](const char* name) { return real_dlsym(RTLD_DEFAULT, name); });
   }
+  if (environment().options.knows_heap() && !has_own_malloc()) found.heap = find_host_heap();
   known = &found;
   return found;
 }
 
 }  // namespace
 
-Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python)
+Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python, HostHeap* host_heap)
     : options(environment().options),
       ledger(open_storage(), ledger_flags(options)),
       stacks(ledger, fast, python),
-      checker(settings_from(options), driver::cuda_driver(), *this, ledger, inheritance) {}
+      heap(host_heap, stacks),
+      checker(settings_from(options), driver::cuda_driver(), *this, ledger, inheritance),
+      leaks(options, checker.state(), heap, ledger) {}
 
 Session& Session::start() {
   const int saved_errno = errno;
   const NoCancellation no_cancellation;
-  const Unwinders& unwinders = find_unwinders();
+  const Lookups& lookups = look_up();
   Session* created = nullptr;
   if (const auto pending = views().lock(); if_started() == nullptr) {
     try {
-      created = new Session(unwinders.fast, unwinders.python);
+      created = new Session(lookups.fast, lookups.python, lookups.heap);
     } catch (const Error& error) {
       stop(error.what());
     }
@@ -183,8 +188,8 @@ FindingId Session::report(const Finding& found) {
 }
 
 void Session::sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) {
-  ledger.sample_device(device, info.total, info.total - std::min(info.available, info.total),
-                       tracked);
+  ledger.sample_device({device, info.identity, 0, 0, info.total,
+                        info.total - std::min(info.available, info.total), tracked});
 }
 
 void Session::sample_pool(int device, const driver::PoolUsage& usage, bool is_default) {

@@ -7,6 +7,7 @@
 #include "checks/checker.hpp"
 #include "ledger/writer.hpp"
 #include "options/options.hpp"
+#include "runtime/leaks.hpp"
 #include "stack/depot.hpp"
 
 namespace cuguard::runtime {
@@ -50,10 +51,12 @@ class Session final : private checks::Host {
   const Options& options;
   ledger::Writer ledger;
   stack::Depot stacks;
+  HeapView heap;
   checks::Checker checker;
+  Leaks leaks;
 
  private:
-  Session(stack::FastUnwinder fast, std::optional<stack::Python> python);
+  Session(stack::FastUnwinder fast, std::optional<stack::Python> python, HostHeap* host_heap);
   static Session& start();
 
   StackId capture(arch::ReturnSlot first) override { return stacks.capture(first); }
@@ -63,6 +66,10 @@ class Session final : private checks::Host {
   std::uint64_t fingerprint(StackId stack) override { return stacks.fingerprint(stack); }
   StackId add_kernel_stack(std::span<const KernelFrame> frames) override {
     return ledger.add_kernel_stack(frames);
+  }
+  std::optional<track::HostBlock> unfit_host_block(std::uint64_t address,
+                                                   std::uint64_t end) override {
+    return heap.unfit_block(address, end);
   }
   FindingId report(const Finding& finding) override;
   void add_to(FindingId finding, Role role, StackId stack) override {

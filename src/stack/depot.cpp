@@ -54,6 +54,11 @@ StackId Depot::capture_fault(std::uintptr_t instruction) {
       .id;
 }
 
+StackId Depot::add(std::span<const std::uintptr_t> addresses) {
+  if (addresses.empty()) return 0;
+  return intern(addresses, hash_of(addresses, current_generation()), false).id;
+}
+
 std::uint64_t Depot::current_generation() const {
   return instance_ << 32 | elf::unloaded_modules_in_stacks();
 }
@@ -68,7 +73,8 @@ std::optional<Depot::Known> Depot::find(std::uint64_t hash) {
   return known->second;
 }
 
-Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash) {
+Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash,
+                           bool is_present) {
   if (const auto known = find(hash)) return *known;
 
   // Not under our lock: this can wait for the loader, whose lock a constructor that calls CUDA
@@ -76,7 +82,7 @@ Depot::Known Depot::intern(std::span<const std::uintptr_t> addresses, std::uint6
   std::vector<const elf::Module*> modules;
   modules.reserve(addresses.size());
   for (const std::uintptr_t address : addresses) modules.push_back(elf::module_at(address - 1));
-  const auto python = python_ ? python_->frames() : std::vector<PythonFrame>{};
+  const auto python = python_ && is_present ? python_->frames() : std::vector<PythonFrame>{};
 
   const auto tables = tables_.lock();
   if (tables->stacks.contains(hash)) return tables->stacks.at(hash);

@@ -25,6 +25,9 @@ class Depot {
   // The same from a signal handler, starting at the instruction that faulted.
   StackId capture_fault(std::uintptr_t instruction);
 
+  // Return addresses that were taken earlier, on any thread.
+  StackId add(std::span<const std::uintptr_t> addresses);
+
   // Identifies a stack across runs of the same binaries.
   std::uint64_t fingerprint(StackId id);
 
@@ -43,7 +46,8 @@ class Depot {
   // What is known about an address holds within one.
   [[nodiscard]] std::uint64_t current_generation() const;
   std::optional<Known> find(std::uint64_t hash);
-  Known intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash);
+  Known intern(std::span<const std::uintptr_t> addresses, std::uint64_t hash,
+               bool is_present = true);
   ModuleId intern(Tables& tables, const elf::Module* module);
 
   StackRecorder& recorder_;

@@ -126,7 +126,7 @@ bool Blocks::restore(const Item& item) {
       add({item.address, item.size, item.context, item.padding, item.pitch}, item.key(), false);
   restored.zone = item.zone;
   restored.is_exported = item.is_exported;
-  if (!item.is_owed) sites_.settle(restored);
+  if (!item.is_owed && !item.is_claimed) sites_.settle(restored);
   return true;
 }
 

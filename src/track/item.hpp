@@ -46,6 +46,7 @@ struct Item {
   State state = State::live;
   Zone zone = Zone::unwritten;
   bool is_owed : 1 = false;      // It would be a leak if the process ended now.
+  bool is_claimed : 1 = false;   // It has been called one already.
   bool is_exported : 1 = false;  // Another process may have it open.
   bool is_freed_twice : 1 = false;
   bool is_in_pool : 1 = false;   // One of CUDA's, which keeps its addresses once it is freed.

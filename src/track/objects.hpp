@@ -37,6 +37,12 @@ class Objects {
 
   void lose_context(std::uint64_t context, const CallSite& call);
 
+  // Also those that are destroyed, and still remembered.
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (const auto& [key, object] : objects_) visit(*object);
+  }
+
  private:
   [[nodiscard]] Object* find_of_any_type(const Handle& handle);
   void bury(Object& object, State state, const CallSite& call);

@@ -8,6 +8,15 @@
 
 namespace cuguard::track {
 
+// A block of the host's heap.
+struct HostBlock {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  bool is_freed = false;
+  StackId allocated = 0;
+  StackId freed = 0;
+};
+
 class Memory {
  public:
   virtual ~Memory() = default;
@@ -16,6 +25,9 @@ class Memory {
 
   // Asks the driver, then the kernel: device, shared, pageable or nowhere. Slow.
   virtual Where probe(std::uint64_t address) = 0;
+
+  // The block at `address`, if the heap is known and that block is freed, or ends before `end`.
+  virtual std::optional<HostBlock> unfit_host_block(std::uint64_t address, std::uint64_t end) = 0;
 
   // True with HMM, and on Grace.
   virtual bool device_reads_pageable() = 0;

@@ -1,7 +1,6 @@
 #include "track/sites.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "text/hash.hpp"
 
@@ -76,35 +75,27 @@ void Sites::close(Item& item) {
 
 void Sites::settle(Item& item) {
   if (item.is_owed) recorder_.owed(item.site->id, -1, item.size);
-  item.is_owed = false;
+  if (item.is_claimed) recorder_.take_back(claims_.extract(item.serial).mapped(), item.size);
+  item.is_owed = item.is_claimed = false;
+}
+
+void Sites::claim(Item& item, FindingId leak) {
+  settle(item);
+  item.is_claimed = true;
+  claims_[item.serial] = leak;
 }
 
 void Sites::rename(Item& item, std::string_view label) {
   const bool was_owed = item.is_owed;
+  const bool was_claimed = item.is_claimed;
+  item.is_claimed = false;
   SiteKey key = item.key();
   key.label = label;
   settle(item);
   close(item);
   enter(item, key, false);
   if (!was_owed) settle(item);
-}
-
-std::vector<Finding> Sites::claim_leaks(std::uint64_t serial) {
-  std::map<SiteId, Finding> leaks;
-  for_each_since(serial, [&](Item& item) {
-    if (!item.is_owed) return;
-    const auto [entry, is_first] = leaks.try_emplace(item.site->id, Kind::leak);
-    Finding& leak = entry->second;
-    leak.site = item.site->id;
-    leak.with(Role::here, item.key().stack);
-    leak.count += is_first ? 0 : 1;
-    leak.bytes += item.size;
-    settle(item);
-  });
-  std::vector<Finding> findings;
-  findings.reserve(leaks.size());
-  for (auto& [site, leak] : leaks) findings.push_back(std::move(leak));
-  return findings;
+  item.is_claimed = was_claimed;
 }
 
 std::vector<Holding> Sites::largest(int device, std::size_t most) const {

@@ -44,8 +44,8 @@ class Sites {
     }
   }
 
-  // Turns what the program made after `serial`, and still owes, into leak findings.
-  std::vector<Finding> claim_leaks(std::uint64_t serial);
+  // The item is no longer owed, since this finding has it. Settling it takes it out of the finding.
+  void claim(Item& item, FindingId leak);
 
   // The sites that hold the most memory on `device`, largest first.
   [[nodiscard]] std::vector<Holding> largest(int device, std::size_t most) const;
@@ -79,6 +79,7 @@ class Sites {
   std::vector<Site*> last_by_stack_;
   std::set<std::string, std::less<>> labels_;
   std::vector<std::uint64_t> device_bytes_;
+  std::unordered_map<std::uint64_t, FindingId> claims_;  // By the item's serial.
   // A site goes to the front when it gets its first item after a checkpoint. So a test's end looks
   // at that test's sites alone.
   std::list<Site*> recent_;

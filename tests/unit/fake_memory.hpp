@@ -40,6 +40,11 @@ class FakeMemory : public track::Memory {
     return address < kDevice ? Where::pageable : Where::nowhere;
   }
 
+  std::optional<track::HostBlock> unfit_host_block(std::uint64_t /*address*/,
+                                                   std::uint64_t /*end*/) override {
+    return std::nullopt;
+  }
+
   bool device_reads_pageable() override { return has_hmm; }
 
   ledger::Writer writer;

@@ -89,6 +89,18 @@ std::optional<Verdict> check_bounds(const Transfer& copy, const End& end, Memory
                  may_span_blocks(block->resource().space), block->padding != 0};
 }
 
+std::optional<Verdict> check_host_block(const Transfer& copy, const End& end, Memory& memory) {
+  if (end.place.where != Where::pageable) return std::nullopt;
+  const std::uint64_t span = span_of(copy, end.side);
+  const std::optional<track::HostBlock> block =
+      memory.unfit_host_block(end.side.address, capped(__uint128_t{end.first()} + span));
+  if (!block) return std::nullopt;
+  // The driver may have been given the addresses of a block that is gone.
+  const Where now = block->is_freed ? memory.probe(end.side.address) : Where::pageable;
+  if (now != Where::pageable && now != Where::nowhere) return std::nullopt;
+  return Verdict{about(*block, end.first()).with(end.use()).with(Fact::size, span)};
+}
+
 bool overlaps(const Transfer& copy) {
   const Side& to = copy.destination;
   const Side& from = copy.source;
@@ -142,6 +154,9 @@ std::optional<Verdict> check_transfer(const Transfer& copy, Layer layer, Memory&
   }
   for (const End& end : ends) {
     if (auto verdict = check_bounds(copy, end, memory)) return verdict;
+  }
+  for (const End& end : ends) {
+    if (auto verdict = check_host_block(copy, end, memory)) return verdict;
   }
   if (!overlaps(copy)) return std::nullopt;
   const End& to = ends[0];

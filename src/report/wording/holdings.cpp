@@ -1,9 +1,10 @@
-// The words for what sites hold: leaks, caches, live memory and growth.
+// The words for what sites hold: leaks, caches, live memory, growth and peaks.
 
 #include <fmt/core.h>
 
 #include "report/wording/sentences.hpp"
 #include "text/quantities.hpp"
+#include "text/signature.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::wording {
@@ -30,15 +31,75 @@ std::string amount_was(const Finding& finding) {
   return amount(finding) + (is_plural ? " were" : " was");
 }
 
+std::string describe_root(const Facts& facts) {
+  const auto root = static_cast<Keeper>(facts.number(Fact::root));
+  if (root == Keeper::thread_variable) return "a thread-local variable";
+  if (root != Keeper::global) return "a thread's stack";
+  return facts.has(Fact::variable) ? fmt::format("the global '{}'", global_name(facts))
+                                   : fmt::format("a global of {}", facts.text(Fact::binary));
+}
+
+// "the global 'cache', through a heap block of 48 B".
+std::string describe_way(const Facts& facts) {
+  const std::string size = format_bytes(facts.number(Fact::keeper_size));
+  const std::string root = describe_root(facts);
+  switch (static_cast<Keeper>(facts.number(Fact::keeper))) {
+    case Keeper::heap_block:
+      return fmt::format("{}, through a heap block of {}", root, size);
+    case Keeper::mapping:
+      return fmt::format("{}, through a mapping of {}", root, size);
+    case Keeper::cuda_block:
+      return fmt::format("{}, through a CUDA block of {}", root, size);
+    case Keeper::handle:
+      return root + ", through a library's handle";
+    default:
+      return root;
+  }
+}
+
+std::string describe_reach(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  if (facts.is_reachable()) return "; still reachable from " + describe_way(facts);
+  if (!facts.is_unreachable()) return {};
+  return fmt::format("; lost: nothing points to {}", finding.count > 1 ? "them" : "it");
+}
+
+std::string fix_for_leak(const Finding& finding) {
+  const Facts& facts = finding.facts;
+  const std::string release = fmt::format("release {} with {}", finding.count > 1 ? "each" : "it",
+                                          facts.text(Fact::release));
+  if (facts.is_unreachable()) {
+    return release + " before its last pointer is overwritten or goes away, on every path";
+  }
+  if (facts.is_reachable() && facts.has(Fact::is_growing)) {
+    return "put a limit on what is kept there, and when one is dropped, " + release;
+  }
+  if (finding.severity == Severity::note) return {};
+  if (facts.is_reachable()) {
+    return release + "; or, if it is kept on purpose, run with --leak-check lost";
+  }
+  if (!facts.has(Fact::is_claimed)) return release + ", on every path";
+  return release +
+         ", on every path; or, if it is a cache that outlives the test, make it while a "
+         "cuguard::KeepUntilExit lives";
+}
+
 }  // namespace
+
+std::string global_name(const Facts& facts) {
+  // A C compiler numbers a function's statics, and a linker adds versions.
+  const std::string_view symbol = facts.text(Fact::variable);
+  const std::string name = demangle(std::string(symbol.substr(0, symbol.find_first_of(".@", 1))));
+  return replace_all(replace_all(name, "(anonymous namespace)::", ""), "[abi:cxx11]", "");
+}
 
 Wording leak(const Finding& finding) {
   const Facts& facts = finding.facts;
   Wording wording{
-      fmt::format("{} never released{}", amount_was(finding),
+      fmt::format("{} never released{}{}", amount_was(finding), describe_reach(finding),
                   facts.has(Fact::is_growing) ? "; the site grew steadily through the run" : ""),
-      fmt::format("release {} with {}, on every path", finding.count > 1 ? "each" : "it",
-                  facts.text(Fact::release))};
+      fix_for_leak(finding)};
+  if (wording.fix.empty()) return wording;
   if (facts.has(Fact::is_driver_only)) {
     wording.fix +=
         " (only the driver's side of this binary's calls was seen: use the runtime's equivalent, "
@@ -60,13 +121,26 @@ Wording cached(const Finding& finding) {
 }
 
 Wording still_live(const Finding& finding) {
-  return {amount_was(finding) + " in use, in a process that has not run its exit handlers", ""};
+  return {amount_was(finding) + " in use, in a process that has not run its exit handlers" +
+              describe_reach(finding),
+          ""};
 }
 
 Wording growth(const Finding& finding) {
-  return {"this site grew steadily through the run, to " + amount(finding),
+  return {fmt::format(fmt::runtime(finding.facts.has(Fact::is_between_runs)
+                                       ? "this site grew by {}{}"
+                                       : "this site grew steadily through the run, to {}{}"),
+                      amount(finding), describe_reach(finding)),
           "if it should not grow, release what each round adds, or drop the references that keep "
           "it alive"};
+}
+
+Wording over_budget(const Finding& finding) {
+  const std::uint64_t limit = finding.facts.number(Fact::limit);
+  return {fmt::format("the peak of {} is {} above the {} that --max-peak allows",
+                      format_bytes(finding.bytes), format_bytes(finding.bytes - limit),
+                      format_bytes(limit)),
+          "make the largest holders smaller, or release them before the others are allocated"};
 }
 
 }  // namespace cuguard::wording

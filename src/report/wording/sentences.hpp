@@ -57,5 +57,6 @@ Wording leak(const Finding& finding);
 Wording cached(const Finding& finding);
 Wording still_live(const Finding& finding);
 Wording growth(const Finding& finding);
+Wording over_budget(const Finding& finding);
 
 }  // namespace cuguard::wording

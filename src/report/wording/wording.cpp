@@ -42,6 +42,7 @@ constexpr auto kKinds = std::to_array<Row>({
     {Kind::misaligned_access,      "launched at",    kernel_access},
     {Kind::uninitialized_read,     "called at",      uninitialized_download},
     {Kind::stream_race,            "queued at",      stream_race},
+    {Kind::over_budget,            "the largest holder was allocated at", over_budget},
 });
 // clang-format on
 
@@ -105,6 +106,8 @@ std::string title_of(Kind kind, const Facts& facts, Role role) {
       return "it races with";
     case Role::raced_launched:
       return "its graph was launched at";
+    case Role::keeper:
+      return "what points to it was made at";
   }
   return std::string(is_in_kernel ? "launched at" : row_of(kind).title);
 }

@@ -22,4 +22,7 @@ std::string title_of(Kind kind, const Facts& facts, Role role);
 // What is true of kernels that ran without checks, such as "no PTX".
 std::string_view reason_for(Omission omission);
 
+// That of the variable from which a leak is reachable.
+std::string global_name(const Facts& facts);
+
 }  // namespace cuguard::wording

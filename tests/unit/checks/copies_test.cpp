@@ -40,6 +40,15 @@ TEST_F(Copies, ToAFreedAddressWithANewOwnerAreQuiet) {
   EXPECT_EQ(upload(block, 8), Texts{});
 }
 
+TEST_F(Copies, MustFitALiveBlockOfTheHostsHeap) {
+  const std::uint64_t block = allocate(200);
+  host.heap_block = {kHostMemory, 100};
+  EXPECT_EQ(upload(block, 100), Texts{});
+  EXPECT_EQ(upload(block, 101), Texts{"out-of-bounds"});
+  host.heap_block.is_freed = true;
+  EXPECT_EQ(upload(block, 1), Texts{"use-after-free"});
+}
+
 TEST_F(Copies, OfNothingMayHaveNullPointers) {
   EXPECT_EQ(upload(0, 0), Texts{});
   EXPECT_EQ(upload(0, 1), Texts{"null-argument"});

@@ -25,6 +25,12 @@ class FakeHost final : public checks::Host {
   StackId add_kernel_stack(std::span<const KernelFrame> frames) override {
     return ledger.add_kernel_stack(frames);
   }
+  std::optional<track::HostBlock> unfit_host_block(std::uint64_t address,
+                                                   std::uint64_t end) override {
+    const bool is_unfit = address - heap_block.address < heap_block.size &&
+                          (heap_block.is_freed || end > heap_block.address + heap_block.size);
+    return is_unfit ? std::optional(heap_block) : std::nullopt;
+  }
   FindingId report(const Finding& finding) override {
     const std::lock_guard lock(mutex_);
     findings.push_back(finding);
@@ -53,6 +59,7 @@ class FakeHost final : public checks::Host {
   ledger::Writer ledger{ledger::Storage(std::size_t{64} << 20), 0};
   StackId stack = 0;
   StackId failed_at = 0;
+  track::HostBlock heap_block;
   std::vector<Finding> findings;
   std::vector<std::uint64_t> samples;
   std::vector<std::uint64_t> pools;

@@ -18,6 +18,18 @@ TEST(CommandLines, LeaveTheProgramItsOwnWords) {
   EXPECT_EQ(parse_command_line({"--", "-app"}, {}).operands, Words{"-app"});
 }
 
+TEST(CommandLines, TakeTheUnitOfASizeAsAWordOfItsOwn) {
+  const Words program{"app", "--max-peak", "3", "G"};
+  for (Words words : {Words{"--max-peak", "1.5", "KiB"}, Words{"--max-peak=1.5", "k"},
+                      Words{"--max-peak", "1536"}}) {
+    words.insert(words.end(), program.begin(), program.end());
+    const CommandLine line = parse_command_line(words, {});
+    EXPECT_EQ(line.options.max_peak, 1536U);
+    EXPECT_EQ(line.operands, program);
+  }
+  EXPECT_EQ(parse_command_line(program, {}).operands, program);
+}
+
 TEST(CommandLines, MixOptionsAndOperandsInOtherCommands) {
   const CommandLine line = parse_command_line({"report", "a", "--json", "-", "b", "--", "--c"}, {});
   EXPECT_EQ(line.operands, (Words{"a", "b", "--c"}));
