@@ -89,7 +89,9 @@ class FindingCheck {
   GTEST_AMBIGUOUS_ELSE_BLOCKER_                                 \
   if (const ::testing::AssertionResult cuguard_result_ = [&] {  \
         const ::cuguard::gtest::Check cuguard_check_{argument}; \
-        [&] { __VA_ARGS__; }();                                 \
+        [&]() __attribute__((noinline)) { __VA_ARGS__; }        \
+        ();                                                     \
+        ::cuguard::wipe_dead_frames();                          \
         return cuguard_check_.result();                         \
       }()) {                                                    \
   } else                                                        \

@@ -3,6 +3,8 @@
 #include <cuda_runtime_api.h>
 
 #include <cuguard/gtest.hpp>
+#include <cuguard/rmm.hpp>
+#include <list>
 
 namespace {
 
@@ -63,6 +65,58 @@ TEST(StaticCache, KeptUntilExit) {
   const cuguard::KeepUntilExit keep;
   static const Buffer kCache;
   EXPECT_NE(kCache.data, nullptr);
+}
+
+// With --leak-check lost, these two pass.
+TEST(StaticCache, UnmarkedFails) {
+  static std::vector<std::unique_ptr<Buffer>> cache;
+  EXPECT_NE(cache.emplace_back(std::make_unique<Buffer>())->data, nullptr);
+}
+
+TEST(StaticCache, InAnAssertionFails) {
+  static std::list<Buffer> cache;
+  EXPECT_CUDA_NO_LEAK(cache.emplace_back());
+}
+
+TEST(EarlyEnd, LeavesItsBlocksAndFails) {
+  void* first = allocate(8);
+  void* second = allocate(8);
+  ASSERT_EQ(first, second);
+  cudaFree(first);
+  cudaFree(second);
+}
+
+// It takes a new segment for each piece, and gives them back at exit.
+class Pool final : public rmm::mr::device_memory_resource {
+  void* do_allocate(std::size_t /*bytes*/, cudaStream_t /*stream*/) override {
+    return static_cast<char*>(segments_.emplace_back().data) + 16;
+  }
+  void do_deallocate(void* /*piece*/, std::size_t /*bytes*/,
+                     cudaStream_t /*stream*/) noexcept override {}
+
+  std::list<Buffer> segments_;
+};
+
+rmm::mr::device_memory_resource& pieces() {
+  static Pool pool;
+  static cuguard::RmmAdaptor adaptor(pool);
+  return adaptor;
+}
+
+TEST(Rmm, GrowsThePool) {
+  for (const std::size_t bytes : {0, 100}) {
+    void* piece = pieces().allocate(nullptr, bytes);
+    EXPECT_EQ(cudaMemset(piece, 0, bytes), cudaSuccess);
+    pieces().deallocate(nullptr, piece, bytes);
+  }
+}
+
+TEST(Rmm, LeakFails) { EXPECT_NE(pieces().allocate(nullptr, 100), nullptr); }
+
+TEST(Rmm, OverrunFails) {
+  void* piece = pieces().allocate(nullptr, 100);
+  EXPECT_EQ(cudaMemset(piece, 0, 101), cudaSuccess);
+  pieces().deallocate(nullptr, piece, 100);
 }
 
 TEST(Assertions, Hold) {

@@ -41,7 +41,7 @@ TEST_P(GoogleTest, FailsExactlyTheFaultyTestsEveryTime) {
       running = {};
       ++started;
     }
-    EXPECT_EQ(started, 2 * 19U);
+    EXPECT_EQ(started, 2 * 25U);
     EXPECT_EQ(result.status, 1);
   }
 }
@@ -61,6 +61,46 @@ TEST_P(GoogleTest, PassesASuiteWhoseFindingsAreExpectedOrSuppressed) {
   EXPECT_EQ(clean.status, 0) << clean.out << clean.err;
   write("known.supp", "leak:LeakFails\n");
   EXPECT_EQ(run_suite({"--gtest_filter=Plain.LeakFails"}, "suppressions=known.supp").status, 0);
+}
+
+TEST_P(GoogleTest, PrintsNothingTwice) {
+  const Result result = run_suite({"--gtest_filter=Plain.*"});
+  EXPECT_TRUE(has(result.out, "error: double-free"));
+  EXPECT_FALSE(has(result.err, "error: "));
+  EXPECT_TRUE(has(result.err, "printed above, with the tests: 2 findings"));
+  run_suite({"--gtest_filter=Plain.*"}, "log-file=log");
+  EXPECT_TRUE(has(read("log"), "error: double-free"));
+}
+
+TEST_P(GoogleTest, KeepsTheFailedLineWhenItIsBrief) {
+  EXPECT_TRUE(has(run_suite({"--gtest_filter=Plain.*", "--gtest_brief=1"}).out,
+                  "[  FAILED  ] Plain.LeakFails"));
+}
+
+TEST_P(GoogleTest, GivesOneLineToTheLeaksOfATestThatHasFailed) {
+  const Result result = run_suite({"--gtest_filter=EarlyEnd.*"});
+  EXPECT_TRUE(
+      has(result.out, "the failed test also leaked what it made here, and at 1 more place\n"));
+  EXPECT_FALSE(has(result.out + result.err, "error: leak"));
+  EXPECT_EQ(result.status, 1);
+}
+
+TEST_P(GoogleTest, TakesBackALeakThatIsReleasedLater) {
+  const Result result = run_suite({"--gtest_filter=StaticCache.UnmarkedFails"});
+  EXPECT_TRUE(has(result.out, "cuguard::KeepUntilExit"));
+  EXPECT_TRUE(has(result.err, "taken back"));
+  EXPECT_TRUE(has(result.err, "no errors, no leaks"));
+}
+
+TEST_P(GoogleTest, NeedsNoMarkOnACacheWhenOnlyWhatIsLostCounts) {
+  const Result caches = run_suite({"--gtest_filter=StaticCache.*"}, "leak-check=lost");
+  EXPECT_EQ(caches.status, 0) << caches.out << caches.err;
+  for (const char* test : {"Plain.LeakFails", "Assertions.NoLeakFails", "Rmm.LeakFails"}) {
+    const Result result = run_suite({fmt::format("--gtest_filter={}", test)}, "leak-check=lost");
+    EXPECT_TRUE(has(result.out, "lost: nothing points to it")) << test;
+  }
+  EXPECT_TRUE(has(run_suite({"--gtest_filter=StaticCache.UnmarkedFails"}, "host-heap").out,
+                  "still reachable from the global"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulated, GoogleTest, testing::Values(Device::simulated));
