@@ -23,7 +23,7 @@ target_include_directories(fuzz_parsers PRIVATE .)
 
 # The programs that the system tests run.
 
-set(scenarios main memory copies kernels objects cudnn edges streams)
+set(scenarios main memory copies kernels objects cudnn edges streams heap)
 list(TRANSFORM scenarios REPLACE ".+" "scenarios/\\0.cu")
 set(scenario_libraries ${CUGUARD_LIBRARY_cudnn} ${CUGUARD_LIBRARY_cuda} Threads::Threads)
 foreach(build static shared per_thread)
@@ -85,6 +85,19 @@ target_compile_options(lives PRIVATE -g -O0)
 target_link_options(lives PRIVATE LINKER:-z,now)
 cuguard_set_warnings(lives)
 
+add_library(heap_user_code OBJECT programs/heap_user.cpp)
+target_link_libraries(heap_user_code PUBLIC cuguard::headers ${CUGUARD_LIBRARY_cudart} cuguard_cuda_headers Threads::Threads)
+target_compile_options(heap_user_code PRIVATE -g -O1 -fomit-frame-pointer)
+cuguard_set_warnings(heap_user_code)
+foreach(program heap_user heap_user_asan)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE heap_user_code)
+endforeach()
+target_link_options(heap_user_asan PRIVATE -fsanitize=address)
+
+add_executable(hidden_owner programs/hidden_owner.c)
+target_link_libraries(hidden_owner PRIVATE ${CUGUARD_LIBRARY_cudart} cuguard_cuda_headers)
+
 add_library(wrapper SHARED programs/wrapper.c)
 # Through a copy of the variable in the program, and through its address.
 foreach(build pic copy)
@@ -117,6 +130,7 @@ endforeach()
 
 add_executable(checked_suite programs/checked_suite.cpp)
 target_link_libraries(checked_suite PRIVATE GTest::gtest_main ${CUGUARD_LIBRARY_cudart} cuguard::gtest cuguard_cuda_headers)
+target_include_directories(checked_suite PRIVATE programs)
 target_compile_options(checked_suite PRIVATE -g -O0)
 cuguard_set_warnings(checked_suite)
 

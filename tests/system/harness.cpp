@@ -28,7 +28,7 @@ Finding read_finding(const json& entry) {
                   {}};
   for (const char* field :
        {"stack", "allocated_at", "freed_at", "launched_at", "failed_at", "kernel_stack",
-        "raced_with", "stream_made_at", "raced_stream_made_at"}) {
+        "raced_with", "stream_made_at", "raced_stream_made_at", "kept_by"}) {
     for (const json& frame : entry.value(field, json::array())) {
       const auto text = [&](const char* name) {
         return frame.at(name).is_null() ? "" : frame.at(name).get<std::string>();

@@ -90,6 +90,7 @@ std::vector<Scenario> all_scenarios(Device device) {
                                            {"cudnn", each},
                                            {"edges", each},
                                            {"streams", each},
+                                           {"heap", each},
                                            {"libraries", {"libraries"}},
                                            {"accesses", {"inside"}},
                                            {"instructions", {"inside"}},
