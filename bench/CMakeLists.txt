@@ -17,6 +17,10 @@ target_link_libraries(many PRIVATE cuguard::headers cuguard_cuda_headers ${CUGUA
 target_compile_options(many PRIVATE -g -O0)
 cuguard_set_warnings(many)
 
+add_executable(heap_costs heap_costs.cpp)
+target_link_libraries(heap_costs PRIVATE cuguard::headers cuguard_cuda_headers ${CUGUARD_LIBRARY_cudart} Threads::Threads)
+cuguard_set_warnings(heap_costs)
+
 set(emulated_kernels ${CMAKE_CURRENT_BINARY_DIR}/emulated_kernels.ptx)
 add_custom_command(OUTPUT ${emulated_kernels} DEPENDS emulated_kernels.cu
   COMMAND ${CUGUARD_NVCC} -ptx ${CMAKE_CURRENT_SOURCE_DIR}/emulated_kernels.cu -o ${emulated_kernels})
