@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <unordered_map>
 
 #include "report/json.hpp"
 #include "report/phrases.hpp"
@@ -16,6 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A `stacks` property cannot refer to a frame, so it repeats each in full: 10 kB for a deep stack.
+constexpr std::size_t kResultsWithStacks = 200;
+
 std::string to_uri(const std::string& path) {
   std::string uri;
   for (const unsigned char letter : path) {
@@ -26,10 +31,15 @@ std::string to_uri(const std::string& path) {
   return uri;
 }
 
-// In a SARIF message, brackets make a link.
+// In a SARIF message, brackets make a link and braces a placeholder.
 Json message(std::string_view text) {
-  return {
-      {"text", replace_all(replace_all(replace_all(text, "\\", "\\\\"), "[", "\\["), "]", "\\]")}};
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '\\' || letter == '[' || letter == ']') escaped += '\\';
+    if (letter == '{' || letter == '}') escaped += letter;
+    escaped += letter;
+  }
+  return {{"text", std::move(escaped)}};
 }
 
 fs::path repository_around(fs::path path) {
@@ -56,7 +66,8 @@ fs::path find_root(const Report& report) {
 
 class Locations {
  public:
-  explicit Locations(const fs::path& root) : root_(fs::weakly_canonical(fs::absolute(root))) {}
+  Locations(const fs::path& root, std::string program)
+      : root_(fs::weakly_canonical(fs::absolute(root))), program_(std::move(program)) {}
 
   [[nodiscard]] std::string root_uri() const { return "file://" + to_uri((root_ / "").string()); }
 
@@ -66,11 +77,7 @@ class Locations {
       location["logicalLocations"] = {{{"fullyQualifiedName", frame.function}}};
     }
     if (frame.line == 0) return location;
-    const std::string relative = inside_root(frame.file);
-    const Json artifact = relative.empty()
-                              ? Json{{"uri", "file://" + to_uri(frame.file)}}
-                              : Json{{"uri", to_uri(relative)}, {"uriBaseId", "%SRCROOT%"}};
-    location["physicalLocation"] = {{"artifactLocation", artifact},
+    location["physicalLocation"] = {{"artifactLocation", artifact(frame.file)},
                                     {"region", {{"startLine", frame.line}}}};
     return location;
   }
@@ -80,10 +87,24 @@ class Locations {
     for (const Frame* frame : stack.shown) {
       if (frame->line != 0 && !inside_root(frame->file).empty()) return of(*frame);
     }
-    return of(*stack.top());
+    const Frame* top = stack.top();
+    Json location = top != nullptr ? of(*top) : Json::object();
+    // GitHub refuses a whole file for one result that is in no artifact.
+    if (!location.contains("physicalLocation")) {
+      const bool has_binary = top != nullptr && top->module.starts_with('/');
+      location["physicalLocation"]["artifactLocation"] =
+          artifact(has_binary ? top->module : program_);
+    }
+    return location;
   }
 
  private:
+  [[nodiscard]] Json artifact(const std::string& file) const {
+    const std::string relative = inside_root(file);
+    if (relative.empty() && file.starts_with('/')) return {{"uri", "file://" + to_uri(file)}};
+    return {{"uri", to_uri(relative.empty() ? file : relative)}, {"uriBaseId", "%SRCROOT%"}};
+  }
+
   [[nodiscard]] std::string inside_root(const std::string& file) const {
     const auto [entry, is_new] = relative_.try_emplace(file);
     std::error_code ignored;
@@ -94,10 +115,60 @@ class Locations {
   }
 
   fs::path root_;
+  std::string program_;
   mutable std::map<std::string, std::string> relative_;
 };
 
-Json result_of(const Finding& finding, const Locations& locations) {
+// The run's `threadFlowLocations`, which has each frame once.
+class SharedFrames {
+ public:
+  explicit SharedFrames(const Locations& locations) : locations_(locations) {}
+
+  Json indexes_of(const Stack& stack) {
+    Json indexes = Json::array();
+    for (const Frame* frame : stack.shown) indexes.push_back(index_of(frame));
+    return indexes;
+  }
+
+  Json copies_of(const Stack& stack) {
+    Json copies = Json::array();
+    for (const Frame* frame : stack.shown) copies.push_back(frames_[index_of(frame)]);
+    return copies;
+  }
+
+  Json take() { return std::move(frames_); }
+
+ private:
+  std::size_t index_of(const Frame* frame) {
+    if (const auto known = by_frame_.find(frame); known != by_frame_.end()) return known->second;
+    // Frames that differ only in their offsets are one here, and SARIF allows no two alike.
+    Json json{{"location", locations_.of(*frame)}, {"module", frame->module}};
+    const auto [entry, is_new] = by_text_.try_emplace(dump(json), frames_.size());
+    if (is_new) frames_.push_back(std::move(json));
+    return by_frame_[frame] = entry->second;
+  }
+
+  const Locations& locations_;
+  std::unordered_map<const Frame*, std::size_t> by_frame_;
+  std::unordered_map<std::string, std::size_t> by_text_;
+  Json frames_ = Json::array();
+};
+
+std::string program_of(const Report& report) {
+  const std::string command = report.processes.empty() ? "" : report.processes[0].command;
+  return command.empty() || command[0] == ' ' ? "." : command.substr(0, command.find(' '));
+}
+
+// Inside the kernel if its lines are known, else at the call, else at the largest holder.
+const Stack& stack_to_show(const Finding& finding) {
+  const Stack& in_kernel = finding.stack_of(Role::kernel);
+  const bool has_own = !finding.stack->shown.empty();
+  if (!in_kernel.shown.empty() && (in_kernel.top()->line != 0 || !has_own)) return in_kernel;
+  return has_own || finding.holders.empty() ? *finding.stack : *finding.holders[0].stack;
+}
+
+Json result_of(const Finding& finding, const Locations& locations, SharedFrames& frames,
+               bool has_stacks) {
   const std::string fingerprint =
       fmt::format("{}{}{}{}", name_of(finding.kind), stable_signature(*finding.stack, true),
                   stable_signature(finding.stack_of(Role::kernel), true),
@@ -110,20 +181,24 @@ Json result_of(const Finding& finding, const Locations& locations) {
               {"occurrenceCount", std::max<std::uint64_t>(finding.count, 1)},
               {"partialFingerprints",
                {{"cuguardStack/v1", fmt::format("{:016x}", hash_text(fingerprint))}}}};
+  const Stack& shown = stack_to_show(finding);
+  result["locations"].push_back(locations.of(shown));
   for (const TitledStack& entry : stacks_of(finding)) {
-    Json location = locations.of(*entry.stack);
-    if (!result.contains("locations") &&
-        (entry.field == "stack" || entry.field == "kernel_stack")) {
-      result["locations"].push_back(std::move(location));
-    } else {
+    if (entry.stack != &shown || (entry.field != "stack" && entry.field != "kernel_stack")) {
+      Json location = locations.of(*entry.stack);
       location["message"] = message(entry.title);
+      location["id"] = result["relatedLocations"].size();
       result["relatedLocations"].push_back(std::move(location));
     }
-    Json frames = Json::array();
-    for (const Frame* frame : entry.stack->shown) {
-      frames.push_back({{"location", locations.of(*frame)}, {"module", frame->module}});
+    // Not in `codeFlows`: GitHub does not show a result whose code flow has an index.
+    result["properties"]["frames"][std::string(entry.field)] = frames.indexes_of(*entry.stack);
+    if (!has_stacks) continue;
+    Json stack{{"message", message(entry.title)}, {"frames", frames.copies_of(*entry.stack)}};
+    // Both sides of a race may be in one launch of a graph.
+    Json& stacks = result["stacks"];
+    if (std::find(stacks.begin(), stacks.end(), stack) == stacks.end()) {
+      stacks.push_back(std::move(stack));
     }
-    result["stacks"].push_back({{"message", message(entry.title)}, {"frames", std::move(frames)}});
   }
   return result;
 }
@@ -131,7 +206,9 @@ Json result_of(const Finding& finding, const Locations& locations) {
 }  // namespace
 
 std::string render_sarif(const Report& report, const std::string& source_root) {
-  const Locations locations(source_root.empty() ? find_root(report) : fs::path(source_root));
+  const Locations locations(source_root.empty() ? find_root(report) : fs::path(source_root),
+                            program_of(report));
+  SharedFrames frames(locations);
   Json rules = Json::array();
   for (const KindInfo& kind : all_kinds()) {
     rules.push_back({{"id", kind.name},
@@ -142,20 +219,17 @@ std::string render_sarif(const Report& report, const std::string& source_root) {
   for (const Finding& finding : report.findings) {
     // These describe the run, and are nothing to fix in a change.
     if (finding.kind != Kind::cached && finding.kind != Kind::still_live) {
-      results.push_back(result_of(finding, locations));
+      results.push_back(result_of(finding, locations, frames, results.size() < kResultsWithStacks));
     }
   }
-  const Json run{
-      {"tool",
-       {{"driver",
-         {{"name", "cuguard"}, {"version", CUGUARD_VERSION}, {"rules", std::move(rules)}}}}},
-      {"originalUriBaseIds", {{"%SRCROOT%", {{"uri", locations.root_uri()}}}}},
-      {"results", std::move(results)}};
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-               {"version", "2.1.0"},
-               {"runs", Json::array({run})}},
-              2) +
-         "\n";
+  Json log{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
+  Json& run = log["runs"][0];
+  run["tool"]["driver"] = {
+      {"name", "cuguard"}, {"version", CUGUARD_VERSION}, {"rules", std::move(rules)}};
+  run["originalUriBaseIds"]["%SRCROOT%"]["uri"] = locations.root_uri();
+  run["threadFlowLocations"] = frames.take();
+  run["results"] = std::move(results);
+  return dump(log) + "\n";
 }
 
 }  // namespace cuguard::report

@@ -18,5 +18,13 @@ TEST_F(Sarif, HasPathsRelativeToTheRepository) {
             std::to_string(marked_line("tests/programs/actor.cu", "double-free")));
 }
 
+TEST_F(Sarif, StaysSmallWithManyErrors) {
+  cuguard({"--simulate", "--sarif", "out.sarif", kActor, "leak-sites", "2000"});
+  const std::string sarif = read("out.sarif");
+  EXPECT_LT(sarif.size(), 5'000'000U);
+  const std::string frame = json_at(sarif, "/runs/0/results/1999/properties/frames/stack/0");
+  EXPECT_TRUE(has(json_at(sarif, "/runs/0/threadFlowLocations/" + frame), "actor.cu"));
+}
+
 }  // namespace
 }  // namespace cuguard::test
