@@ -9,14 +9,64 @@
 
 namespace cuguard::report {
 
-std::map<int, std::uint64_t> peak_by_device(const Report& report) {
-  std::map<int, std::uint64_t> peaks;
+RunMemory::RunMemory(const Report& report) : report_(report) {
+  if (report.processes.empty()) return;
+  start_ = UINT64_MAX;
   for (const Process& process : report.processes) {
-    for (const ledger::Device& device : process.devices) {
-      peaks[device.device] = std::max(peaks[device.device], device.peak_bytes);
+    const ledger::Header& header = process.header;
+    start_ = std::min(start_, header.started);
+    ends_.push_back(std::max(header.started, header.started + header.last_time));
+  }
+  // A process that is killed cannot note when. It lived at least until its last finding.
+  for (const Finding& finding : report.findings) {
+    for (const std::size_t process : finding.processes) {
+      ends_.at(process) = std::max(ends_.at(process), finding.time);
     }
   }
-  return peaks;
+  end_ = std::ranges::max(ends_);
+}
+
+Curve RunMemory::sum_of(std::size_t process,
+                        const std::function<bool(const ledger::Series&)>& is_wanted,
+                        std::uint64_t most) const {
+  const Process& owner = report_.processes[process];
+  std::vector<Curve> parts;
+  for (const ledger::Series& series : owner.series) {
+    if (is_wanted(series)) parts.push_back(curve_of(series, owner.header.started, ends_[process]));
+  }
+  return total_of(parts, most);
+}
+
+// The highs of two series in one bucket need not have coincided, but the exact peak bounds them.
+Curve RunMemory::curve_on(const Share& share) const {
+  const auto is_wanted = [&](const ledger::Series& series) {
+    return series.device == share.device->device && is_on_device(series.space);
+  };
+  return sum_of(share.process, is_wanted, share.device->peak_bytes);
+}
+
+Held RunMemory::held_by(std::span<const Share> shares) const {
+  std::map<std::size_t, std::vector<Share>> by_process;
+  for (const Share& share : shares) by_process[share.process].push_back(share);
+
+  std::vector<Curve> curves;
+  std::uint64_t highest_alone = 0;
+  for (const auto& [process, own] : by_process) {
+    const std::uint64_t exact =
+        own.size() == 1 ? own[0].device->peak_bytes : report_.processes[process].header.peak_bytes;
+    std::vector<Curve> parts;
+    for (const Share& share : own) parts.push_back(curve_on(share));
+    curves.push_back(total_of(parts, exact));
+    highest_alone = std::max(highest_alone, exact);
+  }
+
+  Curve sum = total_of(curves);
+  const Level top = top_of(sum);
+  // A ledger that was full may lack a series.
+  if (top.bytes < highest_alone) return {std::move(sum), {highest_alone, 0, 1}};
+  const auto holders = std::ranges::count_if(
+      curves, [&](const Curve& curve) { return highest_between(curve, top.time, top.time) != 0; });
+  return {std::move(sum), {top.bytes, top.time, static_cast<std::size_t>(holders)}};
 }
 
 std::map<int, std::uint64_t> peak_by_rank(const Report& report) {
@@ -29,11 +79,24 @@ std::map<int, std::uint64_t> peak_by_rank(const Report& report) {
 }
 
 std::string describe_peaks(const Report& report) {
-  std::vector<std::string> peaks;
-  for (const auto& [device, bytes] : peak_by_device(report)) {
-    peaks.push_back(fmt::format("{} on device {}", format_bytes(bytes), device));
+  const RunMemory memory(report);
+  std::vector<std::string> phrases;
+  std::vector<std::uint64_t> sizes;
+  std::set<std::size_t> users;
+  for (const PhysicalDevice& device : physical_devices(report)) {
+    const Peak peak = memory.held_by(device.shares).peak;
+    sizes.push_back(peak.bytes);
+    phrases.push_back(fmt::format(
+        "{} on {}{}", format_bytes(peak.bytes), device.name,
+        peak.processes > 1 ? fmt::format(" ({} processes together)", peak.processes) : ""));
+    for (const Share& share : device.shares) users.insert(share.process);
   }
-  return peaks.empty() ? "" : "peak " + join(peaks, ", ");
+  constexpr std::size_t kMostDevices = 8;
+  if (users.size() > 1 && phrases.size() > kMostDevices) {
+    return fmt::format("peak {}, the highest of {} devices",
+                       phrases[std::ranges::max_element(sizes) - sizes.begin()], phrases.size());
+  }
+  return phrases.empty() ? "" : "peak " + join(phrases, ", ");
 }
 
 }  // namespace cuguard::report
