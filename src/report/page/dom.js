@@ -1,5 +1,5 @@
 // Building elements. Text only ever enters the page as text nodes.
-/* exported run, byId, element, formatBytes, formatSeconds, frameList, showInPages */
+/* exported run, byId, element, breakable, placeOf, frameList, showInPages */
 
 /** @type {Run} */
 const run = JSON.parse(byId("data").textContent ?? "");
@@ -21,27 +21,31 @@ function element(tag, className, ...children) {
   return made;
 }
 
-/** @param {number} bytes */
-function formatBytes(bytes) {
-  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-  let unit = 0;
-  for (; bytes >= 1023.95 && unit < units.length - 1; unit++) bytes /= 1024;
-  return `${bytes.toFixed(unit === 0 ? 0 : 1)} ${units[unit]}`;
+/**
+ * Lets a long C++ name wrap between its parts.
+ * @param {string} name
+ */
+function breakable(name) {
+  return name.split(/(?<=::|<)/).flatMap((part) => [part, element("wbr", "")]);
 }
 
-/** @param {number} seconds */
-function formatSeconds(seconds) {
-  if (seconds < 1) return `${Number((seconds * 1000).toPrecision(3))} ms`;
-  return seconds < 600 ? `${Number(seconds.toPrecision(3))} s` : `${Math.round(seconds / 60)} min`;
+/**
+ * "Model::load model.cu:41"
+ * @param {number | null} index
+ */
+function placeOf(index) {
+  if (index === null) return "an unrecorded place";
+  return `${run.frames[index].short_name} ${run.frames[index].place}`.trim();
 }
 
 /** @param {number[]} indexes */
 function frameList(indexes) {
-  const list = element("div", "frames");
+  const list = element("ol", "frames");
   for (const frame of indexes.map((index) => run.frames[index])) {
     const place = element("span", "place", frame.place);
     place.title = frame.path;
-    list.append(element("span", "", frame.name || "?"), place, element("span", "", frame.source));
+    const name = element("span", "function", ...breakable(frame.name || "?"));
+    list.append(element("li", "", name, " ", place, " ", element("span", "source", frame.source)));
   }
   return list;
 }
@@ -52,18 +56,26 @@ function frameList(indexes) {
  * @param {HTMLElement} list Is filled with the items.
  * @param {HTMLElement} footer Holds the button for more.
  * @param {Item[]} items
- * @param {(item: Item, index: number) => Node} render
+ * @param {(item: Item, index: number) => HTMLElement} render
  */
-function showInPages(list, footer, items, render) {
-  const pageSize = 50;
+function showInPages(list, footer, items, render, pageSize = 50) {
   const more = element("button", "more");
+  let shown = 0;
   const showMore = () => {
-    const shown = list.childElementCount;
-    list.append(...items.slice(shown, shown + pageSize).map((item, i) => render(item, shown + i)));
-    more.textContent = `Show more (${items.length - list.childElementCount} left)`;
-    more.hidden = list.childElementCount === items.length;
+    const added = items.slice(shown, shown + pageSize).map((item, i) => render(item, shown + i));
+    shown += added.length;
+    list.append(...added);
+    more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
+    more.hidden = shown === items.length;
+    return added[0];
   };
-  more.addEventListener("click", showMore);
+  // Reading goes on at the first new item, which is above the button.
+  more.addEventListener("click", () => {
+    const first = showMore();
+    const control = /** @type {HTMLElement | null} */ (first.querySelector("summary, button, a"));
+    if (!control) first.tabIndex = -1;
+    (control ?? first).focus();
+  });
   list.replaceChildren();
   footer.replaceChildren(more);
   showMore();

@@ -1,51 +1,7 @@
-// The sortable tables: sites, libraries, devices and pools.
-/* global run, byId, element, formatBytes, formatSeconds, frameList, showInPages */
-
-/**
- * @template Row
- * @param {string} id
- * @param {Row[]} rows
- * @param {Column<Row>[]} columns
- */
-function showTable(id, rows, columns) {
-  if (rows.length === 0) return;
-  const [body, footer] = [element("tbody", ""), element("div", "")];
-  const classes = columns.map((column) =>
-    typeof column.value(rows[0]) === "number" ? "number" : "",
-  );
-  const render = (/** @type {Row} */ row) =>
-    element(
-      "tr",
-      "",
-      ...columns.map((column, i) =>
-        element("td", classes[i], column.show?.(row) ?? column.value(row).toLocaleString("en")),
-      ),
-    );
-
-  const headers = columns.map((column, i) => {
-    const button = element("button", "", column.title);
-    const header = element("th", classes[i], button);
-    button.addEventListener("click", () => {
-      const descends = header.ariaSort ? header.ariaSort === "ascending" : classes[i] === "number";
-      for (const other of headers) other.ariaSort = null;
-      header.ariaSort = descends ? "descending" : "ascending";
-      const order = (/** @type {Row} */ a, /** @type {Row} */ b) =>
-        Number(column.value(a) > column.value(b)) - Number(column.value(a) < column.value(b));
-      showInPages(
-        body,
-        footer,
-        [...rows].sort((a, b) => (descends ? order(b, a) : order(a, b))),
-        render,
-      );
-    });
-    return header;
-  });
-  byId(id).append(
-    element("table", "", element("thead", "", element("tr", "", ...headers)), body),
-    footer,
-  );
-  showInPages(body, footer, rows, render);
-}
+// The tables of sites, libraries, devices, processes and pools.
+/* global run, element, placeOf, frameList, formatBytes, formatSeconds, chosenScope, sitesIn */
+/* global breakable, showTable, disclosure */
+/* exported showTables */
 
 /**
  * @template Row
@@ -57,99 +13,151 @@ function bytesColumn(title, value) {
   return { title, value, show: (row) => formatBytes(value(row)) };
 }
 
-/** @param {Site} site */
-function placeOf(site) {
-  return site.top === null
-    ? "an unrecorded place"
-    : `${run.frames[site.top].name} ${run.frames[site.top].place}`;
+/**
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => number | null} seconds
+ * @returns {Column<Row>}
+ */
+function timeColumn(title, seconds) {
+  return {
+    title,
+    value: (row) => seconds(row) ?? -1,
+    show: (row) => (seconds(row) === null ? "" : formatSeconds(Number(seconds(row)))),
+  };
 }
 
-/** @param {Site} site */
-function siteCell(site) {
-  const summary = element("summary", "", element("code", "", placeOf(site)));
-  if (site.growing) summary.append(element("strong", "growing", " growing"));
-  return element("details", "", summary, frameList(site.frames));
-}
-
-function sumByOwner() {
-  /** @type {Map<string, Site>} */
-  const owners = new Map();
-  for (const site of run.sites) {
-    const sum = owners.get(site.owner);
-    if (!sum) {
-      owners.set(site.owner, { ...site });
-      continue;
-    }
-    sum.live_bytes += site.live_bytes;
-    sum.live_count += site.live_count;
-    sum.bytes_at_peak += site.bytes_at_peak;
-    sum.total_count += site.total_count;
-    sum.age = Math.max(sum.age, site.age);
-  }
-  return [...owners.values()];
-}
-
-/** @type {Column<Site>[]} */
-const figureColumns = [
-  { title: "Count", value: (site) => site.live_count },
-  { title: "Churn", value: (site) => site.total_count },
-  {
-    title: "Oldest",
-    value: (site) => site.age,
-    show: (site) => (site.live_count > 0 ? formatSeconds(site.age) : ""),
-  },
+/** @type {Column<Site & Usage>[]} */
+const countColumns = [
+  { title: "Count", value: (site) => site.count },
+  { title: "Churn", value: (site) => site.churn },
+  timeColumn("Oldest", (site) => (site.count > 0 ? site.age : null)),
 ];
 
-showTable("site-table", run.sites, [
-  { title: "Site", value: placeOf, show: siteCell },
-  {
-    title: "Resource",
-    value: (site) => `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
-  },
-  { title: "Library", value: (site) => site.owner },
-  bytesColumn("Live", (site) => site.live_bytes),
-  bytesColumn("Peak", (site) => site.peak_bytes),
-  ...figureColumns,
-]);
-
-showTable("library-table", sumByOwner(), [
-  { title: "Library", value: (site) => site.owner },
-  bytesColumn("Live", (site) => site.live_bytes),
-  bytesColumn("At the peak", (site) => site.bytes_at_peak),
-  ...figureColumns,
-]);
-
-/** @param {Process} process */
-function nameOfProcess(process) {
-  return process.rank === null ? `process ${process.pid}` : `rank ${process.rank}`;
+/** @param {Site & Usage} site */
+function siteCell(site) {
+  const label = [element("code", "", ...breakable(placeOf(site.top)))];
+  if (site.isGrowing) label.push(element("strong", "growing", " growing"));
+  return site.top === null
+    ? element("span", "", ...label)
+    : disclosure(label, () => element("div", "stack", frameList(site.frames)));
 }
 
-showTable(
-  "device-table",
-  run.summary.processes.flatMap((process) =>
-    process.devices.map((device) => ({ process, ...device })),
-  ),
-  [
-    { title: "Device", value: (row) => `GPU ${row.device}, ${nameOfProcess(row.process)}` },
-    bytesColumn("Tracked peak", (row) => row.peak_bytes),
+/**
+ * @param {(Site & Usage)[]} sites
+ * @param {Process[]} processes
+ */
+function showSites(sites, processes) {
+  // A ledger has a site's peak on each device, and not when it was.
+  const bound = processes.some((process) => process.devices.length > 1) ? ", at most" : "";
+  const peakTitle = (processes.length > 1 ? "Peak in one process" : "Peak") + bound;
+  showTable("site-table", sites, [
+    { title: "Site", value: (site) => placeOf(site.top), show: siteCell },
+    {
+      title: "Resource",
+      value: (site) => `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
+    },
+    { title: "Library", value: (site) => site.owner },
+    bytesColumn("Live", (site) => site.live),
+    bytesColumn(peakTitle, (site) => site.peak),
+    ...countColumns,
+  ]);
+}
+
+/**
+ * @param {(Site & Usage)[]} sites
+ * @param {boolean} isOfSeveral
+ */
+function showLibraries(sites, isOfSeveral) {
+  /** @type {Map<string, Site & Usage>} */
+  const owners = new Map();
+  for (const site of sites) {
+    const sum = owners.get(site.owner) ?? { ...site, live: 0, count: 0, atPeak: 0, churn: 0 };
+    sum.live += site.live;
+    sum.count += site.count;
+    sum.atPeak += site.on_device ? site.atPeak : 0;
+    sum.churn += site.churn;
+    sum.age = Math.max(sum.age, site.age);
+    owners.set(site.owner, sum);
+  }
+  const peakTitle = isOfSeveral ? "Sum of separate peaks" : "On devices at the peak";
+  showTable(
+    "library-table",
+    [...owners.values()],
+    [
+      { title: "Library", value: (site) => site.owner },
+      bytesColumn("Live", (site) => site.live),
+      bytesColumn(peakTitle, (site) => site.atPeak),
+      ...countColumns,
+    ],
+  );
+}
+
+/**
+ * @param {Process} process
+ * @param {number} number The device's, in that process.
+ */
+function nameOfDevice(process, number) {
+  return run.timeline.devices[process.physical_devices[number]]?.total.name ?? `device ${number}`;
+}
+
+/** @param {Scope} scope */
+function showDevices({ processes, timeline }) {
+  const rows = timeline.devices.map(({ device, total }) => {
+    const users = processes.filter((one) => Object.values(one.physical_devices).includes(device));
+    const [fullest] = users
+      .flatMap((one) => one.devices.filter((use) => one.physical_devices[use.device] === device))
+      .sort((a, b) => b.used_bytes - a.used_bytes);
+    return { ...fullest, total, users: users.length };
+  });
+  const isShared = rows.some((row) => row.users > 1);
+  /** @type {Column<(typeof rows)[0]>} */
+  const usersColumn = { title: "Processes", value: (row) => row.users };
+  showTable("device-table", rows, [
+    { title: "Device", value: (row) => row.total.name },
+    ...(isShared ? [usersColumn] : []),
+    bytesColumn(isShared ? "Peak together" : "Peak", (row) => row.total.peak_bytes),
+    timeColumn("Peak at", (row) => row.total.peak_time),
     bytesColumn("Used", (row) => row.used_bytes),
     bytesColumn("Unattributed", (row) => row.unattributed_bytes),
     bytesColumn("Total", (row) => row.total_bytes),
-  ],
-);
+  ]);
+}
 
-showTable(
-  "pool-table",
-  run.summary.processes.flatMap((process) =>
-    process.pools.map((pool, index) => ({ process, index, ...pool })),
-  ),
-  [
-    {
-      title: "Pool",
-      value: (row) =>
-        `${row.default ? "default pool" : `pool ${row.index + 1}`} of GPU ${row.device}, ${nameOfProcess(row.process)}`,
-    },
+/** @param {Process[]} processes */
+function showProcesses(processes) {
+  showTable("process-table", processes.length > 1 ? processes : [], [
+    { title: "Process", value: (process) => process.name },
+    { title: "Ending", value: (process) => process.ending },
+    bytesColumn("Own peak", (process) => process.timeline.total.peak_bytes),
+    timeColumn("Peak at", (process) => process.timeline.total.peak_time),
+    bytesColumn("At its end", (process) => process.live_bytes),
+    { title: "CUDA calls", value: (process) => process.calls },
+  ]);
+}
+
+/** @param {Process[]} processes */
+function showPools(processes) {
+  const rows = processes.flatMap((process) =>
+    process.pools.map((pool, index) => {
+      const name = pool.default ? "default pool" : `pool ${index + 1}`;
+      const user = processes.length > 1 ? `, in ${process.name}` : "";
+      return { ...pool, name: `${name} of ${nameOfDevice(process, pool.device)}${user}` };
+    }),
+  );
+  showTable("pool-table", rows, [
+    { title: "Pool", value: (row) => row.name },
     bytesColumn("Reserved", (row) => row.reserved_bytes),
     bytesColumn("Used", (row) => row.used_bytes),
-  ],
-);
+  ]);
+}
+
+function showTables() {
+  const scope = chosenScope();
+  const sites = sitesIn(scope);
+  showSites(sites, scope.processes);
+  showLibraries(sites, scope.processes.length > 1);
+  showDevices(scope);
+  showProcesses(scope.processes);
+  showPools(scope.processes);
+}

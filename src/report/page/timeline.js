@@ -1,67 +1,68 @@
-// Memory over time, drawn by dygraphs.
-/* global run, byId, formatBytes, formatSeconds, Dygraph */
+// The section on memory over time: which lines it has.
+/* global run, byId, formatSeconds, chosenScope, marksOf, listMarks, drawChart, Cursor */
+/* exported offerDevices, showTimeline */
 
-const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+const mostDeviceLines = 16;
 
-/** @param {string} name */
-function themeColour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(name);
+/** @type {Dygraph | null} */
+let shownChart = null;
+
+function offerDevices() {
+  byId("device").append(
+    ...run.timeline.devices.map(({ device, total }) => new Option(total.name, String(device))),
+  );
 }
 
 /**
- * @param {CanvasRenderingContext2D} canvas
- * @param {{ y: number, h: number }} area
- * @param {Dygraph} graph
+ * Leaves only the devices of this timeline to choose from.
+ * @param {Timeline} timeline
  */
-function markErrors(canvas, area, graph) {
-  canvas.fillStyle = themeColour("--error");
-  for (const { severity, time } of run.findings) {
-    if (severity === "error" && time !== null)
-      canvas.fillRect(graph.toDomXCoord(time) - 1, area.y, 2, area.h);
+function chosenDevice({ devices }) {
+  const control = byId("device");
+  const deviceOf = (/** @type {string} */ value) =>
+    devices.find(({ device }) => String(device) === value);
+  for (const option of control.querySelectorAll("option")) {
+    option.hidden = option.disabled = option.value !== "" && !deviceOf(option.value);
   }
+  if (!deviceOf(control.value)) control.value = "";
+  byId("device-choice").hidden = devices.length < 2;
+  return devices.length === 1 ? devices[0] : deviceOf(control.value);
 }
 
-function drawTimeline() {
-  const series = run.series;
-  const rows = series[0].bytes.map((_, i) => [
-    i * run.step,
-    ...series.map(({ bytes }) => bytes[i]),
-  ]);
-  rows.push([rows.length * run.step, ...rows[rows.length - 1].slice(1)]);
-  const hues = [212, 140, 35, 275, 180, 320, 70, 240];
-  const peaks = series.map(
-    ({ label, bytes }) => `${label} peaks at ${formatBytes(Math.max(...bytes))}`,
-  );
-  byId("chart").ariaLabel = `Memory over time: ${peaks.join("; ")}`;
-  return new Dygraph(byId("chart"), rows, {
-    labels: ["time", ...series.map(({ label }) => label)],
-    colors: series.map(
-      (_, i) => `hsl(${hues[i % hues.length]}, 70%, ${darkScheme.matches ? 65 : 36}%)`,
-    ),
-    labelsDiv: byId("legend"),
-    legend: "always",
-    labelsKMG2: true,
-    includeZero: true,
-    stepPlot: true,
-    fillGraph: true,
-    strokeWidth: 2,
-    xRangePad: 4,
-    gridLineColor: themeColour("--line"),
-    axisLineColor: themeColour("--faint"),
-    underlayCallback: markErrors,
-    axes: {
-      x: { valueFormatter: formatSeconds, axisLabelFormatter: formatSeconds },
-      y: { valueFormatter: formatBytes, axisLabelFormatter: formatBytes, axisLabelWidth: 72 },
-    },
-  });
+/**
+ * A total, and then its parts.
+ * @param {Timeline} timeline
+ */
+function chosenLines(timeline) {
+  const { total, devices, on_host } = timeline;
+  const device = chosenDevice(timeline);
+  if (device) {
+    const kinds = device.kinds.length > 1 ? device.kinds : [];
+    return [device.total, ...kinds, ...(devices.length === 1 ? on_host : [])];
+  }
+  if (devices.length === 0) return on_host;
+  const parts = devices.length > mostDeviceLines ? [] : devices.map((device) => device.total);
+  return [total, ...parts, ...on_host];
 }
 
-if (run.series.length === 0) {
-  byId("chart").replaceWith("No memory was allocated.");
-} else {
-  let graph = drawTimeline();
-  darkScheme.addEventListener("change", () => {
-    graph.destroy();
-    graph = drawTimeline();
-  });
+function showTimeline() {
+  const { timeline, findings, processes } = chosenScope();
+  const lines = chosenLines(timeline);
+  shownChart?.destroy();
+  shownChart = null;
+  byId("no-memory").hidden = lines.length > 0;
+  byId("memory").hidden = lines.length === 0;
+  if (lines.length === 0) return;
+
+  byId("resolution").textContent =
+    processes.length > 1
+      ? "Processes are added up moment by moment. What they held within about " +
+        `${formatSeconds(Number((2 * run.step).toPrecision(1)))} of each other may count as held together.`
+      : "";
+  const marks = marksOf(findings, timeline.devices.length > 0 ? lines[0] : timeline.total);
+  const cursor = new Cursor(lines, marks);
+  listMarks(marks);
+  shownChart = drawChart(lines, marks, cursor);
+  byId("plot").onkeydown = (event) => cursor.press(event);
+  byId("plot").onblur = () => cursor.pointed(null);
 }

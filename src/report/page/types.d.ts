@@ -1,10 +1,18 @@
-// The data that html_report.cpp writes into the page.
+// The data that html_report.cpp writes into the page. Times are in seconds since the run began.
 
 interface Frame {
   name: string;
+  short_name: string;
   place: string;
   path: string;
   source: string;
+}
+
+interface TitledStack {
+  field: string; // As in the JSON report.
+  title: string;
+  top: number | null;
+  frames: number[];
 }
 
 interface Finding {
@@ -13,9 +21,12 @@ interface Finding {
   message: string;
   fix: string;
   repeats: number;
+  reachable: boolean | null;
   ranks: string;
+  processes: number[];
+  of_rerun: boolean;
   time: number | null;
-  stacks: { title: string; frames: number[] }[];
+  stacks: TitledStack[];
 }
 
 interface Site {
@@ -24,25 +35,43 @@ interface Site {
   name: string;
   owner: string;
   on_device: boolean;
-  growing: boolean;
-  live_count: number;
-  live_bytes: number;
-  peak_bytes: number;
-  bytes_at_peak: number;
-  total_count: number;
-  total_bytes: number;
-  age: number;
   top: number | null;
   frames: number[];
+  usages: [
+    process: number,
+    live: number,
+    count: number,
+    peak: number,
+    atPeak: number,
+    churn: number,
+    age: number,
+    isGrowing: boolean,
+  ][];
 }
 
-interface Process {
-  pid: number;
+interface Line {
+  name: string;
+  levels: [step: number, bytes: number][];
+  peak_bytes: number;
+  peak_time: number | null;
+  peak_processes: number;
+}
+
+interface Timeline {
+  total: Line;
+  devices: { device: number; total: Line; kinds: Line[] }[];
+  on_host: Line[];
+}
+
+interface ProcessInSummary {
   rank: number | null;
   command: string;
+  ending: string;
+  calls: number;
+  live_bytes: number;
+  peak_bytes: number;
   devices: {
     device: number;
-    peak_bytes: number;
     used_bytes: number;
     total_bytes: number;
     unattributed_bytes: number;
@@ -50,25 +79,70 @@ interface Process {
   pools: { device: number; default: boolean; reserved_bytes: number; used_bytes: number }[];
 }
 
+interface ProcessOnPage {
+  name: string;
+  used_cuda: boolean;
+  finished: boolean;
+  physical_devices: Record<number, number>; // From its own numbers to the run's timeline's.
+  timeline: Timeline;
+}
+
 interface Summary {
   text: string;
   errors: number;
-  warnings: number;
+  leaks: number;
   leaked_bytes: number;
-  peak_bytes: number;
   calls: number;
   complete: boolean;
   notices: string[];
-  processes: Process[];
+  processes: ProcessInSummary[];
 }
 
 interface Run {
   summary: Summary;
   step: number;
-  series: { label: string; bytes: number[] }[];
+  steps: number;
+  timeline: Timeline;
+  processes: ProcessOnPage[];
   findings: Finding[];
   sites: Site[];
   frames: Frame[];
+}
+
+// What the page makes of it.
+
+type Process = ProcessInSummary & ProcessOnPage & { index: number };
+type Choices = Record<string, string>;
+type Tile = [figure: string, caption: string, note?: string, tone?: string];
+
+interface Scope {
+  process: Process | null;
+  processes: Process[];
+  timeline: Timeline;
+  findings: Finding[];
+}
+
+interface Usage {
+  live: number;
+  count: number;
+  peak: number;
+  atPeak: number;
+  churn: number;
+  age: number;
+  isGrowing: boolean;
+}
+
+interface Mark {
+  time: number;
+  tone: string;
+  name: string;
+  text: string;
+  finding?: Finding;
+}
+
+interface Stop {
+  time: number;
+  mark?: Mark;
 }
 
 interface Column<Row> {
@@ -84,9 +158,36 @@ interface Box {
   children: Map<number | string, Box>;
 }
 
+interface PlacedBox {
+  box: Box;
+  row: number;
+  left: number;
+  share: number;
+}
+
 // The part of dygraphs that the page uses.
+
+interface Tick {
+  v: number;
+  label: string;
+}
+
+interface ChartOptions {
+  [option: string]: unknown;
+  underlayCallback?(
+    canvas: CanvasRenderingContext2D,
+    area: { y: number; h: number },
+    graph: Dygraph,
+  ): void;
+  drawCallback?(graph: Dygraph): void;
+  highlightCallback?(event: MouseEvent, x: number): void;
+}
+
 declare class Dygraph {
-  constructor(element: HTMLElement, rows: number[][], options: object);
+  static defaultInteractionModel: Record<string, unknown>;
+  constructor(element: HTMLElement, rows: number[][], options: ChartOptions);
   toDomXCoord(x: number): number;
+  xAxisRange(): [number, number];
+  updateOptions(options: ChartOptions): void;
   destroy(): void;
 }
