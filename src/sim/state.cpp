@@ -59,10 +59,9 @@ CUresult initialize() {
 }
 
 // Never destroyed: exit handlers still call CUDA after the main thread's own objects are gone.
-std::vector<CUcontext>& context_stack() {
-  alignas(std::vector<CUcontext>) thread_local std::array<char, sizeof(std::vector<CUcontext>)>
-      room;
-  thread_local auto* stack = new (room.data()) std::vector<CUcontext>();
+ContextStack& context_stack() {
+  alignas(ContextStack) thread_local std::array<char, sizeof(ContextStack)> room;
+  thread_local auto* stack = new (room.data()) ContextStack();
   return *stack;
 }
 
@@ -74,7 +73,7 @@ void call_back(const std::function<void()>& function) {
     is_calling_back = true;
     context_stack().push_back(context);
     function();
-    context_stack() = std::vector<CUcontext>();
+    context_stack().clear();
   }).join();
 }
 

@@ -7,6 +7,7 @@
 #include <cuda.h>
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <functional>
 #include <map>
 #include <memory>
@@ -171,7 +172,9 @@ void tell(const Shortfall& shortfall);
 
 int device_count();
 CUresult initialize();
-std::vector<CUcontext>& context_stack();
+// A thread that ends leaves nothing on the heap, where LeakSanitizer would find it.
+using ContextStack = boost::container::small_vector<CUcontext, 16>;
+ContextStack& context_stack();
 CUcontext current_context();
 
 // Gives the listener of cuLogsRegisterCallback the reason, and returns the status.
