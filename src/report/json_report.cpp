@@ -171,6 +171,13 @@ Json summary_to_json(const Report& report) {
   for (const auto& [rank, bytes] : peak_by_rank(report)) {
     ranks.push_back({{"rank", rank}, {"peak_bytes", bytes}});
   }
+  Json devices = Json::array();
+  const RunMemory memory(report);
+  for (const PhysicalDevice& device : physical_devices(report)) {
+    const Peak together = memory.held_by(device.shares).peak;
+    devices.push_back(
+        {{"name", device.name}, {"peak_bytes", together.bytes}, {"processes", together.processes}});
+  }
   Json suppressions = Json::array();
   for (const SuppressionUse& use : report.suppressions) {
     suppressions.push_back({{"place", use.place},
@@ -201,6 +208,7 @@ Json summary_to_json(const Report& report) {
             {"cut_stacks", report.cut_stacks}}},
           {"notices", notices_of(report)},
           {"suppressions", std::move(suppressions)},
+          {"devices", std::move(devices)},
           {"ranks", std::move(ranks)},
           {"processes", std::move(processes)}};
 }
