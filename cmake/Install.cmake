@@ -9,7 +9,7 @@ add_custom_target(cuguard_manual ALL DEPENDS cuguard.1)
 
 install(TARGETS cuguard_launcher DESTINATION bin)
 install(TARGETS cuguard_preload DESTINATION lib)
-install(TARGETS cuguard_malloc DESTINATION lib/cuguard)
+install(TARGETS cuguard_malloc DESTINATION lib/cuguard/heap)
 install(TARGETS cuguard_sim DESTINATION lib/cuguard/sim)
 install(TARGETS cuguard_link_stub DESTINATION lib/cuguard/link)
 install(FILES ${CUGUARD_PRIVATE_LIBRARIES} DESTINATION lib/cuguard)

@@ -41,6 +41,17 @@ std::uintptr_t thread_variables(std::uintptr_t thread, std::size_t module, Read 
   return start != UINTPTR_MAX ? start : 0;
 }
 
+// Whether a signal came while its thread waited in the kernel, by the instruction that the thread
+// will go on with, and its register for results.
+inline constexpr int kResultRegister = 0;
+inline bool was_waiting(std::uintptr_t instruction, std::int64_t result) {
+  const auto is_call = [](std::uintptr_t at) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(at);
+    return bytes[0] == 0x0f && bytes[1] == 0x05;
+  };
+  return is_call(result == -EINTR ? instruction - 2 : instruction);
+}
+
 // As ptrace gives them.
 struct Registers {
   user_regs_struct general;

@@ -37,7 +37,7 @@ Party Binaries::party_of(const elf::Module& module) const {
   const std::string_view file = file_name_of(module.path);
   if (is_nvidia_module(file) || file.starts_with("libnvidia-")) return Party::vendor;
   const bool is_system =
-      &module == allocator_ ||
+      module.contains(allocator_) ||
       std::ranges::any_of(kSystem, [&](std::string_view name) { return file.starts_with(name); });
   return is_system ? Party::system : Party::program;
 }
@@ -89,12 +89,13 @@ Party Binaries::party_of_code(std::uint64_t address) const {
 }
 
 bool Binaries::has_way_around_hooks() const {
+  const elf::Module& allocator = *elf::module_at(allocator_);
   bool is_found = false;
   for (const elf::Module* module : elf::loaded_modules()) {
     if (party_of(*module) != Party::program) continue;
     elf::Dynamic(*module).for_each_reference([&](const elf::Reference& reference) {
-      is_found |= reference.symbol.st_shndx == SHN_UNDEF &&
-                  allocator_->contains(*reference.place) && allocates_or_frees(reference.name);
+      is_found |= reference.symbol.st_shndx == SHN_UNDEF && allocator.contains(*reference.place) &&
+                  allocates_or_frees(reference.name);
     });
   }
   return is_found;

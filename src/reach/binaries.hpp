@@ -28,7 +28,8 @@ class Binaries {
   };
 
   // `allocator` is an address in the binary that serves malloc.
-  explicit Binaries(const void* allocator) : allocator_(elf::module_at(allocator)) {}
+  explicit Binaries(const void* allocator)
+      : allocator_(reinterpret_cast<std::uintptr_t>(allocator)) {}
 
   // Catches up with the loader. The next two need no lock of the loader's.
   void refresh();
@@ -50,7 +51,7 @@ class Binaries {
   [[nodiscard]] Party party_of(const elf::Module& module) const;
   [[nodiscard]] Binary examine(const elf::Module& module) const;
 
-  const elf::Module* allocator_;
+  std::uintptr_t allocator_;
   std::vector<Binary> loaded_;
   std::map<const elf::Module*, std::vector<Variable>> variables_;
 };

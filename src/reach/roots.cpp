@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "os/readable.hpp"
 #include "os/stopped_threads.hpp"
 #include "reach/process_memory.hpp"
 
@@ -137,8 +138,11 @@ Caller Caller::at(arch::ReturnSlot slot) {
   const auto visit = [](_Unwind_Context* context, void* argument) {
     auto& found = *static_cast<Caller*>(argument);
     int is_interrupted = 0;
-    _Unwind_GetIPInfo(context, &is_interrupted);
-    found.is_in_signal_handler |= is_interrupted != 0;
+    const std::uintptr_t instruction = _Unwind_GetIPInfo(context, &is_interrupted);
+    found.has_interrupted_work |=
+        is_interrupted != 0 &&
+        !(is_readable(instruction) &&
+          arch::was_waiting(instruction, _Unwind_GetGR(context, arch::kResultRegister)));
     if (_Unwind_GetCFA(context) != found.stack_pointer) return _URC_NO_REASON;
     for (const int number : arch::kPreservedRegisters) {
       found.registers.push_back(_Unwind_GetGR(context, number));

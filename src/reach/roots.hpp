@@ -15,7 +15,8 @@ struct Caller {
 
   std::uint64_t stack_pointer = 0;
   std::vector<std::uint64_t> registers;
-  bool is_in_signal_handler = false;
+  // It is in the handler of a signal that may have come in the middle of anything, such as malloc.
+  bool has_interrupted_work = false;
 };
 
 // Returns false, having traced nothing, if the program's other threads cannot be stopped.

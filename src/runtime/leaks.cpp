@@ -24,8 +24,7 @@ Finding Leaks::Verdicts::leak_for(const track::Item& item) const {
   return leak.with(Role::here, item.key().stack);
 }
 
-void Leaks::trace(const Filter& is_suspect, arch::ReturnSlot caller, bool may_use_gpu,
-                  Verdicts& verdicts) {
+void Leaks::trace(const Filter& is_suspect, arch::ReturnSlot caller, Gpu gpu, Verdicts& verdicts) {
   if (!options_.knows_heap()) return;
   const std::uint64_t after = std::exchange(verdicts.moment, state_.tracker.peek().sites.moment());
   Targets targets(state_,
@@ -37,8 +36,9 @@ void Leaks::trace(const Filter& is_suspect, arch::ReturnSlot caller, bool may_us
   const reach::Caller thread = reach::Caller::at(caller);
   if (!heap_.trace(tracer, thread)) return ledger_.set_flag(ledger::kThreadsUnstopped);
 
-  // The driver is not made to be entered from a signal's handler.
-  may_use_gpu &= !thread.is_in_signal_handler && !checks::Call::is_any_running();
+  const bool may_use_gpu =
+      !checks::Call::is_any_running() &&
+      (gpu == Gpu::usable || (gpu != Gpu::gone && !thread.has_interrupted_work));
   const bool is_sure = tracer.trace_device(
       [&](const reach::Target& block) { return may_use_gpu ? targets.read(block) : ""; });
   if (!is_sure) ledger_.set_flag(ledger::kDeviceUnread);
@@ -82,7 +82,7 @@ void Leaks::claim_since(std::uint64_t serial, arch::ReturnSlot caller) {
   if (debts(*state_.tracker.lock()).empty()) return;
   Verdicts verdicts{{}, {}, serial};
   trace([](const track::Item& item) { return is_debt(item) && !item.key().outlives_test; }, caller,
-        true, verdicts);
+        Gpu::usable, verdicts);
 
   const auto tracker = state_.tracker.lock();
   std::vector<track::Item*> items = debts(*tracker);
@@ -101,14 +101,16 @@ void Leaks::claim_since(std::uint64_t serial, arch::ReturnSlot caller) {
 void Leaks::trace_before_exit(arch::ReturnSlot caller) {
   if (has_begun_exit_.exchange(true)) return;
   Verdicts verdicts;
-  trace(is_debt, caller, true, verdicts);
+  trace(is_debt, caller, Gpu::usable, verdicts);
   *before_exit_.lock() = std::move(verdicts);
 }
 
 void Leaks::record_at_end(arch::ReturnSlot caller, Exit exit) {
   if (!options_.knows_heap() || has_ended_.exchange(true)) return;
   Verdicts verdicts = std::move(*before_exit_.lock());
-  trace(is_debt, caller, exit == Exit::abrupt && !has_begun_exit_, verdicts);
+  // A handler that calls _exit is safe wherever its signal came, and the driver is not.
+  const bool is_early = exit == Exit::abrupt && !has_begun_exit_;
+  trace(is_debt, caller, is_early ? Gpu::usable_unless_interrupted : Gpu::gone, verdicts);
   const auto tracker = state_.tracker.lock();
   std::vector<track::Item*> items;
   for_each_held(*tracker, [&](track::Item& item) {

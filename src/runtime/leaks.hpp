@@ -36,9 +36,11 @@ class Leaks {
   };
   using Filter = std::function<bool(const track::Item&)>;
 
+  // Whether tables on the device may be read.
+  enum class Gpu { usable, usable_unless_interrupted, gone };
+
   // Adds those for the items after `verdicts.moment`.
-  void trace(const Filter& is_suspect, arch::ReturnSlot caller, bool may_use_gpu,
-             Verdicts& verdicts);
+  void trace(const Filter& is_suspect, arch::ReturnSlot caller, Gpu gpu, Verdicts& verdicts);
 
   // The items of each site that have the same verdict are one leak.
   using Group = std::pair<Finding, std::vector<track::Item*>>;

@@ -154,6 +154,12 @@ void exit_from_a_handler() {
   std::raise(SIGTERM);
 }
 
+void exit_from_a_handler_while_idle() {
+  std::signal(SIGALRM, [](int /*signal*/) { _exit(0); });
+  ualarm(200'000, 0);
+  pause();
+}
+
 void keep_in_a_table() {
   void* entry = allocate(1);
   cudaMemcpy(owners.emplace_back(allocate(8)), &entry, 8, cudaMemcpyHostToDevice);
@@ -174,6 +180,7 @@ const std::map<std::string, std::function<void()>> kSteps{
     {"forbid-ptrace", forbid_ptrace},
     {"thread", [] { std::thread(pause).detach(); }},
     {"exit-in-handler", exit_from_a_handler},
+    {"exit-when-idle", exit_from_a_handler_while_idle},
     {"table", [] { std::thread(keep_in_a_table).join(); }},
     {"vfork", fail_to_spawn},
 };

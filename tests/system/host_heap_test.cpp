@@ -122,6 +122,8 @@ TEST_F(HostHeap, CallsNothingLostThatAnUnreadTableMayKeep) {
   const Report report = check({kHeapUser, "table", "exit-in-handler"}, kOnlyLost);
   EXPECT_EQ(report.status, 0);
   EXPECT_TRUE(has(report.err, "could not be read"));
+  EXPECT_EQ(check({kHeapUser, "table", "keep", "exit-when-idle"}, kOnlyLost).kinds(),
+            Words{"leak"});
 }
 
 TEST_F(HostHeap, NeedsPtraceOnlyForOtherThreads) {
