@@ -12,11 +12,22 @@ from pathlib import Path
 
 def measure(build: Path, library: str, options: list[str]) -> dict[str, tuple[float, str]]:
     command = [str(build / "bin/cuguard"), "--simulate", *options, str(build / "bench/heap_costs")]
-    output = subprocess.run(
-        command, env={**os.environ, "LD_PRELOAD": library}, capture_output=True, text=True, check=True
-    ).stdout
+    variables = {**os.environ, "LD_PRELOAD": library}
+    output = subprocess.check_output(command, env=variables, stderr=subprocess.DEVNULL, text=True)
     rows = [line.split("\t") for line in output.splitlines()]
     return {name: (float(figure), unit) for name, figure, unit in rows}
+
+
+def interpret(build: Path, options: list[str]) -> float:
+    """The seconds for a recursive program, nearly all of whose work is allocating."""
+    work = "import ast, time; text = open(ast.__file__).read(); start = time.time()\n"
+    work += "for _ in range(20): ast.dump(ast.parse(text))\nprint(time.time() - start)"
+    command = [str(build / "bin/cuguard"), "--simulate", *options, sys.executable, "-c", work]
+    variables = {**os.environ, "PYTHONMALLOC": "malloc"}
+    return min(
+        float(subprocess.run(command, env=variables, capture_output=True, check=True).stdout)
+        for _ in range(3)
+    )
 
 
 def main() -> None:
@@ -33,6 +44,8 @@ def main() -> None:
             before = plain[name][0]
             cells = [f"{each:.0f} {unit}" for each in (before, figure, figure - before)]
             print(f"| {library} | {name} | {' | '.join(cells)} |")
+    before, after = interpret(build, []), interpret(build, ["--host-heap"])
+    print(f"CPython with PYTHONMALLOC=malloc, parsing: {before:.2f} s without, {after:.2f} s with")
 
 
 if __name__ == "__main__":

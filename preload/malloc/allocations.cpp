@@ -7,6 +7,9 @@
 #include "malloc/state.hpp"
 #include "os/leak_sanitizer.hpp"
 
+// Null unless the program has ThreadSanitizer.
+[[gnu::weak, gnu::visibility("default")]] void start_thread_sanitizer() asm("__tsan_init");
+
 namespace cuguard::preload {
 namespace {
 
@@ -33,6 +36,11 @@ void excuse_loader(Allocator& sanitizer) {
     sanitizer.excused_code = base + segment.p_vaddr;
     sanitizer.excused_size = segment.p_memsz;
   }
+}
+
+[[gnu::constructor]] void start_unwinding() {
+  allocator();
+  host_heap.stacks.pause(false);
 }
 
 }  // namespace
@@ -68,6 +76,8 @@ const Allocator& find_allocator() {
                      reinterpret_cast<void*>(gnu_get_libc_version))) {
     host_heap.blocks.expect_spacing();
   }
+  // It allocates while it starts, when the unwinder must not yet call its pthread_once.
+  host_heap.stacks.pause(start_thread_sanitizer != nullptr);
   if (has_leak_sanitizer()) excuse_loader(found);
   errno = saved_errno;
   found_allocator = &found;

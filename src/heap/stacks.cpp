@@ -57,7 +57,7 @@ void Stacks::unwind(Stack& stack) {
 }
 
 HeapStackId Stacks::learn(arch::ReturnSlot first, std::uint64_t key, Fork fork) {
-  if (count_.load(std::memory_order_relaxed) >= kIdMask) return 0;
+  if (is_paused_ || count_.load(std::memory_order_relaxed) >= kIdMask) return 0;
   Stack stack{first, 1, {}, {*first}};
   unwind(stack);
   for (std::uint32_t frame = 1; frame <= fork.frame; ++frame) {

@@ -32,6 +32,9 @@ class Stacks {
     return guess->id;
   }
 
+  // While it is paused, new stacks are not unwound.
+  void pause(bool is_paused) { is_paused_ = is_paused; }
+
   // A stack of this one frame, for where unwinding is not safe.
   HeapStackId capture_caller(std::uintptr_t address);
 
@@ -87,6 +90,7 @@ class Stacks {
   Pages<Links> links_;
   std::array<Pages<std::array<Stack, kBatch>>, (kIdMask + 1) / kBatch> batches_;
   std::atomic<std::uint64_t> count_ = 0;
+  std::atomic<bool> is_paused_ = false;
 };
 
 }  // namespace cuguard::heap

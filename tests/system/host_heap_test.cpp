@@ -109,6 +109,13 @@ TEST_F(HostHeap, GivesLeakSanitizerNothingToReport) {
   EXPECT_EQ(report.status, 0) << report.err;
 }
 
+TEST_F(HostHeap, WorksBesideThreadSanitizer) {
+  if (run({kHeapUser + "_tsan"}).status != 0)
+    GTEST_SKIP() << "this kernel's addresses are too random for it";
+  const Report report = check({kHeapUser + "_tsan", "keep", "thread"}, kOnlyLost);
+  EXPECT_EQ(report.kinds(), Words{"leak"}) << report.err;
+}
+
 TEST_F(HostHeap, TracesAtAnExitFromASignalsHandlerButNotAtThatOfAVforkChild) {
   const Report report = check({kHeapUser, "table", "vfork", "keep"}, kOnlyLost);
   EXPECT_EQ(report.kinds(), Words{"leak"}) << report.err;
