@@ -1,7 +1,6 @@
 // A service that answers one request for each line of its input, until it gets SIGTERM.
 //
-//   (yes | head -n 200; sleep 9) | timeout 3 cuguard --leak-check lost --fail-on growth --
-//   leaky_server
+//   (seq 200; sleep 9) | timeout 3 cuguard --leak-check lost --fail-on growth -- leaky_server
 
 #include <unistd.h>
 

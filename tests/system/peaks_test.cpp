@@ -22,6 +22,8 @@ TEST_F(SharedDevice, HasTheSumOfRanksThatOverlap) {
   const std::string text = cuguard({"report", "run"}).out;
   EXPECT_TRUE(has(text, "; peak 7.0 KiB on device 0 (2 processes together);"));
   EXPECT_TRUE(has(text, "peak memory by rank: 0: 3.0 KiB, 1: 4.0 KiB"));
+  const std::string json = cuguard({"report", "run", "--json", "-"}).out;
+  EXPECT_EQ(json_at(json, "/summary/devices/0/peak_bytes"), "7168");
 }
 
 TEST_F(SharedDevice, HasTheHigherOfRanksThatTakeTurns) {
