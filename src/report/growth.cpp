@@ -39,15 +39,11 @@ Change change_of(const Group& group) {
   return change;
 }
 
-std::string kind_of(const Site& site) {
-  return fmt::format("{}/{}/{}/", site.resource, site.api, site.label);
-}
-
 // Pairs the sites off that have the same key, and leaves the others in `rest`.
 void match(Group& rest, const std::function<std::string(const Stack&)>& key_of,
            std::vector<Change>& changes) {
   std::map<std::string, Group> groups;
-  const auto key = [&](const Site* site) { return kind_of(*site) + key_of(*site->stack); };
+  const auto key = [&](const Site* site) { return site->kind() + key_of(*site->stack); };
   for (const Site* site : std::exchange(rest.before, {})) groups[key(site)].before.push_back(site);
   for (const Site* site : std::exchange(rest.after, {})) groups[key(site)].after.push_back(site);
   for (const auto& [name, group] : groups) {
@@ -89,7 +85,7 @@ std::vector<Change> compare_sites(const std::vector<Site>& before, const std::ve
 
   std::vector<Unlabelled> sites;
   sites.reserve(changes.size());
-  for (const Change& change : changes) sites.push_back({change.site.stack, kind_of(change.site)});
+  for (const Change& change : changes) sites.push_back({change.site.stack, change.site.kind()});
   for (std::size_t i = 0; Frames & label : label_sites(sites))
     changes[i++].label = std::move(label);
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "report/json.hpp"
+#include "report/labels.hpp"
 #include "report/phrases.hpp"
 #include "report/renderers.hpp"
 #include "report/timeline.hpp"
@@ -33,9 +34,9 @@ Json time_into_run(std::uint64_t time, const RunMemory& memory) {
 // Each frame is written once, and stacks are lists of indexes: 10,000 sites share most of theirs.
 class FrameTable {
  public:
-  Json indexes_of(const Stack& stack) {
+  Json indexes_of(std::span<const Frame* const> frames) {
     Json indexes = Json::array();
-    for (const Frame* frame : stack.shown) indexes.push_back(index_of(frame));
+    for (const Frame* frame : frames) indexes.push_back(index_of(frame));
     return indexes;
   }
 
@@ -69,13 +70,16 @@ Json finding_for_page(const Finding& finding, const RunMemory& memory, FrameTabl
     json["field"] = field;
     json["title"] = title;
     json["top"] = frames.top_of(stack);
-    json["frames"] = frames.indexes_of(stack);
+    json["frames"] = frames.indexes_of(stack.shown);
   };
-  for (const TitledStack& entry : stacks_of(finding)) add(entry.field, entry.title, *entry.stack);
+  // Its own stack is that of its first holder.
+  for (const TitledStack& entry :
+       finding.kind != Kind::over_budget ? stacks_of(finding) : std::vector<TitledStack>()) {
+    add(entry.field, entry.title, *entry.stack);
+  }
   for (const Holder& holder : finding.holders) {
-    add("holders",
-        fmt::format("{} in {} held by {}", format_bytes(holder.bytes),
-                    counted(holder.count, "block"), holder.owner),
+    const std::string blocks = holder.count != 0 ? " in " + counted(holder.count, "block") : "";
+    add("holders", fmt::format("{}{} held by {}", format_bytes(holder.bytes), blocks, holder.owner),
         *holder.stack);
   }
   const bool is_of_rerun = finding.processes.empty() && !finding.failed_at.empty();
@@ -94,7 +98,8 @@ Json finding_for_page(const Finding& finding, const RunMemory& memory, FrameTabl
       {"stacks", std::move(stacks)}};
 }
 
-Json site_for_page(const Site& site, const Report& report, FrameTable& frames) {
+Json site_for_page(const Site& site, const Frames& label, const Report& report,
+                   FrameTable& frames) {
   Json usages = Json::array();
   for (const auto& [process, usage] : site.by_process) {
     // A site on several devices has the sum of its peaks on each.
@@ -110,7 +115,8 @@ Json site_for_page(const Site& site, const Report& report, FrameTable& frames) {
           {"owner", site.owner},
           {"on_device", site.is_on_device},
           {"top", frames.top_of(*site.stack)},
-          {"frames", frames.indexes_of(*site.stack)},
+          {"callers", frames.indexes_of(std::span(label).subspan(1))},
+          {"frames", frames.indexes_of(site.stack->shown)},
           {"usages", std::move(usages)}};
 }
 
@@ -176,8 +182,10 @@ std::string render_html(const Report& report) {
   for (const Finding& finding : report.findings) {
     data["findings"].push_back(finding_for_page(finding, memory, frames));
   }
-  for (const Site& site : report.sites) {
-    data["sites"].push_back(site_for_page(site, report, frames));
+  std::vector<Unlabelled> unlabelled;
+  for (const Site& site : report.sites) unlabelled.push_back({site.stack, site.kind()});
+  for (std::size_t i = 0; const Frames& label : label_sites(unlabelled)) {
+    data["sites"].push_back(site_for_page(report.sites[i++], label, report, frames));
   }
   data["frames"] = frames.take();
   // With no '<' in it, nothing in the data can end its script element.

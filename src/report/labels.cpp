@@ -21,16 +21,17 @@ std::string describe_frame(const Frame* frame) {
                      describe_place(frame));
 }
 
-// The group's ways are the same before `depth`. Frames of two runs are told apart by their names.
+// The group's ways are the same before `depth`.
 void tell_apart(const std::vector<const Labelled*>& group, std::size_t depth) {
   if (group.size() < 2) return;
-  std::map<std::string, std::vector<const Labelled*>> parts;
+  std::map<std::reference_wrapper<const Frame>, std::vector<const Labelled*>, std::less<Frame>>
+      parts;
   bool has_one_ended = false;
   for (const Labelled* site : group) {
     has_one_ended |= depth >= site->way.size();
-    if (depth < site->way.size()) parts[describe_frame(site->way[depth])].push_back(site);
+    if (depth < site->way.size()) parts[*site->way[depth]].push_back(site);
   }
-  for (const auto& [name, part] : parts) {
+  for (const auto& [frame, part] : parts) {
     if (depth != 0 && (parts.size() > 1 || has_one_ended)) {
       for (const Labelled* site : part) site->label->push_back(site->way[depth]);
     }

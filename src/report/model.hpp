@@ -90,6 +90,9 @@ struct Usage {
 };
 
 struct Site : Usage {
+  // All that sets it apart, but its stack.
+  [[nodiscard]] std::string kind() const { return resource + "/" + api + "/" + label + "/"; }
+
   std::string resource;
   std::string api;
   std::string label;

@@ -157,5 +157,11 @@ TEST_F(Page, ShowsKernelsRacesAndWhatIsLost) {
   expect_passes("findings.js");
 }
 
+TEST_F(Page, ShowsWhatIsLostAndWhoPassedTheBudget) {
+  cuguard({"--simulate", "--leak-check", "lost", "--max-peak", "1000", "--html", "heap.html",
+           kBuild + "/tests/heap_user", "keep", "table"});
+  expect_passes("host_heap.js");
+}
+
 }  // namespace
 }  // namespace cuguard::test

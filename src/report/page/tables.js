@@ -23,7 +23,8 @@ function timeColumn(title, seconds) {
   return {
     title,
     value: (row) => seconds(row) ?? -1,
-    show: (row) => (seconds(row) === null ? "" : formatSeconds(Number(seconds(row)))),
+    show: (row) =>
+      seconds(row) === null ? "" : formatSeconds(Number(seconds(row))),
   };
 }
 
@@ -36,7 +37,15 @@ const countColumns = [
 
 /** @param {Site & Usage} site */
 function siteCell(site) {
-  const label = [element("code", "", ...breakable(placeOf(site.top)))];
+  const callers = site.callers.slice(0, 2).map(placeOf);
+  if (site.callers.length > callers.length) callers.push("…");
+  const label = [
+    element(
+      "code",
+      "",
+      ...breakable([placeOf(site.top), ...callers].join(" ← ")),
+    ),
+  ];
   if (site.isGrowing) label.push(element("strong", "growing", " growing"));
   return site.top === null
     ? element("span", "", ...label)
@@ -49,13 +58,17 @@ function siteCell(site) {
  */
 function showSites(sites, processes) {
   // A ledger has a site's peak on each device, and not when it was.
-  const bound = processes.some((process) => process.devices.length > 1) ? ", at most" : "";
-  const peakTitle = (processes.length > 1 ? "Peak in one process" : "Peak") + bound;
+  const bound = processes.some((process) => process.devices.length > 1)
+    ? ", at most"
+    : "";
+  const peakTitle =
+    (processes.length > 1 ? "Peak in one process" : "Peak") + bound;
   showTable("site-table", sites, [
     { title: "Site", value: (site) => placeOf(site.top), show: siteCell },
     {
       title: "Resource",
-      value: (site) => `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
+      value: (site) =>
+        `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
     },
     { title: "Library", value: (site) => site.owner },
     bytesColumn("Live", (site) => site.live),
@@ -72,7 +85,13 @@ function showLibraries(sites, isOfSeveral) {
   /** @type {Map<string, Site & Usage>} */
   const owners = new Map();
   for (const site of sites) {
-    const sum = owners.get(site.owner) ?? { ...site, live: 0, count: 0, atPeak: 0, churn: 0 };
+    const sum = owners.get(site.owner) ?? {
+      ...site,
+      live: 0,
+      count: 0,
+      atPeak: 0,
+      churn: 0,
+    };
     sum.live += site.live;
     sum.count += site.count;
     sum.atPeak += site.on_device ? site.atPeak : 0;
@@ -80,7 +99,9 @@ function showLibraries(sites, isOfSeveral) {
     sum.age = Math.max(sum.age, site.age);
     owners.set(site.owner, sum);
   }
-  const peakTitle = isOfSeveral ? "Sum of separate peaks" : "On devices at the peak";
+  const peakTitle = isOfSeveral
+    ? "Sum of separate peaks"
+    : "On devices at the peak";
   showTable(
     "library-table",
     [...owners.values()],
@@ -98,15 +119,24 @@ function showLibraries(sites, isOfSeveral) {
  * @param {number} number The device's, in that process.
  */
 function nameOfDevice(process, number) {
-  return run.timeline.devices[process.physical_devices[number]]?.total.name ?? `device ${number}`;
+  return (
+    run.timeline.devices[process.physical_devices[number]]?.total.name ??
+    `device ${number}`
+  );
 }
 
 /** @param {Scope} scope */
 function showDevices({ processes, timeline }) {
   const rows = timeline.devices.map(({ device, total }) => {
-    const users = processes.filter((one) => Object.values(one.physical_devices).includes(device));
+    const users = processes.filter((one) =>
+      Object.values(one.physical_devices).includes(device),
+    );
     const [fullest] = users
-      .flatMap((one) => one.devices.filter((use) => one.physical_devices[use.device] === device))
+      .flatMap((one) =>
+        one.devices.filter(
+          (use) => one.physical_devices[use.device] === device,
+        ),
+      )
       .sort((a, b) => b.used_bytes - a.used_bytes);
     return { ...fullest, total, users: users.length };
   });
@@ -116,7 +146,10 @@ function showDevices({ processes, timeline }) {
   showTable("device-table", rows, [
     { title: "Device", value: (row) => row.total.name },
     ...(isShared ? [usersColumn] : []),
-    bytesColumn(isShared ? "Peak together" : "Peak", (row) => row.total.peak_bytes),
+    bytesColumn(
+      isShared ? "Peak together" : "Peak",
+      (row) => row.total.peak_bytes,
+    ),
     timeColumn("Peak at", (row) => row.total.peak_time),
     bytesColumn("Used", (row) => row.used_bytes),
     bytesColumn("Unattributed", (row) => row.unattributed_bytes),
@@ -142,7 +175,10 @@ function showPools(processes) {
     process.pools.map((pool, index) => {
       const name = pool.default ? "default pool" : `pool ${index + 1}`;
       const user = processes.length > 1 ? `, in ${process.name}` : "";
-      return { ...pool, name: `${name} of ${nameOfDevice(process, pool.device)}${user}` };
+      return {
+        ...pool,
+        name: `${name} of ${nameOfDevice(process, pool.device)}${user}`,
+      };
     }),
   );
   showTable("pool-table", rows, [

@@ -36,6 +36,8 @@ interface Site {
   owner: string;
   on_device: boolean;
   top: number | null;
+  /** The frames at which it parts from other sites with the same top. */
+  callers: number[];
   frames: number[];
   usages: [
     process: number,
@@ -76,7 +78,12 @@ interface ProcessInSummary {
     total_bytes: number;
     unattributed_bytes: number;
   }[];
-  pools: { device: number; default: boolean; reserved_bytes: number; used_bytes: number }[];
+  pools: {
+    device: number;
+    default: boolean;
+    reserved_bytes: number;
+    used_bytes: number;
+  }[];
 }
 
 interface ProcessOnPage {
