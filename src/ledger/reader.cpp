@@ -329,7 +329,8 @@ void write_snapshot(const std::string& from, const std::string& to) {
 
 void write_ending(const std::string& path, Ending ending, int signal) {
   Header header = read_header(path);
-  header.last_time = time_until_now(header);
+  // One that ended by exec may have done so long ago.
+  if (ending == Ending::signaled) header.last_time = time_until_now(header);
   header.ending = ending;
   header.signal = signal;
   const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);

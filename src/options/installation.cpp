@@ -43,8 +43,9 @@ Installation::Installation(const std::string& file) {
 
 void Installation::add_preloads(Variables& variables, const Options& options) const {
   if (options.is_simulated()) preload(variables, simulator());
-  if (options.knows_heap())
+  if (options.knows_heap()) {
     preload(variables, private_library("heap/" + std::string(kHeapLibraryFile)));
+  }
   preload(variables, library());
   // AddressSanitizer wants to be loaded first, so that it serves malloc. It still does: cuguard
   // only passes free on. And CUDA needs the address range that ASan would protect.

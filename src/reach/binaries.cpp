@@ -58,8 +58,9 @@ Binaries::Binary Binaries::examine(const elf::Module& module) const {
                        : runtime_data)
         .push_back({begin, begin + it.st_size});
   });
-  for (auto* spans : {&binary.runtime_code, &runtime_data, &runtime_thread_data})
+  for (auto* spans : {&binary.runtime_code, &runtime_data, &runtime_thread_data}) {
     sort_spans(*spans);
+  }
 
   for (const Elf64_Phdr& segment : module.segments) {
     const std::uint64_t begin = module.bias + segment.p_vaddr;

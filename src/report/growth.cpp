@@ -86,8 +86,9 @@ std::vector<Change> compare_sites(const std::vector<Site>& before, const std::ve
   std::vector<Unlabelled> sites;
   sites.reserve(changes.size());
   for (const Change& change : changes) sites.push_back({change.site.stack, change.site.kind()});
-  for (std::size_t i = 0; Frames & label : label_sites(sites))
+  for (std::size_t i = 0; Frames & label : label_sites(sites)) {
     changes[i++].label = std::move(label);
+  }
 
   std::stable_sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) {
     const auto rank = [](const Change& c) {

@@ -49,7 +49,7 @@ std::vector<Frames> label_sites(const std::vector<Unlabelled>& sites) {
   for (std::size_t i = 0; i < sites.size(); ++i) {
     const Unlabelled& site = sites[i];
     Frames way = site.stack->shown;
-    std::ranges::rotate(way, std::ranges::find(way, site.stack->top()));
+    std::rotate(way.begin(), std::ranges::find(way, site.stack->top()), way.end());
     labels[i] = {site.stack->top()};
     alike[site.kind].push_back(&all.emplace_back(Labelled{std::move(way), &labels[i]}));
   }

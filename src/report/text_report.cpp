@@ -122,8 +122,9 @@ std::pair<std::vector<const Finding*>, std::string> select(const Report& report,
     }
   }
   std::string rest;
-  if (shown != 0)
+  if (shown != 0) {
     rest = fmt::format("printed above, with the tests: {}\n", counted(shown, "finding"));
+  }
   if (const std::size_t left_out = report.findings.size() - chosen.size() - shown) {
     rest += fmt::format("not printed: {}; --json and --html have all\n",
                         counted(left_out, "more finding"));

@@ -29,8 +29,9 @@ bool HeapView::is_whole() const {
 std::optional<track::HostBlock> HeapView::unfit_block(std::uint64_t address, std::uint64_t end) {
   if (has_address_sanitizer()) {
     const std::optional<SanitizedBlock> block = poisoned_block(address, end);
-    if (!block || (block->freed.empty() && end <= block->address + block->size))
+    if (!block || (block->freed.empty() && end <= block->address + block->size)) {
       return std::nullopt;
+    }
     return track::HostBlock{block->address, block->size, !block->freed.empty(),
                             stacks_.add(block->allocated), stacks_.add(block->freed)};
   }

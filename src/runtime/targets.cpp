@@ -28,8 +28,9 @@ Target target_for(const track::Item& item, const track::Item* block) {
   Target target{.extent = {item.address, item.end()}, .stack = item.key().stack};
   if (resource.releaser == Releaser::destroy) {
     target.shape = Target::kHandle;
-    if (resource.is_library_handle)
+    if (resource.is_library_handle) {
       target.leads_to = static_cast<const track::Object&>(item).stream;
+    }
     return target;
   }
   target.shape = block == &item ? Target::kBlock : Target::kPiece;

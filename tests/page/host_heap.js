@@ -5,12 +5,7 @@ const { inBrowser, textsOf } = require("./browser");
 
 inBrowser(async (page, open) => {
   await open("heap.html");
-  assert.deepEqual(await textsOf(page, ".badge"), [
-    "lost",
-    "reachable",
-    "reachable",
-    "reachable",
-  ]);
+  assert.deepEqual(await textsOf(page, ".badge"), ["lost", "reachable", "reachable", "reachable"]);
   const [findings] = await textsOf(page, "#findings");
   assert.match(findings, /1000 B held by heap_user/);
   assert.doesNotMatch(findings, /0 blocks/);

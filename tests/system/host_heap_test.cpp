@@ -110,8 +110,9 @@ TEST_F(HostHeap, GivesLeakSanitizerNothingToReport) {
 }
 
 TEST_F(HostHeap, WorksBesideThreadSanitizer) {
-  if (run({kHeapUser + "_tsan"}).status != 0)
+  if (run({kHeapUser + "_tsan"}).status != 0) {
     GTEST_SKIP() << "this kernel's addresses are too random for it";
+  }
   const Report report = check({kHeapUser + "_tsan", "keep", "thread"}, kOnlyLost);
   EXPECT_EQ(report.kinds(), Words{"leak"}) << report.err;
 }

@@ -23,8 +23,7 @@ function timeColumn(title, seconds) {
   return {
     title,
     value: (row) => seconds(row) ?? -1,
-    show: (row) =>
-      seconds(row) === null ? "" : formatSeconds(Number(seconds(row))),
+    show: (row) => (seconds(row) === null ? "" : formatSeconds(Number(seconds(row)))),
   };
 }
 
@@ -39,13 +38,7 @@ const countColumns = [
 function siteCell(site) {
   const callers = site.callers.slice(0, 2).map(placeOf);
   if (site.callers.length > callers.length) callers.push("…");
-  const label = [
-    element(
-      "code",
-      "",
-      ...breakable([placeOf(site.top), ...callers].join(" ← ")),
-    ),
-  ];
+  const label = [element("code", "", ...breakable([placeOf(site.top), ...callers].join(" ← ")))];
   if (site.isGrowing) label.push(element("strong", "growing", " growing"));
   return site.top === null
     ? element("span", "", ...label)
@@ -58,17 +51,13 @@ function siteCell(site) {
  */
 function showSites(sites, processes) {
   // A ledger has a site's peak on each device, and not when it was.
-  const bound = processes.some((process) => process.devices.length > 1)
-    ? ", at most"
-    : "";
-  const peakTitle =
-    (processes.length > 1 ? "Peak in one process" : "Peak") + bound;
+  const bound = processes.some((process) => process.devices.length > 1) ? ", at most" : "";
+  const peakTitle = (processes.length > 1 ? "Peak in one process" : "Peak") + bound;
   showTable("site-table", sites, [
     { title: "Site", value: (site) => placeOf(site.top), show: siteCell },
     {
       title: "Resource",
-      value: (site) =>
-        `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
+      value: (site) => `${site.resource}${site.name ? ` '${site.name}'` : ""} (${site.api})`,
     },
     { title: "Library", value: (site) => site.owner },
     bytesColumn("Live", (site) => site.live),
@@ -99,9 +88,7 @@ function showLibraries(sites, isOfSeveral) {
     sum.age = Math.max(sum.age, site.age);
     owners.set(site.owner, sum);
   }
-  const peakTitle = isOfSeveral
-    ? "Sum of separate peaks"
-    : "On devices at the peak";
+  const peakTitle = isOfSeveral ? "Sum of separate peaks" : "On devices at the peak";
   showTable(
     "library-table",
     [...owners.values()],
@@ -119,24 +106,15 @@ function showLibraries(sites, isOfSeveral) {
  * @param {number} number The device's, in that process.
  */
 function nameOfDevice(process, number) {
-  return (
-    run.timeline.devices[process.physical_devices[number]]?.total.name ??
-    `device ${number}`
-  );
+  return run.timeline.devices[process.physical_devices[number]]?.total.name ?? `device ${number}`;
 }
 
 /** @param {Scope} scope */
 function showDevices({ processes, timeline }) {
   const rows = timeline.devices.map(({ device, total }) => {
-    const users = processes.filter((one) =>
-      Object.values(one.physical_devices).includes(device),
-    );
+    const users = processes.filter((one) => Object.values(one.physical_devices).includes(device));
     const [fullest] = users
-      .flatMap((one) =>
-        one.devices.filter(
-          (use) => one.physical_devices[use.device] === device,
-        ),
-      )
+      .flatMap((one) => one.devices.filter((use) => one.physical_devices[use.device] === device))
       .sort((a, b) => b.used_bytes - a.used_bytes);
     return { ...fullest, total, users: users.length };
   });
@@ -146,10 +124,7 @@ function showDevices({ processes, timeline }) {
   showTable("device-table", rows, [
     { title: "Device", value: (row) => row.total.name },
     ...(isShared ? [usersColumn] : []),
-    bytesColumn(
-      isShared ? "Peak together" : "Peak",
-      (row) => row.total.peak_bytes,
-    ),
+    bytesColumn(isShared ? "Peak together" : "Peak", (row) => row.total.peak_bytes),
     timeColumn("Peak at", (row) => row.total.peak_time),
     bytesColumn("Used", (row) => row.used_bytes),
     bytesColumn("Unattributed", (row) => row.unattributed_bytes),

@@ -42,7 +42,7 @@ std::string describe_root(const Facts& facts) {
 // "the global 'cache', through a heap block of 48 B".
 std::string describe_way(const Facts& facts) {
   const std::string size = format_bytes(facts.number(Fact::keeper_size));
-  const std::string root = describe_root(facts);
+  std::string root = describe_root(facts);
   switch (static_cast<Keeper>(facts.number(Fact::keeper))) {
     case Keeper::heap_block:
       return fmt::format("{}, through a heap block of {}", root, size);
