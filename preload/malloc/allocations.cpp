@@ -72,6 +72,7 @@ const Allocator& find_allocator() {
   find(found.valloc, "valloc");
   find(found.pvalloc, "pvalloc");
   find(found.malloc_usable_size, "malloc_usable_size");
+  found.first_break = reinterpret_cast<std::uintptr_t>(sbrk(0));
   if (are_neighbours(reinterpret_cast<void*>(found.malloc),
                      reinterpret_cast<void*>(gnu_get_libc_version))) {
     host_heap.blocks.expect_spacing();
@@ -102,7 +103,7 @@ CUGUARD_PUBLIC void* realloc(void* memory, std::size_t size) noexcept {
   if (memory == nullptr) return note(allocator().realloc(memory, size), size, CUGUARD_RETURN_SLOT);
   wait_until_frees_may_go();
   is_moving_block.store(true, std::memory_order_relaxed);
-  const HeapBlock old = host_heap.moved(memory, CUGUARD_RETURN_SLOT);
+  const HeapBlock old = host_heap.freed(memory, CUGUARD_RETURN_SLOT);
   void* moved = allocator().realloc(memory, size);
   if (moved == nullptr && size != 0 && old.address != 0) host_heap.restore(old);
   host_heap.allocated(moved, size, size, CUGUARD_RETURN_SLOT);
@@ -118,7 +119,7 @@ CUGUARD_PUBLIC void* reallocarray(void* memory, std::size_t count, std::size_t s
 
 CUGUARD_PUBLIC void free(void* memory) noexcept {
   wait_until_frees_may_go();
-  if (memory != being_deleted) host_heap.freed(memory, CUGUARD_RETURN_SLOT);
+  if (memory != nullptr && memory != being_deleted) host_heap.freed(memory, CUGUARD_RETURN_SLOT);
   allocator().free(memory);
 }
 

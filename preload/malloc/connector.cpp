@@ -4,6 +4,7 @@
 
 #include "arch/threads.hpp"
 #include "malloc/state.hpp"
+#include "os/readable.hpp"
 
 namespace cuguard::preload {
 namespace {
@@ -17,6 +18,19 @@ constinit next::Next<void(int)> next_exit("exit");
 constinit next::Next<void(int)> next_quick_exit("quick_exit");
 constinit next::Next<void(int)> next_bare_exit("_exit");
 
+// A freed block's pages can go back to the system and come to be anything, such as a thread's
+// stack.
+bool is_allocators(std::uint64_t address) {
+  if (allocator().first_break <= address && address < reinterpret_cast<std::uintptr_t>(sbrk(0))) {
+    return true;
+  }
+  const std::optional<HeapBlock> mapping = host_heap.mappings.find(address);
+  const auto callers = host_heap.stacks.frames_of(mapping ? mapping->allocated : 0);
+  return (!callers.empty() && are_neighbours(reinterpret_cast<void*>(callers[0]),
+                                             reinterpret_cast<void*>(allocator().malloc))) ||
+         host_heap.shares_page_with_a_block(address);
+}
+
 class Connection final : public HostHeap {
  public:
   std::optional<HeapBlock> block_at(std::uint64_t address) override {
@@ -25,8 +39,9 @@ class Connection final : public HostHeap {
   std::optional<HeapBlock> mapping_at(std::uint64_t address) override {
     return host_heap.mappings.find(address);
   }
-  std::optional<HeapBlock> freed_block_at(std::uint64_t address) override {
-    return host_heap.freed_block_at(address);
+  std::optional<HeapBlock> freed_block_at(std::uint64_t address, std::uint64_t end) override {
+    const std::optional<HeapBlock> block = host_heap.former_block(address, end);
+    return block && (!is_readable(address) || is_allocators(address)) ? block : std::nullopt;
   }
   std::span<const std::uintptr_t> frames_of(HeapStackId stack) override {
     return host_heap.stacks.frames_of(stack);

@@ -70,7 +70,7 @@ template <class... Rest>
                                            arch::ReturnSlot caller, void* memory, Rest... rest) {
   auto* const function = real.get();
   if (function == nullptr) return free(memory);
-  if (!real.is_allocators()) return function(memory, rest...);
+  if (memory == nullptr || !real.is_allocators()) return function(memory, rest...);
   wait_until_frees_may_go();
   host_heap.freed(memory, caller);
   being_deleted = memory;

@@ -41,6 +41,8 @@ struct Allocator {
   void* (*pvalloc)(std::size_t);
   std::size_t (*malloc_usable_size)(void*);
 
+  std::uintptr_t first_break = 0;  // Where the heap of sbrk starts.
+
   // LeakSanitizer excuses a block by its caller being the loader. With that allocator this is the
   // loader's code, whose calls are passed on by a jump.
   std::uintptr_t excused_code = 0;

@@ -1,6 +1,6 @@
 #include "heap/heap.hpp"
 
-#include "os/readable.hpp"
+#include <utility>
 
 namespace cuguard::heap {
 namespace {
@@ -44,20 +44,15 @@ bool Heap::shares_page_with_a_block(std::uint64_t address) const {
   return false;
 }
 
-std::optional<HeapBlock> Heap::freed_block_at(std::uint64_t address) const {
-  std::optional<HeapBlock> sealed;
-  std::optional<HeapBlock> other;
+std::optional<HeapBlock> Heap::former_block(std::uint64_t address, std::uint64_t end) const {
+  const auto fit = [&](const HeapBlock& block) {
+    return std::pair(block.address == address, block.contains(end - 1));
+  };
+  std::optional<HeapBlock> best;
   blocks.for_each_freed(address, [&](const HeapBlock& block) {
-    const bool is_sealed = has_room_for_seal(block) && is_readable(block.address + kSealOffset) &&
-                           *seal_in(block) == seal_for(block);
-    std::optional<HeapBlock>& best = is_sealed ? sealed : other;
-    if (!best || (block.address == address && best->address != address)) best = block;
+    if (!best || fit(block) > fit(*best)) best = block;
   });
-  // The allocator may have given back only the end of the block.
-  if (sealed && sealed->address / kPage == address / kPage) return sealed;
-  if (!sealed && !other) return std::nullopt;
-  const bool is_free = !is_readable(address) || shares_page_with_a_block(address);
-  return is_free ? (sealed ? sealed : other) : std::nullopt;
+  return best;
 }
 
 }  // namespace cuguard::heap

@@ -30,15 +30,16 @@ enum class Exit : std::uint8_t {
   abrupt,
 };
 
-// Nothing here takes a lock or allocates.
+// Nothing here allocates, and it can be asked while other threads are stopped.
 class HostHeap {
  public:
   // The live block, and the anonymous mapping, that holds `address`.
   virtual std::optional<HeapBlock> block_at(std::uint64_t address) = 0;
   virtual std::optional<HeapBlock> mapping_at(std::uint64_t address) = 0;
 
-  // For an address in no live block. Nothing unless the memory is surely still free.
-  virtual std::optional<HeapBlock> freed_block_at(std::uint64_t address) = 0;
+  // For a range that starts in no live block. Nothing unless the memory is surely still free. This
+  // one may wait for the loader.
+  virtual std::optional<HeapBlock> freed_block_at(std::uint64_t address, std::uint64_t end) = 0;
 
   // Return addresses, innermost first.
   virtual std::span<const std::uintptr_t> frames_of(HeapStackId stack) = 0;

@@ -39,7 +39,7 @@ std::optional<track::HostBlock> HeapView::unfit_block(std::uint64_t address, std
   std::optional<HeapBlock> block = heap_->block_at(address);
   if (block && end <= block->address + block->size) return std::nullopt;
   const bool is_freed = !block;
-  if (is_freed) block = heap_->freed_block_at(address);
+  if (is_freed) block = heap_->freed_block_at(address, end);
   if (!block || !is_whole()) return std::nullopt;
   return track::HostBlock{block->address, block->size, is_freed, stack_for(block->allocated),
                           is_freed ? stack_for(block->freed) : 0};

@@ -195,6 +195,13 @@ SCENARIO(an_upload_from_a_deleted_array) {  // options: --host-heap
   cudaMemcpyAsync(device, kept_block + 8, 8, cudaMemcpyDefault, nullptr);  // => use-after-free
 }
 
+SCENARIO(an_upload_from_the_middle_of_a_large_freed_block) {  // options: --host-heap
+  const Array<char> device(64);
+  kept_block = new char[100'000];                                      // => made
+  delete[] kept_block;                                                 // => released
+  cudaMemcpy(device, kept_block + 50'000, 8, cudaMemcpyHostToDevice);  // => use-after-free
+}
+
 SCENARIO(an_upload_from_where_a_block_was_before_realloc) {  // options: --host-heap
   const Array<char> device(64);
   kept_pointer = std::malloc(24);  // => made

@@ -62,20 +62,24 @@ TEST(HeapMappings, AreCutWhereTheyAreUnmapped) {
   EXPECT_EQ(heap.mappings.find(kBase + 0x4fff).value().address, kBase + 0x3000);
 }
 
-TEST(FreedBlocks, AreForgottenOnceTheirPagesHoldSomethingElse) {
+TEST(HeapBlocks, AreClearedWhenNewAndUntouchedWhenFreed) {
   alignas(4096) static std::array<std::uint64_t, 512> page;
   const auto address = reinterpret_cast<std::uintptr_t>(page.data());
   Heap& heap = the_heap();
   page.fill(1);
   heap.allocated(page.data(), 64, 8, CUGUARD_RETURN_SLOT);
   EXPECT_EQ((std::array{page[0], page[7], page[8]}), (std::array<std::uint64_t, 3>{1, 0, 1}));
+  EXPECT_TRUE(heap.shares_page_with_a_block(address + 4000));
+  const auto before = page;
   heap.freed(page.data(), CUGUARD_RETURN_SLOT);
-  EXPECT_EQ(heap.freed_block_at(address + 63).value().address, address);
-  EXPECT_FALSE(heap.freed_block_at(address + 64));
-  page.fill(0);
-  EXPECT_FALSE(heap.freed_block_at(address));
-  heap.allocated(&page[100], 16, 0, CUGUARD_RETURN_SLOT);
-  EXPECT_TRUE(heap.freed_block_at(address));
+  EXPECT_EQ(page, before);
+  EXPECT_FALSE(heap.shares_page_with_a_block(address));
+  EXPECT_FALSE(heap.former_block(address + 64, address + 65));
+
+  heap.allocated(page.data(), 1024, 0, CUGUARD_RETURN_SLOT);
+  heap.freed(page.data(), CUGUARD_RETURN_SLOT);
+  EXPECT_EQ(heap.former_block(address, address + 64).value().size, 64U);
+  EXPECT_EQ(heap.former_block(address, address + 65).value().size, 1024U);
 }
 
 [[gnu::noinline]] HeapStackId capture_here() {
