@@ -206,7 +206,8 @@ SCENARIO(an_upload_from_where_a_block_was_before_realloc) {  // options: --host-
   const Array<char> device(64);
   kept_pointer = std::malloc(24);  // => made
   const std::vector<std::vector<char>> neighbours(64, std::vector<char>(24));
-  void* moved = std::realloc(kept_pointer, 1 << 20);             // => released
+  void* moved = std::realloc(kept_pointer, 1 << 20);  // => released
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it is the bug.
   cudaMemcpy(device, kept_pointer, 24, cudaMemcpyHostToDevice);  // => use-after-free
   std::free(moved);
 }
