@@ -51,7 +51,6 @@ inline void delete_unchecked(next::Next<void(void*, Rest...) noexcept>& after_ou
 
 using namespace cuguard::preload;
 
-#define CUGUARD_PUBLIC extern "C" [[gnu::visibility("default")]]
 #define CUGUARD_MAY_RELEASE(pointer, api)                                                         \
   (!cuguard::runtime::inheritance.pages.may_contain(reinterpret_cast<std::uintptr_t>(pointer)) || \
    tell_release(pointer, api, CUGUARD_RETURN_SLOT))

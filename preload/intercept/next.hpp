@@ -10,6 +10,9 @@
 #include <sys/types.h>
 #include "os/loader.hpp"
 
+// Stands before such a hook.
+#define CUGUARD_PUBLIC extern "C" [[gnu::visibility("default")]]
+
 namespace cuguard::preload::next {
 
 // The definition that follows ours. Its first use can come before anything has looked it up.

@@ -6,6 +6,7 @@
 
 #include "malloc/state.hpp"
 #include "os/leak_sanitizer.hpp"
+#include "text/bytes.hpp"
 
 // Null unless the program has ThreadSanitizer.
 [[gnu::weak, gnu::visibility("default")]] void start_thread_sanitizer() asm("__tsan_init");
@@ -142,8 +143,8 @@ CUGUARD_PUBLIC void* valloc(std::size_t size) noexcept {
 }
 
 CUGUARD_PUBLIC void* pvalloc(std::size_t size) noexcept {
-  const std::size_t page = getpagesize();
-  return note(allocator().pvalloc(size), (size + page - 1) / page * page, CUGUARD_RETURN_SLOT);
+  return note(allocator().pvalloc(size), cuguard::round_up(size, getpagesize()),
+              CUGUARD_RETURN_SLOT);
 }
 
 // A program that asks may use it all.

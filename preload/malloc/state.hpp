@@ -7,8 +7,6 @@
 #include "heap/heap.hpp"
 #include "intercept/next.hpp"
 
-#define CUGUARD_PUBLIC extern "C" [[gnu::visibility("default")]]
-
 namespace cuguard::preload {
 
 inline constinit heap::Heap host_heap;

@@ -76,11 +76,10 @@ class BlockTable {
     }
 
     [[nodiscard]] HeapBlock read() const {
-      constexpr std::uint64_t kId = (std::uint64_t{1} << kStackIdBits) - 1;
       const std::uint64_t extent = extent_.load(std::memory_order_acquire) >> 2;
       return {address(), extent >> kStackIdBits,
-              static_cast<HeapStackId>(start_.load(std::memory_order_relaxed) & kId),
-              static_cast<HeapStackId>(extent & kId)};
+              static_cast<HeapStackId>(start_.load(std::memory_order_relaxed) & kIdMask),
+              static_cast<HeapStackId>(extent & kIdMask)};
     }
 
     void write(const HeapBlock& block, State state) {

@@ -2,12 +2,12 @@
 
 #include <utility>
 
+#include "text/bytes.hpp"
+
 namespace cuguard::heap {
 namespace {
 
 constexpr std::uint64_t kPage = 4096;
-
-std::uint64_t whole_pages(std::uint64_t size) { return (size + kPage - 1) / kPage * kPage; }
 
 }  // namespace
 
@@ -19,11 +19,11 @@ void Heap::mapped(std::uint64_t address, std::uint64_t size, HeapStackId stack) 
     return;
   }
   unmapped(address, size);
-  mappings.add({address, whole_pages(size), stack});
+  mappings.add({address, round_up(size, kPage), stack});
 }
 
 void Heap::unmapped(std::uint64_t address, std::uint64_t size) {
-  const std::uint64_t end = address + whole_pages(size);
+  const std::uint64_t end = address + round_up(size, kPage);
   while (address < end) {
     const std::optional<HeapBlock> old = mappings.find(address);
     if (!old) return;

@@ -14,6 +14,7 @@
 namespace cuguard::heap {
 
 inline constexpr unsigned kStackIdBits = 20;
+inline constexpr std::uint64_t kIdMask = (std::uint64_t{1} << kStackIdBits) - 1;
 
 // Thread-safe, without locks. A process has one.
 class Stacks {
@@ -41,7 +42,6 @@ class Stacks {
   [[nodiscard]] std::span<const std::uintptr_t> frames_of(HeapStackId id) const;
 
  private:
-  static constexpr std::uint64_t kIdMask = (std::uint64_t{1} << kStackIdBits) - 1;
   static constexpr std::size_t kBatch = 4096;
   static constexpr unsigned kLinkBits = kStackIdBits + 1;
 

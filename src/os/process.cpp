@@ -27,28 +27,41 @@ std::optional<ProcessStatus> status_of_process(int pid) {
                        parse_number(fields[kStart]).value_or(0)};
 }
 
+void for_each_mapping(std::string_view process,
+                      const std::function<void(const MappedRange&)>& visit) {
+  const std::string maps = read_file(fmt::format("/proc/{}/maps", process)).value_or("");
+  for (const std::string_view line : split(maps, "\n")) {
+    const std::size_t dash = line.find('-');
+    const std::size_t space = line.find(' ');
+    if (space == std::string_view::npos) continue;
+    MappedRange range;
+    std::from_chars(line.data(), line.data() + dash, range.begin, 16);
+    std::from_chars(line.data() + dash + 1, line.data() + space, range.end, 16);
+    range.is_readable = line[space + 1] == 'r';
+    range.is_first_stack = line.ends_with(" [stack]");
+    range.file = line.substr(std::min(line.find('/'), line.size()));
+    visit(range);
+  }
+}
+
 std::string own_program_path() {
   std::array<char, PATH_MAX> path{};
   return readlink("/proc/self/exe", path.data(), PATH_MAX - 1) > 0 ? path.data() : "";
 }
 
 std::string file_mapped_at(std::uintptr_t address) {
-  const std::string maps = read_file("/proc/self/maps").value_or("");
-  for (const std::string_view line : split(maps, "\n")) {
-    std::uintptr_t end = 0;
-    const std::string_view rest = line.substr(line.find('-') + 1);
-    std::from_chars(rest.begin(), rest.end(), end, 16);
-    if (address < end) return std::string(line.substr(std::min(line.find('/'), line.size())));
-  }
-  return {};
+  std::string file;
+  for_each_mapping("self", [&](const MappedRange& range) {
+    if (range.begin <= address && address < range.end) file = range.file;
+  });
+  return file;
 }
 
 std::vector<std::string> files_mapped_by(int pid) {
-  const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
   std::vector<std::string> files;
-  for (const std::string_view line : split(maps, "\n")) {
-    if (contains(line, "/")) files.emplace_back(line.substr(line.find('/')));
-  }
+  for_each_mapping(std::to_string(pid), [&](const MappedRange& range) {
+    if (!range.file.empty()) files.emplace_back(range.file);
+  });
   return files;
 }
 

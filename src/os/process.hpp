@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cuguard {
@@ -16,6 +18,18 @@ struct ProcessStatus {
 
 // Nothing for a process that has ended, even if it has not been waited for.
 std::optional<ProcessStatus> status_of_process(int pid);
+
+struct MappedRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  bool is_readable = false;
+  bool is_first_stack = false;
+  std::string_view file;  // Empty if there is none. Valid during the visit.
+};
+
+// In the order of their addresses. `process` is a folder of /proc: an id, "self" or "thread-self".
+void for_each_mapping(std::string_view process,
+                      const std::function<void(const MappedRange&)>& visit);
 
 // The file that the kernel started, which may be the loader.
 std::string own_program_path();

@@ -1,18 +1,14 @@
 #include "os/ticker.hpp"
 
-#include <csignal>
 #include <system_error>
 #include <thread>
+
+#include "os/signals.hpp"
 
 namespace cuguard {
 
 bool repeat_for_ever(std::chrono::milliseconds period, std::function<void()> work) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  sigdelset(&all, SIGTRAP);  // For --halt-on-error.
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  bool has_started = true;
+  const NoSignals no_signals({SIGTRAP});  // That is for --halt-on-error.
   try {
     std::thread([period, work = std::move(work)] {
       pthread_setname_np(pthread_self(), "cuguard");
@@ -22,10 +18,9 @@ bool repeat_for_ever(std::chrono::milliseconds period, std::function<void()> wor
       }
     }).detach();
   } catch (const std::system_error&) {
-    has_started = false;
+    return false;
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return has_started;
+  return true;
 }
 
 }  // namespace cuguard

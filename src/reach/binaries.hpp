@@ -21,7 +21,7 @@ class Binaries {
   struct Binary : Span {
     const elf::Module* module = nullptr;
     Party party = Party::program;
-    // These three leave out a static CUDA runtime's.
+    // These two leave out a static CUDA runtime's.
     std::vector<Span> data;
     std::vector<Span> thread_data;   // Counted from the start of a thread's block.
     std::vector<Span> runtime_code;  // And this is that runtime's.

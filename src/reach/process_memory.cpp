@@ -3,9 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <charconv>
-
-#include "os/files.hpp"
+#include "os/process.hpp"
 
 namespace cuguard::reach {
 namespace {
@@ -31,16 +29,11 @@ void for_each_resident(Span span, const std::function<void(Span)>& visit) {
 ProcessMemory::ProcessMemory(HostHeap& heap, const Binaries& binaries)
     : heap_(heap), binaries_(binaries) {
   // Not /proc/self, which has no memory once the first thread has ended.
-  const std::string maps = read_file("/proc/thread-self/maps").value_or("");
-  for (const std::string_view line : split(maps, "\n")) {
-    const std::size_t dash = line.find('-');
-    const std::size_t space = line.find(' ');
-    if (space == std::string_view::npos || line[space + 1] != 'r') continue;
-    Span& span = readable_.emplace_back();
-    std::from_chars(line.data(), line.data() + dash, span.begin, 16);
-    std::from_chars(line.data() + dash + 1, line.data() + space, span.end, 16);
-    if (line.ends_with(" [stack]")) first_stack_ = span;
-  }
+  for_each_mapping("thread-self", [this](const MappedRange& range) {
+    if (!range.is_readable) return;
+    readable_.push_back({range.begin, range.end});
+    if (range.is_first_stack) first_stack_ = readable_.back();
+  });
 }
 
 Party ProcessMemory::party_behind(HeapStackId stack) {

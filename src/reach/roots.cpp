@@ -4,9 +4,8 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include <csignal>
-
 #include "os/readable.hpp"
+#include "os/signals.hpp"
 #include "os/stopped_threads.hpp"
 #include "reach/process_memory.hpp"
 
@@ -40,22 +39,14 @@ std::vector<int> programs_threads() {
 // No handler runs on this thread, and no other frees a block.
 class Stillness {
  public:
-  explicit Stillness(HostHeap& heap) : heap_(heap) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-    heap_.hold_frees(true);
-  }
+  explicit Stillness(HostHeap& heap) : heap_(heap) { heap_.hold_frees(true); }
   Stillness(const Stillness&) = delete;
   Stillness& operator=(const Stillness&) = delete;
-  ~Stillness() {
-    heap_.hold_frees(false);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
+  ~Stillness() { heap_.hold_frees(false); }
 
  private:
+  NoSignals no_signals_;
   HostHeap& heap_;
-  sigset_t before_{};
 };
 
 // Until this holds, nothing may be allocated.
@@ -92,7 +83,8 @@ class Roots {
   void trace_variables(std::uint64_t thread) {
     for (const Binaries::Binary& binary : binaries_.all()) {
       const std::uint64_t start = variables_of(thread, *binary.module);
-      for (const Span& span : start != 0 ? binary.thread_data : std::vector<Span>()) {
+      if (start == 0) continue;
+      for (const Span& span : binary.thread_data) {
         tracer_.trace(Keeper::thread_variable, {start + span.begin, start + span.end}, memory_);
       }
     }

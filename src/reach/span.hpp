@@ -15,18 +15,12 @@ struct Span {
   }
 };
 
-// Of things that have a `begin`, are in its order and do not overlap: the last one that starts at
-// or below `address`. Null if there is none.
-template <class List>
-auto* last_up_to(List& sorted, std::uint64_t address) {
-  const auto after = std::partition_point(sorted.begin(), sorted.end(),
-                                          [&](const auto& each) { return each.begin <= address; });
-  return after != sorted.begin() ? &*std::prev(after) : nullptr;
-}
-
+// Of spans that are in order and do not overlap, the one that contains `address`, or null.
 template <class List>
 auto* find_in(List& sorted, std::uint64_t address) {
-  auto* last = last_up_to(sorted, address);
+  const auto after = std::partition_point(sorted.begin(), sorted.end(),
+                                          [&](const auto& each) { return each.begin <= address; });
+  auto* last = after != sorted.begin() ? &*std::prev(after) : nullptr;
   return last != nullptr && last->contains(address) ? last : nullptr;
 }
 

@@ -125,9 +125,7 @@ void Builder::merge(Source& source, Entry entry) {
   }
   known.found.count += entry.found.count;
   first.time = std::min(first.time, finding.time);
-  first.ranks.merge(finding.ranks);
-  first.processes.merge(finding.processes);
-  first.is_shown &= finding.is_shown;
+  first.stand_for(finding);
   if (finding.kind == Kind::over_budget && entry.found.bytes > known.found.bytes) {
     // The process with the highest peak stands for all.
     known.found.bytes = entry.found.bytes;

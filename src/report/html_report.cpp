@@ -72,10 +72,9 @@ Json finding_for_page(const Finding& finding, const RunMemory& memory, FrameTabl
     json["top"] = frames.top_of(stack);
     json["frames"] = frames.indexes_of(stack.shown);
   };
-  // Its own stack is that of its first holder.
-  for (const TitledStack& entry :
-       finding.kind != Kind::over_budget ? stacks_of(finding) : std::vector<TitledStack>()) {
-    add(entry.field, entry.title, *entry.stack);
+  // The stack of a peak is that of its first holder.
+  if (finding.kind != Kind::over_budget) {
+    for (const TitledStack& entry : stacks_of(finding)) add(entry.field, entry.title, *entry.stack);
   }
   for (const Holder& holder : finding.holders) {
     const std::string blocks = holder.count != 0 ? " in " + counted(holder.count, "block") : "";
@@ -84,18 +83,17 @@ Json finding_for_page(const Finding& finding, const RunMemory& memory, FrameTabl
   }
   const bool is_of_rerun = finding.processes.empty() && !finding.failed_at.empty();
   const Facts& facts = finding.facts;
-  return {
-      {"kind", name_of(finding.kind)},
-      {"severity", name_of(finding.severity)},
-      {"message", finding.message},
-      {"fix", finding.fix},
-      {"repeats", finding.api.empty() ? finding.count : 1},
-      {"reachable", facts.has(Fact::reachable) ? Json(facts.number(Fact::reachable) != 0) : Json()},
-      {"ranks", describe_ranks(finding.ranks)},
-      {"processes", finding.processes},
-      {"of_rerun", is_of_rerun},
-      {"time", is_of_rerun ? Json() : time_into_run(finding.time, memory)},
-      {"stacks", std::move(stacks)}};
+  return {{"kind", name_of(finding.kind)},
+          {"severity", name_of(finding.severity)},
+          {"message", finding.message},
+          {"fix", finding.fix},
+          {"repeats", finding.api.empty() ? finding.count : 1},
+          {"reachable", facts.has(Fact::reachable) ? Json(facts.is_reachable()) : Json()},
+          {"ranks", describe_ranks(finding.ranks)},
+          {"processes", finding.processes},
+          {"of_rerun", is_of_rerun},
+          {"time", is_of_rerun ? Json() : time_into_run(finding.time, memory)},
+          {"stacks", std::move(stacks)}};
 }
 
 Json site_for_page(const Site& site, const Frames& label, const Report& report,

@@ -12,9 +12,9 @@ using Json = nlohmann::ordered_json;
 
 Json stack_to_json(const Stack& stack);
 Json summary_to_json(const Report& report);
+Json finding_to_json(const Finding& finding);
 
 // Without its stack.
-Json finding_to_json(const Finding& finding);
 Json site_to_json(const Site& site);
 
 // Bytes that are not UTF-8, as in some file names, become U+FFFD.

@@ -18,6 +18,12 @@ const Frame* Stack::top() const {
   return shown.empty() ? nullptr : shown.front();
 }
 
+void Finding::stand_for(Finding& repeat) {
+  ranks.merge(repeat.ranks);
+  processes.merge(repeat.processes);
+  is_shown &= repeat.is_shown;
+}
+
 void Finding::take_over(cuguard::Finding found) {
   auto [words, remedy] = wording::put_in_words(found);
   kind = found.kind;

@@ -41,6 +41,8 @@ struct Holder {
 struct Finding {
   // Its kind, its numbers and facts, and the words for those.
   void take_over(cuguard::Finding found);
+  // It also stands for `repeat`, in the ranks and processes that had that.
+  void stand_for(Finding& repeat);
 
   Kind kind = Kind::leak;
   Severity severity = Severity::error;

@@ -46,9 +46,7 @@ void merge_repeats(std::vector<Finding>& findings) {
       if (!is_new) {
         Finding& first = kept[place->second];
         first.count += finding.count;
-        first.ranks.merge(finding.ranks);
-        first.processes.merge(finding.processes);
-        first.is_shown &= finding.is_shown;
+        first.stand_for(finding);
         continue;
       }
     }

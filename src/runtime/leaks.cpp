@@ -13,12 +13,16 @@ bool is_debt(const track::Item& item) {
 
 }  // namespace
 
-Finding Leaks::Verdicts::leak_for(const track::Item& item) const {
+std::optional<bool> Leaks::Verdicts::about(const track::Item& item) const {
   const auto verdict = is_reachable.find(item.serial);
-  const bool is_known = verdict != is_reachable.end();
-  const auto way = is_known && verdict->second ? ways.find(item.site->id) : ways.end();
+  return verdict != is_reachable.end() ? std::optional(verdict->second) : std::nullopt;
+}
+
+Finding Leaks::Verdicts::leak_for(const track::Item& item) const {
+  const std::optional<bool> verdict = about(item);
+  const auto way = verdict.value_or(false) ? ways.find(item.site->id) : ways.end();
   Finding leak = way != ways.end() ? way->second : Finding(Kind::leak);
-  if (is_known) leak.with(Fact::reachable, verdict->second ? 1 : 0);
+  if (verdict.has_value()) leak.with(Fact::reachable, *verdict ? 1 : 0);
   leak.site = item.site->id;
   leak.count = 0;
   return leak.with(Role::here, item.key().stack);
@@ -57,10 +61,8 @@ std::vector<Leaks::Group> Leaks::group(const std::vector<track::Item*>& items,
   std::vector<Group> groups;
   std::map<std::pair<SiteId, std::optional<bool>>, std::size_t> places;
   for (track::Item* item : items) {
-    const auto verdict = verdicts.is_reachable.find(item->serial);
-    const auto known =
-        verdict != verdicts.is_reachable.end() ? std::optional(verdict->second) : std::nullopt;
-    const auto [place, is_new] = places.try_emplace({item->site->id, known}, groups.size());
+    const auto [place, is_new] =
+        places.try_emplace({item->site->id, verdicts.about(*item)}, groups.size());
     if (is_new) groups.push_back({verdicts.leak_for(*item), {}});
     auto& [leak, members] = groups[place->second];
     ++leak.count;

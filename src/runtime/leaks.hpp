@@ -27,6 +27,8 @@ class Leaks {
 
  private:
   struct Verdicts {
+    // Whether it is reachable, if that is known.
+    [[nodiscard]] std::optional<bool> about(const track::Item& item) const;
     // The leak that the item is part of, with no count yet.
     [[nodiscard]] Finding leak_for(const track::Item& item) const;
 

@@ -13,6 +13,7 @@
 #include "os/console.hpp"
 #include "os/local_socket.hpp"
 #include "os/process.hpp"
+#include "os/signals.hpp"
 #include "text/hash.hpp"
 
 namespace cuguard::runtime {
@@ -50,15 +51,11 @@ pid_t spawn(const std::vector<std::string>& arguments, int output) {
   const std::vector<char*> envp = to_argv(variables);
   const char* const folder = environment().start_folder.c_str();
   const Console console;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const NoSignals no_signals;
   // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): see above.
   const pid_t child = vfork();
   if (child == 0) become_reporter(argv.data(), envp.data(), folder, output, console.descriptor());
   // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return std::max(child, 0);
 }
 

@@ -74,16 +74,9 @@ std::vector<Frame> Binary::frames_at(std::uint64_t offset) {
   if (frames.empty()) frames.emplace_back();
   // The symbol is qualified even where the debug information has only the bare name.
   if (const char* symbol = symbol_at(call)) {
-    const std::string_view whole = symbol;
-    frames.back().function =
-        parse_signature(demangle(std::string(whole.substr(0, whole.find_first_of(".@", 1))))).name;
+    frames.back().function = parse_signature(demangle_entry(symbol)).name;
   }
-  for (Frame& frame : frames) {
-    constexpr std::string_view kUnnamed = "(anonymous namespace)::";
-    for (std::size_t at = 0; (at = frame.function.find(kUnnamed)) != std::string::npos;) {
-      frame.function.erase(at, kUnnamed.size());
-    }
-  }
+  for (Frame& frame : frames) frame.function = without_anonymous_namespaces(frame.function);
   return frames;
 }
 

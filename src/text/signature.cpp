@@ -66,6 +66,14 @@ std::string demangle(const std::string& symbol) {
   return result;
 }
 
+std::string demangle_entry(std::string_view symbol) {
+  return demangle(std::string(symbol.substr(0, symbol.find_first_of(".@", 1))));
+}
+
+std::string without_anonymous_namespaces(std::string_view name) {
+  return replace_all(name, "(anonymous namespace)::", "");
+}
+
 Signature parse_signature(std::string_view text) {
   text = text.substr(0, text.find(" [clone "));
   const std::size_t close = text.rfind(')');

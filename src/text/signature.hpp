@@ -10,6 +10,12 @@ namespace cuguard {
 // The symbol itself if it is not a mangled name.
 std::string demangle(const std::string& symbol);
 
+// Likewise for an entry of a symbol table, without the number that a compiler gives to a clone or a
+// static variable, and the version that a linker adds.
+std::string demangle_entry(std::string_view symbol);
+
+std::string without_anonymous_namespaces(std::string_view name);
+
 struct Signature {
   std::string name;  // Qualified, without the return type.
   std::vector<std::string> parameters;

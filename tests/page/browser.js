@@ -54,4 +54,11 @@ async function filtered(page, words) {
   return (await textsOf(page, ".finding .serial")).join(" ");
 }
 
-module.exports = { inBrowser, textOf, textsOf, filtered };
+/** `expected` gives, for each filter, the numbers of the findings that it must leave. */
+async function expectFiltered(page, expected) {
+  for (const [words, findings] of Object.entries(expected)) {
+    assert.equal(await filtered(page, words), findings, words);
+  }
+}
+
+module.exports = { inBrowser, textOf, textsOf, filtered, expectFiltered };

@@ -1,7 +1,7 @@
 // Findings inside kernels and between streams, ones with no stack, and lost or reachable memory.
 
 const assert = require("node:assert/strict");
-const { inBrowser, textsOf, filtered } = require("./browser");
+const { inBrowser, textsOf, expectFiltered } = require("./browser");
 const { checkWidths } = require("./widths");
 
 async function checkHeadings(page) {
@@ -34,7 +34,7 @@ async function checkStacks(page) {
 }
 
 async function checkFilter(page) {
-  const expected = {
+  await expectFiltered(page, {
     lost: "#4",
     reachable: "#5",
     "is:lost": "#4",
@@ -46,10 +46,7 @@ async function checkFilter(page) {
     "in kernel store": "#1",
     "#3": "#3",
     "": "#1 #2 #3 #4 #5 #6",
-  };
-  for (const [words, findings] of Object.entries(expected)) {
-    assert.equal(await filtered(page, words), findings, words);
-  }
+  });
 }
 
 inBrowser(async (page, open) => {

@@ -1,7 +1,7 @@
 // Three ranks, of which two share a GPU for a while: the figures, the choice of one, and Back.
 
 const assert = require("node:assert/strict");
-const { inBrowser, textOf, textsOf, filtered } = require("./browser");
+const { inBrowser, textOf, textsOf, filtered, expectFiltered } = require("./browser");
 const { checkWidths } = require("./widths");
 
 const rowsOf = (page, table) => textsOf(page, `#${table}-table tbody tr`);
@@ -42,16 +42,13 @@ async function checkFilter(page) {
     await textOf(page, ".facts"),
     /first seen 1 min 30 s into the run · 2 times · ranks 0-1$/,
   );
-  const expected = {
+  await expectFiltered(page, {
     "rank 1": "#1",
     "rank 12": "#2",
     "rank 2": "",
     "ranks 0-1": "#1",
     "leak rank 0": "",
-  };
-  for (const [words, findings] of Object.entries(expected)) {
-    assert.equal(await filtered(page, words), findings, words);
-  }
+  });
   await filtered(page, "");
 }
 

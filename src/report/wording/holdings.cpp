@@ -87,10 +87,8 @@ std::string fix_for_leak(const Finding& finding) {
 }  // namespace
 
 std::string global_name(const Facts& facts) {
-  // A C compiler numbers a function's statics, and a linker adds versions.
-  const std::string_view symbol = facts.text(Fact::variable);
-  const std::string name = demangle(std::string(symbol.substr(0, symbol.find_first_of(".@", 1))));
-  return replace_all(replace_all(name, "(anonymous namespace)::", ""), "[abi:cxx11]", "");
+  const std::string name = demangle_entry(facts.text(Fact::variable));
+  return replace_all(without_anonymous_namespaces(name), "[abi:cxx11]", "");
 }
 
 Wording leak(const Finding& finding) {
@@ -127,10 +125,9 @@ Wording still_live(const Finding& finding) {
 }
 
 Wording growth(const Finding& finding) {
-  return {fmt::format(fmt::runtime(finding.facts.has(Fact::is_between_runs)
-                                       ? "this site grew by {}{}"
-                                       : "this site grew steadily through the run, to {}{}"),
-                      amount(finding), describe_reach(finding)),
+  const char* how =
+      finding.facts.has(Fact::is_between_runs) ? "by" : "steadily through the run, to";
+  return {fmt::format("this site grew {} {}{}", how, amount(finding), describe_reach(finding)),
           "if it should not grow, release what each round adds, or drop the references that keep "
           "it alive"};
 }

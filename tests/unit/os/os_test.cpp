@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <cstring>
 #include <random>
@@ -6,6 +7,8 @@
 
 #include "os/arena.hpp"
 #include "os/locked.hpp"
+#include "os/process.hpp"
+#include "os/signals.hpp"
 
 namespace cuguard {
 namespace {
@@ -24,6 +27,41 @@ void churn(unsigned seed) {
     ASSERT_EQ(reinterpret_cast<std::uintptr_t>(memory) % std::max<std::size_t>(alignment, 16), 0U);
     slot = {static_cast<char*>(std::memset(memory, index, size)), size};
   }
+}
+
+MappedRange range_at(const void* pointer) {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  MappedRange found;
+  for_each_mapping("thread-self", [&](const MappedRange& range) {
+    if (range.begin <= address && address < range.end) found = range;
+  });
+  return found;
+}
+
+TEST(MappedRanges, TellWhatIsReadableAndWhichIsTheFirstStack) {
+  void* closed = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_NE(range_at(closed).end, 0U);
+  EXPECT_FALSE(range_at(closed).is_readable);
+  EXPECT_FALSE(range_at(closed).is_first_stack);
+  EXPECT_EQ(file_mapped_at(reinterpret_cast<std::uintptr_t>(closed)), "");
+  munmap(closed, 1);
+  EXPECT_TRUE(range_at(__builtin_frame_address(0)).is_readable);
+  EXPECT_TRUE(range_at(__builtin_frame_address(0)).is_first_stack);
+  EXPECT_EQ(file_mapped_at(reinterpret_cast<std::uintptr_t>(&churn)), own_program_path());
+}
+
+TEST(NoSignals, BlocksAllButItsExceptionsForAsLongAsItStands) {
+  const auto is_blocked = [](int signal) {
+    sigset_t mask;
+    pthread_sigmask(SIG_SETMASK, nullptr, &mask);
+    return sigismember(&mask, signal) == 1;
+  };
+  {
+    const NoSignals no_signals({SIGTRAP});
+    EXPECT_TRUE(is_blocked(SIGUSR1));
+    EXPECT_FALSE(is_blocked(SIGTRAP));
+  }
+  EXPECT_FALSE(is_blocked(SIGUSR1));
 }
 
 TEST(Arena, KeepsTheMemoryOfManyThreadsApart) {
