@@ -30,13 +30,15 @@ struct Python::Layout {
 namespace {
 
 constexpr int kAbsent = Python::Layout::kAbsent;
-constexpr char kOwnedByCStack = 3;
+constexpr char kFirstMarkerOwner = 3;         // The interpreter, or the C stack.
+constexpr std::uintptr_t kReferenceTags = 3;  // From 3.14 on, in the low bits of f_executable.
 
 constexpr auto kLayouts = std::to_array<Python::Layout>({
     {"3.10.", 24, kAbsent, 24, 32, 96, kAbsent, kAbsent, 104, 40, kAbsent, 48, 72},
     {"3.11.", 56, 8, 48, 32, 56, 68, kAbsent, 112, 72, 184, 48, 72},
     {"3.12.", 56, 0, 8, 0, 56, kAbsent, 70, 112, 68, 192, 40, 56},
     {"3.13.", 72, kAbsent, 8, 0, 56, kAbsent, 70, 112, 68, 200, 40, 56},
+    {"3.14.", 72, kAbsent, 8, 0, 56, kAbsent, 74, 112, 68, 208, 40, 56},
 });
 
 template <class T = const char*>
@@ -82,9 +84,9 @@ std::optional<Python> Python::find(SymbolLookup look_up) {
   const auto get_version = reinterpret_cast<const char* (*)()>(look_up("Py_GetVersion"));
   if (get_version == nullptr) return std::nullopt;
   const std::string_view version = get_version();
-  // Free-threaded and reference-tracing builds lay their objects out differently.
+  // Free-threaded builds lay their objects out differently, as did those that trace references.
   if (version.find("free-threading") != std::string_view::npos ||
-      look_up("_Py_ForgetReference") != nullptr) {
+      look_up("PyModule_Create2TraceRefs") != nullptr) {
     return std::nullopt;
   }
 
@@ -113,13 +115,14 @@ void Python::walk(Visit visit) const {
   if (frame != nullptr && layout.cframe_frame != kAbsent) frame = field(frame, layout.cframe_frame);
 
   const auto is_marker = [&](const char* candidate) {
-    return layout.frame_owner != kAbsent && candidate[layout.frame_owner] == kOwnedByCStack;
+    return layout.frame_owner != kAbsent && candidate[layout.frame_owner] >= kFirstMarkerOwner;
   };
   for (std::size_t depth = 0; frame != nullptr && depth < kDepthLimit; ++depth) {
     const char* previous = field(frame, layout.frame_previous);
     if (!is_marker(frame)) {
       RawFrame raw{};
-      raw.code = field(frame, layout.frame_code);
+      raw.code = reinterpret_cast<const char*>(field<std::uintptr_t>(frame, layout.frame_code) &
+                                               ~kReferenceTags);
       raw.file = field(raw.code, layout.code_file);
       raw.name = field(raw.code, layout.code_file + 8);
       if (layout.code_bytecode == kAbsent) {

@@ -205,12 +205,12 @@ TEST_F(Processes, RanksOfTorchrunAndSrunAreKnown) {
 
 class PythonStacks : public System, public testing::WithParamInterface<int> {
  protected:
-  // From PATH, or from pyenv, which keeps all but one version off it.
+  // From PATH, from scripts/setup, or from pyenv, which keeps all but one version off PATH.
   std::string find_interpreter() const {
     const std::string script =
-        R"(for python in python3.$0 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
+        R"(for python in python3.$0 "$1/.python/bin/python3.$0" "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
                                     "$python" -c 'import ctypes, sys; print(sys.executable, end="")' && break; done)";
-    return run({"sh", "-c", script, std::to_string(GetParam())}).out;
+    return run({"sh", "-c", script, std::to_string(GetParam()), kSource}).out;
   }
 };
 
@@ -233,7 +233,7 @@ TEST_P(PythonStacks, TakeThePlaceOfTheInterpretersFrames) {
   EXPECT_FALSE(has(report.err, "_PyEval"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Python3, PythonStacks, testing::Range(10, 14));
+INSTANTIATE_TEST_SUITE_P(Python3, PythonStacks, testing::Range(10, 15));
 
 }  // namespace
 }  // namespace cuguard::test
