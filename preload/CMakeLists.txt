@@ -1,5 +1,5 @@
 cuguard_list_rows(hook_names "[a-z]+" "CUGUARD_HOOK_NAME(\\4)")
-file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp intercept/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp frameworks/*.cpp hooks/*.cpp intercept/*.cpp)
 
 # entry.S exports dlsym, which it could not from an archive.
 add_library(cuguard_preload SHARED ${sources} ../src/arch/entry.S)

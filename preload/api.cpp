@@ -36,10 +36,12 @@ cuguard_checkpoint_t checkpoint() {
   return {serial, usage().allocations, session->ledger.start_new_findings()};
 }
 
-cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
+template <class Counts>
+cuguard_growth_t alive_since(cuguard_checkpoint_t start, Counts counts) {
   cuguard_growth_t growth{0, 0, usage().allocations - start.allocations};
   if (Session* session = Session::if_started()) {
     session->tracker()->sites.for_each_since(start.serial, [&](const track::Item& item) {
+      if (!counts(item)) return;
       ++growth.resources;
       growth.bytes += item.size;
     });
@@ -47,9 +49,32 @@ cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
   return growth;
 }
 
+cuguard_growth_t growth_since(cuguard_checkpoint_t start) {
+  return alive_since(start, [](const track::Item& item) { return !item.is_tensor(); });
+}
+
 [[gnu::noinline]] void claim_leaks_since(cuguard_checkpoint_t start) {
   Session* session = Session::if_started();
   if (session != nullptr) session->leaks.claim_since(start.serial, CUGUARD_RETURN_SLOT);
+}
+
+cuguard_growth_t tensors_since(cuguard_checkpoint_t start) {
+  return alive_since(start,
+                     [](const track::Item& item) { return item.site->part == PoolPart::tensor; });
+}
+
+void claim_tensors_since(cuguard_checkpoint_t start) {
+  if (Session* session = Session::if_started()) session->leaks.claim_tensors_since(start.serial);
+}
+
+std::uint64_t bytes_in_use() {
+  Session* session = Session::if_started();
+  return session != nullptr ? session->tracker()->sites.bytes_in_use() : 0;
+}
+
+std::uint64_t exchange_peak_in_use(std::uint64_t bytes) {
+  Session* session = Session::if_started();
+  return session != nullptr ? session->tracker()->sites.exchange_peak_in_use(bytes) : 0;
 }
 
 void mark_shown_since(cuguard_checkpoint_t start) {
@@ -154,6 +179,10 @@ extern "C" [[gnu::visibility("default")]] constinit const cuguard_api_t cuguard_
     .pool_free = pool_free,
     .set_exemption = Session::set_exemption,
     .mark_shown_since = mark_shown_since,
+    .tensors_since = tensors_since,
+    .claim_tensors_since = claim_tensors_since,
+    .bytes_in_use = bytes_in_use,
+    .exchange_peak_in_use = exchange_peak_in_use,
 };
 
 }  // namespace cuguard::preload

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include <unistd.h>
+#include "frameworks/frameworks.hpp"
 #include "intercept/imports.hpp"
 #include "intercept/next.hpp"
 #include "intercept/routing.hpp"
@@ -51,13 +52,15 @@ void examine_new_modules() {
   static constinit std::atomic<bool> is_first_time = true;
   const bool are_plugins = !is_first_time.exchange(false);
   if (!are_plugins && environment().options.emulate) start_emulator(environment().options);
-  const std::vector<const elf::Module*> modules = elf::loaded_modules();
+  std::vector<const elf::Module*> modules = elf::loaded_modules();
   drop_unloaded_static_runtimes();
+  std::erase_if(modules,
+                [](const elf::Module* module) { return module->is_examined.exchange(true); });
   for (const elf::Module* module : modules) {
-    if (module->is_examined.exchange(true)) continue;
     mend_imports(*module, are_plugins);
     redirect_static_runtime(*module, runtime::Session::note_driver_only_view);
   }
+  if (environment().options.pools) attach_frameworks(modules);
 }
 
 [[gnu::constructor]] void start() {

@@ -54,6 +54,10 @@ typedef struct cuguard_api_t {
   void (*pool_free)(const void*);
   void (*set_exemption)(int (*)(void));
   void (*mark_shown_since)(cuguard_checkpoint_t);
+  cuguard_growth_t (*tensors_since)(cuguard_checkpoint_t);
+  void (*claim_tensors_since)(cuguard_checkpoint_t);
+  uint64_t (*bytes_in_use)(void);
+  uint64_t (*exchange_peak_in_use)(uint64_t);
 } cuguard_api_t;
 
 /* Null in a process without the library. */
@@ -68,6 +72,10 @@ static inline const cuguard_api_t* cuguard_api(void) {
   }
   return (const cuguard_api_t*)__atomic_load_n(&api, __ATOMIC_RELAXED);
 }
+
+/* Whether the library is there, and new enough to have this member. */
+#define CUGUARD_API_HAS(member) \
+  (cuguard_api() != NULL && cuguard_api()->size > offsetof(cuguard_api_t, member))
 
 /* Whether this process is being checked. */
 static inline int cuguard_is_active(void) { return cuguard_api() != NULL ? 1 : 0; }
@@ -105,10 +113,17 @@ static inline size_t cuguard_expect_since(cuguard_checkpoint_t checkpoint, const
 /* Says that the findings since the checkpoint have been printed. The text at exit then only counts
  * them. */
 static inline void cuguard_mark_shown_since(cuguard_checkpoint_t checkpoint) {
-  const cuguard_api_t* api = cuguard_api();
-  if (api != NULL && api->size > offsetof(cuguard_api_t, mark_shown_since)) {
-    api->mark_shown_since(checkpoint);
-  }
+  if (CUGUARD_API_HAS(mark_shown_since)) cuguard_api()->mark_shown_since(checkpoint);
+}
+
+/* The same as cuguard_growth_since and cuguard_claim_leaks_since, for a framework's tensors. */
+static inline cuguard_growth_t cuguard_tensors_since(cuguard_checkpoint_t checkpoint) {
+  const cuguard_growth_t none = {0, 0, 0};
+  return CUGUARD_API_HAS(tensors_since) ? cuguard_api()->tensors_since(checkpoint) : none;
+}
+
+static inline void cuguard_claim_tensors_since(cuguard_checkpoint_t checkpoint) {
+  if (CUGUARD_API_HAS(claim_tensors_since)) cuguard_api()->claim_tensors_since(checkpoint);
 }
 
 /* Device memory that this process holds, as it asked for it, on all devices. */
@@ -124,6 +139,16 @@ static inline uint64_t cuguard_peak_bytes(void) {
  * `bytes` and the current bytes. */
 static inline uint64_t cuguard_exchange_window_peak(uint64_t bytes) {
   return cuguard_api() != NULL ? cuguard_api()->exchange_window_peak(bytes) : 0;
+}
+
+/* The same as cuguard_current_bytes and cuguard_exchange_window_peak, with a framework's tensors in
+ * place of what its pool has reserved. */
+static inline uint64_t cuguard_bytes_in_use(void) {
+  return CUGUARD_API_HAS(bytes_in_use) ? cuguard_api()->bytes_in_use() : 0;
+}
+
+static inline uint64_t cuguard_exchange_peak_in_use(uint64_t bytes) {
+  return CUGUARD_API_HAS(exchange_peak_in_use) ? cuguard_api()->exchange_peak_in_use(bytes) : 0;
 }
 
 /* Gives the block that holds `address` a name for the report. The name is copied. */

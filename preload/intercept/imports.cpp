@@ -36,16 +36,18 @@ void* variable_for(const elf::Module& module, const elf::Reference& reference) {
   return nullptr;
 }
 
-bool is_defined_elsewhere(const char* name) {
-  return real_dlsym(RTLD_NEXT, name) != nullptr ||
-         std::ranges::any_of(elf::loaded_modules(), [&](const elf::Module* other) {
-           return other != &own_module() && elf::Dynamic(*other).find(name) != nullptr;
-         });
+void* find_elsewhere(const char* name) {
+  if (void* next = real_dlsym(RTLD_NEXT, name)) return next;
+  for (const elf::Module* other : elf::loaded_modules()) {
+    if (void* found = other != &own_module() ? elf::Dynamic(*other).find(name) : nullptr)
+      return found;
+  }
+  return nullptr;
 }
 
 void bind(const elf::Dynamic& dynamic, const elf::Reference& reference, const void* target) {
   const std::uintptr_t value = reinterpret_cast<std::uintptr_t>(target) + reference.addend;
-  if (*reference.place != value) dynamic.write(reference, &value, sizeof value);
+  if (*reference.place != value) dynamic.write(reference.place, &value, sizeof value);
 }
 
 void mend(const elf::Module& module, const elf::Dynamic& dynamic, const elf::Reference& reference,
@@ -56,7 +58,7 @@ void mend(const elf::Module& module, const elf::Dynamic& dynamic, const elf::Ref
       return;
     }
     if (void* variable = variable_for(module, reference)) {
-      dynamic.write(reference, variable, reference.symbol.st_size);
+      dynamic.write(reference.place, variable, reference.symbol.st_size);
     }
     return;
   }
@@ -68,7 +70,7 @@ void mend(const elf::Module& module, const elf::Dynamic& dynamic, const elf::Ref
     if (void* variable = may_be_variable ? variable_for(module, reference) : nullptr) {
       bind(dynamic, reference, variable);
     } else if (ELF64_ST_BIND(reference.symbol.st_info) == STB_WEAK &&
-               !is_defined_elsewhere(reference.name)) {
+               find_elsewhere(reference.name) == nullptr) {
       // The program asks this way whether CUDA is there.
       bind(dynamic, reference, nullptr);
     }
@@ -93,6 +95,17 @@ void mend_imports(const elf::Module& module, bool is_plugin) {
       mend(module, dynamic, reference, is_plugin);
     }
   });
+}
+
+void* divert_import(const elf::Module& module, const char* name, void* replacement) {
+  const elf::Dynamic dynamic(module);
+  void* original = nullptr;
+  dynamic.for_each_reference([&](const elf::Reference& reference) {
+    if (std::string_view(reference.name) != name) return;
+    original = find_elsewhere(name);
+    if (original != nullptr) bind(dynamic, reference, replacement);
+  });
+  return original;
 }
 
 }  // namespace cuguard::preload

@@ -5,7 +5,8 @@ namespace {
 
 bool may_make_gpu_fault(const Finding& finding) {
   const Kind kind = finding.kind;
-  return kind == Kind::host_pointer || kind == Kind::use_after_free ||
+  return kind == Kind::host_pointer ||
+         (kind == Kind::use_after_free && !finding.facts.has(Fact::is_tensor)) ||
          kind == Kind::out_of_bounds ||
          (kind == Kind::null_argument && finding.facts.use() == Use::operand);
 }

@@ -64,7 +64,10 @@ class FailedCalls {
     if (!info) return finding;
     const int device = state.driver.current_device();
     const auto tracker = state.tracker.lock();
-    if (with_holders) finding.holdings = tracker->sites.largest(device, kMostHoldings);
+    if (with_holders) {
+      finding.with(tracker->sites.in_pools_on(device)).holdings =
+          tracker->sites.largest(device, kMostHoldings);
+    }
     return finding.with(Fact::device, device)
         .with(Fact::device_free_bytes, info->available)
         .with(Fact::device_total_bytes, info->total)

@@ -9,6 +9,7 @@ Finding about(const track::Item& item, Kind kind) {
   finding.bytes = item.size;
   finding.with(Role::allocated, key.stack)
       .with(Fact::resource, resource.name)
+      .with_flag(Fact::is_tensor, resource.is_tensor())
       .with(Fact::label, key.label)
       .with(Fact::allocated_by, key.api)
       .with(Fact::release, resource.release_for(key.layer))

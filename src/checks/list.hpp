@@ -42,6 +42,7 @@
 #include "checks/ranges.hpp"
 #include "checks/result_pointers.hpp"
 #include "checks/shortfalls.hpp"
+#include "checks/tensors.hpp"
 #include "checks/twins/kernel_accesses.hpp"
 #include "checks/unwritten.hpp"
 #include "checks/usage.hpp"
@@ -61,6 +62,7 @@ using Checks = std::tuple<  //
     Mappings,               //
     HostFrees,              //
     Pools,                  //
+    Tensors,                //
     Copies,                 //
     Ranges,                 //
     Unwritten,              //

@@ -30,7 +30,7 @@ struct Ranges {
   static void before(Call& call, events::Attach& attach) {
     before(call, static_cast<const events::Refer&>(attach));
     const Range& range = attach.ranges[0];
-    const std::optional<track::Item> block = call.state().find(range.address);
+    const std::optional<track::Item> block = call.state().find_block(range.address);
     attach.is_whole = block && block->is_live() && block->padding != 0 &&
                       block->address == range.address && block->size == range.size;
   }

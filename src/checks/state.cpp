@@ -32,6 +32,12 @@ std::optional<track::Item> State::find(std::uint64_t address) {
   return block != nullptr ? std::optional(*block) : std::nullopt;
 }
 
+std::optional<track::Item> State::find_block(std::uint64_t address) {
+  const auto locked = tracker.lock();
+  const track::Item* block = locked->blocks.find(address);
+  return block != nullptr ? std::optional(*block) : std::nullopt;
+}
+
 track::Context& State::context_of(StreamId stream) {
   const bool may_ask = stream > kPerThreadStream && !contexts.has_captures();
   const ContextId id = may_ask ? driver.context_of(stream) : 0;

@@ -48,6 +48,8 @@ class State final : public track::Memory {
   ~State() override;
 
   std::optional<track::Item> find(std::uint64_t address) override;
+  // The block that CUDA knows, whatever a pool has carved from it.
+  std::optional<track::Item> find_block(std::uint64_t address);
   Where probe(std::uint64_t address) override { return driver.probe(address); }
   std::optional<track::HostBlock> unfit_host_block(std::uint64_t address,
                                                    std::uint64_t end) override {

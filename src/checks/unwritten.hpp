@@ -31,7 +31,7 @@ class Unwritten {
     }
     for (const Transfer& transfer : copy.transfers) {
       const std::uint64_t from = transfer.source.address + transfer.source.offset;
-      const std::optional<track::Item> block = state.find(from);
+      const std::optional<track::Item> block = state.find_block(from);
       if (transfer.source.array == 0 && block && block->is_live() && is_filled(*block) &&
           !state.lacks.may_have_written(block->serial) && has_arrived(state, copy, transfer) &&
           is_all_unwritten(transfer)) {

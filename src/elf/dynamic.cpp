@@ -74,11 +74,11 @@ void* Dynamic::find(std::string_view name) const {
   return nullptr;
 }
 
-void Dynamic::write(const Reference& reference, const void* bytes, std::size_t size) const {
+void Dynamic::write(void* target, const void* bytes, std::size_t size) const {
   const auto page_of = [page = static_cast<std::uintptr_t>(getpagesize())](std::uintptr_t address) {
     return address / page * page;
   };
-  const auto place = reinterpret_cast<std::uintptr_t>(reference.place);
+  const auto place = reinterpret_cast<std::uintptr_t>(target);
   bool is_writable = false;
   std::span<char> guarded;
   for (const Elf64_Phdr& segment : module_.segments) {
@@ -93,7 +93,7 @@ void Dynamic::write(const Reference& reference, const void* bytes, std::size_t s
       (!guarded.empty() && mprotect(guarded.data(), guarded.size(), PROT_READ | PROT_WRITE) != 0)) {
     return;
   }
-  std::memcpy(reference.place, bytes, size);
+  std::memcpy(target, bytes, size);
   if (!guarded.empty()) mprotect(guarded.data(), guarded.size(), PROT_READ);
 }
 

@@ -27,7 +27,7 @@ class Dynamic {
   // Null unless the module defines it.
   [[nodiscard]] void* find(std::string_view name) const;
   // Also where the loader has made the place read-only since.
-  void write(const Reference& reference, const void* bytes, std::size_t size) const;
+  void write(void* target, const void* bytes, std::size_t size) const;
 
  private:
   [[nodiscard]] std::uintptr_t value_of(Elf64_Sxword tag) const;

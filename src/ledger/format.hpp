@@ -74,7 +74,7 @@ struct Header {
   std::int32_t growth_error;  // An errno value, or zero if it is not known.
   std::uint64_t live_bytes;   // On all devices.
   std::uint64_t peak_bytes;
-  std::uint64_t peak_epoch;  // Counts new peaks; see Site::bytes_at_peak.
+  std::uint64_t peak_epoch;  // Counts new peaks of the memory in use; see Site::bytes_at_peak.
   std::uint64_t dropped_stacks;
   std::uint64_t dropped_sites;
   std::uint64_t dropped_findings;
@@ -97,6 +97,7 @@ enum class Type : std::uint32_t {
   sequel,
   kernel,
   traced,  // A StoredFinding for the lost, or the reachable, part of what a site owed at the end.
+  framework,
 };
 
 struct Record {
@@ -127,6 +128,8 @@ struct Stack {
 };
 
 struct Site {
+  [[nodiscard]] bool is_in_use() const { return cuguard::is_in_use(space, part); }
+
   TextId resource;
   TextId api;
   TextId release;
@@ -136,7 +139,8 @@ struct Site {
   Space space;
   Holder holder;
   std::uint8_t is_memory;
-  std::array<std::uint8_t, 5> unused;
+  PoolPart part;
+  TextId framework;  // Whose pool it is a part of.
   std::uint64_t live_count;
   std::uint64_t live_bytes;
   std::uint64_t owed_count;  // What would be a leak if the process ended now.
@@ -147,7 +151,8 @@ struct Site {
   std::uint64_t peak_bytes;
   std::uint64_t oldest;
   // A new peak of the process touches no site. Each saves its bytes when it first changes
-  // afterwards; so while `peak_epoch` is behind the header's, live_bytes is the figure.
+  // afterwards; so while `peak_epoch` is behind the header's, live_bytes is the figure. A peak is
+  // counted when it ends, so the present may be a higher one.
   std::uint64_t bytes_at_peak;
   std::uint64_t peak_epoch;
   // When the site reached new highs, measured in Header::calls so that idle time does not count.
@@ -250,6 +255,12 @@ struct Pool {
 struct View {
   TextId module;
   TextId reason;
+};
+
+// A framework that was loaded. A later record of the same one replaces it.
+struct Framework {
+  TextId name;
+  PoolView view;
 };
 
 static_assert(sizeof(Header) == 152 && sizeof(Site) == 152 && sizeof(WordedFinding) == 56 &&

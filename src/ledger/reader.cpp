@@ -29,10 +29,15 @@ class Parser {
       read_record(record.type, payload);
       at += round_up(record.size, 8);
     }
-    // The header of a running process can name records that were appended after we read `used`.
+    // The header and the sites of a running process can name records that were appended after we
+    // read `used`.
     Header& header = ledger_.header;
     if (header.host >= ledger_.texts.size()) header.host = 0;
     if (header.command >= ledger_.texts.size()) header.command = 0;
+    for (; checked_sites_ < ledger_.sites.size(); ++checked_sites_) {
+      TextId& framework = ledger_.sites[checked_sites_].framework;
+      if (framework >= ledger_.texts.size()) framework = 0;
+    }
     if (header.failed_at >= ledger_.stacks.size()) header.failed_at = 0;
     return ledger_;
   }
@@ -116,7 +121,7 @@ class Parser {
         require_texts({site.resource, site.api, site.release, site.label});
         require_stacks({site.stack});
         require_space(site.space);
-        require(site.holder <= Holder::ignored);
+        require(site.holder <= Holder::ignored && site.part <= PoolPart::tensor);
         break;
       }
       case Type::worded_finding:
@@ -145,6 +150,12 @@ class Parser {
       case Type::view: {
         const View& view = ledger_.views.emplace_back(take<View>(payload, at));
         require_texts({view.module, view.reason});
+        break;
+      }
+      case Type::framework: {
+        const auto framework = take<Framework>(payload, at);
+        require_texts({framework.name});
+        ledger_.frameworks[ledger_.texts[framework.name]] = framework.view;
         break;
       }
       case Type::sequel:
@@ -241,6 +252,7 @@ class Parser {
 
   Ledger ledger_;
   std::uint64_t read_up_to_ = sizeof(Header);
+  std::size_t checked_sites_ = 0;
   std::vector<std::uint64_t> finding_places_;
 };
 
@@ -257,6 +269,18 @@ const Ledger& Follower::catch_up(FindingId first) {
   return parser_->read_on(file_->bytes());
 }
 
+PoolBytes Ledger::pools_now() const {
+  PoolBytes bytes;
+  for (const Site& site : sites) bytes.add(site.space, site.part, site.live_bytes);
+  return bytes;
+}
+
+PoolBytes Ledger::pools_at_peak() const {
+  PoolBytes bytes;
+  for (const Site& site : sites) bytes.add(site.space, site.part, bytes_at_peak(site));
+  return bytes;
+}
+
 Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uint64_t bytes) const {
   Finding finding(kind);
   finding.count = count;
@@ -264,6 +288,7 @@ Finding Ledger::about(const Site& site, Kind kind, std::uint64_t count, std::uin
   return finding.with(Role::here, site.stack)
       .with(Fact::call, texts[site.api])
       .with(Fact::resource, texts[site.resource])
+      .with_flag(Fact::is_tensor, site.part == PoolPart::tensor)
       .with(Fact::label, texts[site.label])
       .with(Fact::release, texts[site.release])
       .with(Fact::blocks, site.is_memory != 0 ? count : 0);
@@ -305,7 +330,10 @@ bool is_alive(const Header& header) {
 }
 
 Ledger parse(std::string_view bytes, const std::string& path) {
-  return std::move(Parser(path).read_on(bytes));
+  Ledger ledger = std::move(Parser(path).read_on(bytes));
+  const PoolBytes now = ledger.pools_now(), peak = ledger.pools_at_peak();
+  ledger.is_at_peak = now.tensors + now.outside > peak.tensors + peak.outside;
+  return ledger;
 }
 
 Ledger read(const std::string& path) { return parse(read_required_file(path), path); }

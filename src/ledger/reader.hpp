@@ -38,10 +38,16 @@ struct Ledger {
   std::vector<Pool> pools;
   std::vector<View> views;
   std::vector<KernelNote> kernels;
+  std::map<std::string, PoolView> frameworks;
+  bool is_at_peak = false;  // More is in use than at any peak that has ended.
 
   [[nodiscard]] std::uint64_t bytes_at_peak(const Site& site) const {
-    return site.peak_epoch == header.peak_epoch ? site.bytes_at_peak : site.live_bytes;
+    return !is_at_peak && site.peak_epoch == header.peak_epoch ? site.bytes_at_peak
+                                                               : site.live_bytes;
   }
+
+  [[nodiscard]] PoolBytes pools_now() const;
+  [[nodiscard]] PoolBytes pools_at_peak() const;
 
   // A finding with the facts of one site.
   [[nodiscard]] Finding about(const Site& site, Kind kind, std::uint64_t count,

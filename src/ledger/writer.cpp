@@ -43,6 +43,14 @@ void advance(Series& series, std::uint64_t time) {
   }
 }
 
+void change_series(Series* series, std::uint64_t change, std::uint64_t time) {
+  if (series == nullptr) return;
+  advance(*series, time);
+  series->bytes += change;
+  std::uint64_t& highest = series->highest[series->last_bucket];
+  highest = std::max(highest, series->bytes);
+}
+
 void note_rise(Site& site, std::uint64_t calls) {
   if (site.rises++ == 0) {
     site.first_rise = calls;
@@ -139,6 +147,11 @@ std::uint64_t Writer::now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
 }
 
+Series* Writer::series_for(Records& records, int device, Space space) {
+  const Series first{device, space, {}, kFirstBucketWidth, 0, 0, {}};
+  return find_or_add(records.appender, records.series, {device, space}, Type::series, first);
+}
+
 SiteId Writer::store_site(Records& records, const SiteKey& key, Priority priority) {
   Appender& appender = records.appender;
   const Resource& resource = *key.resource;
@@ -158,11 +171,7 @@ SiteId Writer::store_site(Records& records, const SiteKey& key, Priority priorit
   if (is_on_device(site.space)) {
     counters.device = find_device(appender, records.devices, key.device);
   }
-  if (site.space != Space::none) {
-    const Series first{key.device, site.space, {}, kFirstBucketWidth, 0, 0, {}};
-    counters.series =
-        find_or_add(appender, records.series, {key.device, site.space}, Type::series, first);
-  }
+  if (site.space != Space::none) counters.series = series_for(records, key.device, site.space);
   sites_.push_back(counters);
   return appender.count(Type::site);
 }
@@ -182,6 +191,19 @@ SiteId Writer::add_site(const SiteKey& key) {
   return is_catch_all ? last_resort_site_ : 0;
 }
 
+void Writer::assign(SiteId id, std::string_view framework, PoolPart part) {
+  if (id == 0) return;
+  const auto records = records_.lock();
+  Site& site = *sites_[id].site;
+  if (site.is_in_use()) in_use_ -= site.live_bytes;
+  site.framework = records->appender.add_text(framework, Priority::urgent);
+  site.part = part;
+  if (site.is_in_use()) in_use_ += site.live_bytes;
+  if (part != PoolPart::tensor) return;
+  sites_[id].tensors = series_for(*records, site.device, Space::tensor);
+  change_series(sites_[id].tensors, site.live_bytes, now());
+}
+
 void Writer::change_bytes(const Counters& counters, std::uint64_t change, std::uint64_t time) {
   Site& site = *counters.site;
   if (site.peak_epoch != header_.peak_epoch) {
@@ -193,17 +215,11 @@ void Writer::change_bytes(const Counters& counters, std::uint64_t change, std::u
     device->live_bytes += change;
     device->peak_bytes = std::max(device->peak_bytes, device->live_bytes);
     header_.live_bytes += change;
-    if (header_.live_bytes > header_.peak_bytes) {
-      header_.peak_bytes = header_.live_bytes;
-      ++header_.peak_epoch;
-    }
+    header_.peak_bytes = std::max(header_.peak_bytes, header_.live_bytes);
   }
-  if (Series* series = counters.series) {
-    advance(*series, time);
-    series->bytes += change;
-    std::uint64_t& highest = series->highest[series->last_bucket];
-    highest = std::max(highest, series->bytes);
-  }
+  if (site.is_in_use()) in_use_ += change;
+  change_series(counters.series, change, time);
+  change_series(counters.tensors, change, time);
   std::atomic_ref(header_.last_time).store(time, std::memory_order_relaxed);
 }
 
@@ -225,6 +241,11 @@ void Writer::acquired(SiteId id, std::uint64_t bytes, std::uint64_t time, bool i
 
 void Writer::released(SiteId id, std::uint64_t bytes, std::uint64_t oldest) {
   if (id == 0) return;
+  // Only now is it sure that no new segment of a pool is being taken for memory in use.
+  if (in_use_ > peak_in_use_ && sites_[id].site->is_in_use()) {
+    peak_in_use_ = in_use_;
+    ++header_.peak_epoch;
+  }
   if (bytes != 0) change_bytes(sites_[id], -bytes, now());
   --sites_[id].site->live_count;
   sites_[id].site->oldest = oldest;
@@ -340,6 +361,13 @@ void Writer::add_view(std::string_view module, std::string_view reason) {
   appender.add(Type::view, Priority::urgent,
                View{appender.add_text(module, Priority::urgent),
                     appender.add_text(reason, Priority::urgent)});
+}
+
+void Writer::add_framework(std::string_view name, PoolView view) {
+  const auto records = records_.lock();
+  Appender& appender = records->appender;
+  appender.add(Type::framework, Priority::urgent,
+               Framework{appender.add_text(name, Priority::urgent), view});
 }
 
 void Writer::sample_device(const Device& sample) {

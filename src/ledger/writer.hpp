@@ -25,6 +25,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
 
   std::uint64_t now() override;
   SiteId add_site(const SiteKey& key) override;
+  void assign(SiteId id, std::string_view framework, PoolPart part) override;
   void acquired(SiteId id, std::uint64_t bytes, std::uint64_t time, bool is_new) override;
   void released(SiteId id, std::uint64_t bytes, std::uint64_t oldest) override;
   void owed(SiteId id, int count, std::uint64_t bytes) override;
@@ -45,6 +46,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
   void mark_shown_since(FindingId first);
 
   void add_view(std::string_view module, std::string_view reason);
+  void add_framework(std::string_view name, PoolView view);
   // Its own counts of the device stay as they are.
   void sample_device(const Device& sample);
   void sample_pool(const Pool& pool);
@@ -77,10 +79,12 @@ class Writer final : public StackRecorder, public SiteRecorder {
     Site* site;
     Device* device;
     Series* series;
+    Series* tensors = nullptr;
   };
 
   StoredFinding* store_finding(Appender& appender, Type type, const Finding& finding);
   SiteId store_site(Records& records, const SiteKey& key, Priority priority);
+  static Series* series_for(Records& records, int device, Space space);
   void change_bytes(const Counters& counters, std::uint64_t change, std::uint64_t time);
 
   const std::string path_;
@@ -89,6 +93,8 @@ class Writer final : public StackRecorder, public SiteRecorder {
   Header& header_;
   std::vector<Counters> sites_;  // By SiteId.
   SiteId last_resort_site_ = 0;
+  std::uint64_t in_use_ = 0;
+  std::uint64_t peak_in_use_ = 0;
 };
 
 }  // namespace cuguard::ledger

@@ -132,6 +132,21 @@ struct PoolRelease {
   std::uint64_t address;
 };
 
+// Told, under the framework's name: its pool hands a tensor out, and takes one back.
+struct TensorMade {
+  std::uint64_t address;
+  std::uint64_t size;
+  std::uint64_t room;  // With what the pool has rounded it up by.
+};
+struct TensorFreed {
+  std::uint64_t address;
+};
+
+// Told likewise: the framework has passed its pool by, and the block there is one tensor.
+struct TensorIsBlock {
+  std::uint64_t address;
+};
+
 // Told: the program is about to call free, delete or realloc; or munmap.
 struct HostRelease {
   std::uint64_t address;

@@ -114,6 +114,12 @@ enum class Fact : std::uint16_t {
 
   limit,            // That --max-peak gave.
   is_between_runs,  // Of growth.
+
+  is_tensor,
+  // What frameworks' pools had reserved, and had in tensors, when memory ran out or at a peak.
+  reserved_bytes,
+  tensor_bytes,
+  is_unsure,  // Tensors have come and gone since the launch.
 };
 
 // What holds a pointer.

@@ -18,6 +18,11 @@ Finding& Finding::with(Fact fact, std::string_view text) {
 
 Finding& Finding::with(Use use) { return with(Fact::use, static_cast<std::uint64_t>(use)); }
 
+Finding& Finding::with(const PoolBytes& pools) {
+  if (pools.reserved == 0) return *this;
+  return with(Fact::reserved_bytes, pools.reserved).with(Fact::tensor_bytes, pools.tensors);
+}
+
 Finding& Finding::with_flag(Fact fact, bool holds) { return holds ? with(fact, 1) : *this; }
 
 Finding& Finding::with(Role role, StackId stack) {

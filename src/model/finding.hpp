@@ -8,6 +8,7 @@
 
 #include "model/facts.hpp"
 #include "model/kinds.hpp"
+#include "model/resource.hpp"
 
 namespace cuguard {
 
@@ -46,6 +47,7 @@ struct Finding {
   [[gnu::cold]] Finding& with(Fact fact, std::uint64_t number);
   [[gnu::cold]] Finding& with(Fact fact, std::string_view text);
   [[gnu::cold]] Finding& with(Use use);
+  [[gnu::cold]] Finding& with(const PoolBytes& pools);
   [[gnu::cold]] Finding& with_flag(Fact fact, bool holds = true);
   [[gnu::cold]] Finding& with(Role role, StackId stack);
 

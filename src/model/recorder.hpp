@@ -65,6 +65,9 @@ class SiteRecorder {
 
   virtual SiteId add_site(const SiteKey& key) = 0;
 
+  // The site's memory has turned out to belong to a framework's pool.
+  virtual void assign(SiteId site, std::string_view framework, PoolPart part) = 0;
+
   // `is_new` is false when an existing resource only moves here.
   virtual void acquired(SiteId site, std::uint64_t bytes, std::uint64_t time, bool is_new) = 0;
 

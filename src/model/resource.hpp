@@ -18,12 +18,38 @@ enum class Space : std::uint8_t {
   virtual_memory,
   pinned,
   registered,
+  tensor,  // No resource's: the series of what frameworks hand out from the spaces above.
 };
-inline constexpr std::size_t kSpaceCount = 8;
+inline constexpr std::size_t kSpaceCount = 9;
 
 constexpr bool is_on_device(Space space) {
-  return space != Space::none && space != Space::pinned && space != Space::registered;
+  return space != Space::none && space != Space::pinned && space != Space::registered &&
+         space != Space::tensor;
 }
+
+// What a site's memory is to a framework's pool. Stored in ledgers: append, never reorder.
+enum class PoolPart : std::uint8_t { none, segment, tensor };
+
+// Device memory is held from the driver, or in use. In use, tensors count in place of the segments
+// that they are carved from.
+constexpr bool is_in_use(Space space, PoolPart part) {
+  return part == PoolPart::none ? is_on_device(space) : part == PoolPart::tensor;
+}
+
+// Device memory, added up by where it is.
+struct PoolBytes {
+  void add(Space space, PoolPart part, std::uint64_t bytes) {
+    if (part == PoolPart::tensor) tensors += bytes;
+    if (is_on_device(space)) (part == PoolPart::none ? outside : reserved) += bytes;
+  }
+
+  std::uint64_t tensors = 0;
+  std::uint64_t reserved = 0;  // The tensors are in this.
+  std::uint64_t outside = 0;
+};
+
+// How much of a framework's pool can be seen. Stored in ledgers: append, never reorder.
+enum class PoolView : std::uint32_t { segments, rounded_tensors, tensors };
 
 // Neighbouring mappings, and neighbouring registered ranges, may be used as one buffer.
 constexpr bool may_span_blocks(Space space) {
@@ -45,6 +71,7 @@ enum class Releaser : std::uint8_t {
   unmap,
   pool_free,
   libc,
+  framework,
 };
 
 struct Resource {
@@ -66,6 +93,10 @@ struct Resource {
   [[nodiscard]] std::string_view release_for(Layer layer) const {
     return driver_release.empty() || layer == Layer::runtime ? release : driver_release;
   }
+
+  [[nodiscard]] bool is_tensor() const { return releaser == Releaser::framework; }
+  // Whether a pool carves it from a block.
+  [[nodiscard]] bool is_piece() const { return releaser == Releaser::pool_free || is_tensor(); }
 };
 
 // Who answers for a resource. Stored in ledgers: append, never reorder.
@@ -107,6 +138,10 @@ inline constexpr Resource mapping = memory("mapped virtual memory", "cuMemUnmap"
     Space::virtual_memory, Releaser::unmap, Reach::shared, false);
 inline constexpr Resource pool_memory = memory("pool memory", "its pool's free function", "",
     Space::none, Releaser::pool_free, Reach::shared, false);
+inline constexpr Resource tensor = memory("tensor", "del", "",
+    Space::none, Releaser::framework, Reach::device, false);
+inline constexpr Resource shared_tensor = memory("tensor", "del", "",
+    Space::none, Releaser::framework, Reach::shared, false);
 // clang-format on
 
 }  // namespace resources

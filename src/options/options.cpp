@@ -149,6 +149,8 @@ constexpr auto kOptions = std::to_array<Option>({
    level<&Options::kernels, kKernelChecks>},
   {"streams", "off|on|strict", kRunScope, "find races between streams (default on); strict: also warn where the bytes are not known",
    level<&Options::streams, kStreamChecks>},
+  {"pools", "off|on", kRunScope, "see each tensor inside PyTorch's and CuPy's pools (default on)",
+   [](Options& o, std::string_view v) { o.pools = choose(to_kebab_case(v), "on", "off"); }},
   {"track-stream-ordered-races", "WHICH", kRunScope, "compute-sanitizer's; it changes nothing, since --streams finds them",
    stream_ordered_races},
   {"uninitialized", "", kRunScope, "fill new device memory with a pattern, and report reads of it",
@@ -268,14 +270,15 @@ std::string process_options_text(const Options& options) {
   std::string text = fmt::format(
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
-      "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={}",
+      "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={} pools={}",
       quoted(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, kLeakChecks.at(static_cast<std::size_t>(options.leak_check)),
       options.fail_on_warning ? "warning" : "error",
       kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized,
       options.emulate, options.emulate_limit,
-      kStreamChecks.at(static_cast<std::size_t>(options.streams)), options.host_heap);
+      kStreamChecks.at(static_cast<std::size_t>(options.streams)), options.host_heap,
+      options.pools ? "on" : "off");
   if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

@@ -45,6 +45,7 @@ struct Options {
   bool passive = false;
   KernelChecks kernels = KernelChecks::on;
   StreamChecks streams = StreamChecks::on;
+  bool pools = true;
   bool uninitialized = false;
   bool host_heap = false;
   bool halt_on_error = false;

@@ -81,9 +81,10 @@ Builder::Key Builder::key_of(const Entry& entry) {
   if (finding.kind == Kind::cached) return {Kind::cached, {}, finding.owner};
   if (finding.kind == Kind::over_budget) return {Kind::over_budget, {}, ""};
   Frames frames = finding.stack->shown;
-  const Frame* top = finding.kind == Kind::growth ? finding.stack->top() : nullptr;
+  const bool is_of_tensors = finding.kind == Kind::leak && entry.found.facts.has(Fact::is_tensor);
+  const Frame* top = finding.kind == Kind::growth || is_of_tensors ? finding.stack->top() : nullptr;
   if (top != nullptr && !is_installed(*top)) {
-    // One line of a program may grow a framework's pool by several of the framework's paths.
+    // One line of a program may make tensors by several of the framework's paths.
     std::erase_if(frames, [](const Frame* frame) { return is_installed(*frame); });
   }
   for (const Role role : {Role::kernel, Role::raced}) {
@@ -150,8 +151,8 @@ Builder::Entry Builder::entry_for(Source& source, const cuguard::Finding& found)
   for (const Holding& holding : found.holdings) {
     const ledger::Site& site = source.ledger.sites[holding.site];
     const Stack* stack = source.stacks[site.stack];
-    finding.holders.push_back({owner_of(*stack, site.holder, source.ledger.texts[site.api]).name,
-                               stack, holding.count, holding.bytes});
+    finding.holders.push_back(
+        {owner_of(source.ledger, site, *stack).name, stack, holding.count, holding.bytes});
   }
   return {found, std::move(finding), found.bytes};
 }
@@ -176,6 +177,10 @@ void Builder::add_recorded(Source& source, FindingId first) {
       continue;
     }
     Entry entry = entry_for(source, record);
+    if (record.kind == Kind::use_after_free && record.facts.has(Fact::is_tensor) &&
+        is_frameworks_temporary(*entry.finding.stack, entry.finding.stack_of(Role::freed))) {
+      continue;
+    }
     entry.finding.time = ledger.header.started + record.time;
     entry.finding.is_shown = record.is_shown;
     merge(source, std::move(entry));
@@ -184,10 +189,11 @@ void Builder::add_recorded(Source& source, FindingId first) {
 
 void Builder::add_claimed(Source& source, const ledger::FindingRecord& record) {
   const ledger::Site& site = source.ledger.sites[record.site];
-  if (!settings_.policy.with_leaks ||
-      owner_of(*source.stacks[site.stack], site.holder, "").keeps_until_exit) {
-    return;
-  }
+  const Stack& stack = *source.stacks[site.stack];
+  const bool is_kept = site.part == PoolPart::tensor
+                           ? is_frameworks_own(stack)
+                           : owner_of(source.ledger, site, stack).keeps_until_exit;
+  if (!settings_.policy.with_leaks || is_kept) return;
   if (record.count == 0) {
     report_.leaks_taken_back += source.is_rerun ? 0 : 1;
     return;
@@ -204,9 +210,10 @@ void Builder::add_site_findings(Source& source) {
   const SiteFindings findings(ledger, settings_.policy);
   for (SiteId id = 1; id < ledger.sites.size(); ++id) {
     const ledger::Site& site = ledger.sites[id];
-    const bool is_listed = settings_.with_sites && !source.is_rerun && site.peak_count != 0;
+    const bool is_listed = settings_.with_sites && !source.is_rerun && site.peak_count != 0 &&
+                           site.part != PoolPart::segment;
     if (!is_listed && !findings.may_have_any(site)) continue;
-    const Owner owner = owner_of(*source.stacks[site.stack], site.holder, ledger.texts[site.api]);
+    const Owner owner = owner_of(ledger, site, *source.stacks[site.stack]);
     if (is_listed) add_site(source, site, owner, findings.is_growing(site));
     for (const cuguard::Finding& found : findings.of(id, owner)) {
       merge(source, about_site(source, found));
@@ -225,7 +232,7 @@ void Builder::add_site(Source& source, const ledger::Site& stored, const Owner& 
                    texts[stored.label],
                    owner.name,
                    stack,
-                   is_on_device(stored.space),
+                   stored.is_in_use(),
                    stored.is_memory != 0,
                    stored.holder != cuguard::Holder::ignored};
   Site& site = sites_.try_emplace({stack->shown, first.resource, first.api, first.label}, first)
@@ -250,6 +257,15 @@ void Builder::add_process(const ledger::Ledger& ledger) {
       Process{header, ledger.texts[header.host], ledger.texts[header.command], ledger.is_running(),
               ledger.devices, ledger.pools, ledger.series});
   if (process.is_running) process.header.last_time = ledger::time_until_now(header);
+  for (const ledger::Site& site : ledger.sites) {
+    if (site.framework != 0) process.frameworks.insert(ledger.texts[site.framework]);
+  }
+  process.pools_now = ledger.pools_now();
+  process.pools_at_peak = ledger.pools_at_peak();
+  for (const auto& [name, view] : ledger.frameworks) {
+    PoolView& least = report_.frameworks.try_emplace(name, view).first->second;
+    least = std::min(least, view);
+  }
   report_.calls += header.calls;
   report_.dropped_stacks += header.dropped_stacks;
   report_.dropped_sites += header.dropped_sites;

@@ -73,7 +73,8 @@ bool is_plumbing(const Frame& frame) {
 
 bool is_installed(const Frame& frame) {
   const std::string& path = frame.module == "python" ? frame.file : frame.module;
-  return contains_any(path, {"/site-packages/", "/dist-packages/", "/lib/python3"}) ||
+  return contains_any(path,
+                      {"/site-packages/", "/dist-packages/", "/lib/python3", "/torchinductor_"}) ||
          path.starts_with("<frozen") ||
          starts_with_any(frame.function, {"rmm::", "cuda::mr::", "cuda::__"});
 }

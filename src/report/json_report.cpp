@@ -24,6 +24,8 @@ constexpr auto kFacts = std::to_array<std::pair<Fact, const char*>>({
     {Fact::block_address, "block_address"},
     {Fact::block_size, "block_size"},
     {Fact::limit, "limit"},
+    {Fact::reserved_bytes, "reserved_bytes"},
+    {Fact::tensor_bytes, "tensor_bytes"},
 });
 
 Json access_to_json(const Facts& facts) {
@@ -66,6 +68,22 @@ Json kernels_to_json(const Report& report) {
           {"unchecked", std::move(unchecked)}};
 }
 
+Json pools_to_json(const PoolBytes& bytes) {
+  return {{"tensor_bytes", bytes.tensors},
+          {"reserved_bytes", bytes.reserved},
+          {"outside_bytes", bytes.outside}};
+}
+
+Json frameworks_to_json(const Report& report) {
+  Json json = Json::object();
+  for (const auto& [name, view] : report.frameworks) {
+    json[name] = view == PoolView::segments  ? "segments"
+                 : view == PoolView::tensors ? "tensors"
+                                             : "rounded tensors";
+  }
+  return json;
+}
+
 Json process_to_json(const Process& process) {
   const ledger::Header& header = process.header;
   Json json{{"pid", header.pid},
@@ -77,7 +95,13 @@ Json process_to_json(const Process& process) {
             {"live_bytes", header.live_bytes},
             {"peak_bytes", header.peak_bytes},
             {"devices", Json::array()},
-            {"pools", Json::array()}};
+            {"pools", Json::array()},
+            {"framework_pools", Json()}};
+  if (!process.frameworks.empty()) {
+    json["framework_pools"] = {{"frameworks", process.frameworks},
+                               {"live", pools_to_json(process.pools_now)},
+                               {"at_peak", pools_to_json(process.pools_at_peak)}};
+  }
   for (const ledger::Device& device : process.devices) {
     json["devices"].push_back(
         {{"device", device.device},
@@ -199,6 +223,7 @@ Json summary_to_json(const Report& report) {
           {"emulated", report.is_emulated},
           {"skipped_maths", report.skipped_maths},
           {"driver_only", report.driver_only},
+          {"frameworks", frameworks_to_json(report)},
           {"kernels", kernels_to_json(report)},
           {"forced_failures", report.reruns},
           {"dropped",

@@ -114,6 +114,10 @@ struct Process {
   std::vector<ledger::Device> devices;
   std::vector<ledger::Pool> pools;
   std::vector<ledger::Series> series;
+  // Of frameworks' pools; the peak is that of the memory in use.
+  std::set<std::string> frameworks = {};
+  PoolBytes pools_now = {};
+  PoolBytes pools_at_peak = {};
 };
 
 struct SuppressionUse {
@@ -129,7 +133,8 @@ struct Report {
   std::vector<Site> sites;        // Only if they were asked for.
   std::vector<Process> processes;
   std::vector<SuppressionUse> suppressions;
-  std::set<std::string> driver_only;              // Binaries whose runtime calls were not seen.
+  std::set<std::string> driver_only;  // Binaries whose runtime calls were not seen.
+  std::map<std::string, PoolView> frameworks;
   std::map<std::string, LaunchedKernel> kernels;  // By symbol.
   std::set<std::string> skipped_maths;            // Library functions, by the emulator.
   std::vector<std::string> notices;

@@ -1,5 +1,7 @@
 #include "report/owners.hpp"
 
+#include <algorithm>
+
 #include "api/names.hpp"
 #include "model/vendor.hpp"
 #include "report/folding.hpp"
@@ -17,18 +19,28 @@ std::vector<Rule> read_rules() {
   constexpr std::string_view kText =
 #include "embedded/owners.inc"
       ;
-  std::vector<Rule> rules;
+  std::vector<Rule> all;
   for (const std::string_view line : split(kText, "\n")) {
     if (line.empty() || line.starts_with('#')) continue;
     const std::size_t space = line.find(' ');
-    rules.push_back({line.substr(0, space), trim(line.substr(space))});
+    all.push_back({line.substr(0, space), trim(line.substr(space))});
   }
-  return rules;
+  return all;
+}
+
+const std::vector<Rule>& rules() {
+  static const std::vector<Rule> kRules = read_rules();
+  return kRules;
+}
+
+Frames python_frames_of(const Stack& stack) {
+  Frames frames = stack.all;
+  std::erase_if(frames, [](const Frame* frame) { return frame->module != "python"; });
+  return frames;
 }
 
 std::string_view rule_for(const Frame& frame) {
-  static const std::vector<Rule> kRules = read_rules();
-  for (const Rule& rule : kRules) {
+  for (const Rule& rule : rules()) {
     if (matches_glob(rule.pattern, frame.module == "python" ? frame.file : frame.module)) {
       return rule.owner;
     }
@@ -49,13 +61,28 @@ Owner caller_in(const Frames& frames) {
   return {};
 }
 
-Owner owner_of(const Stack& stack, cuguard::Holder holder, std::string_view call) {
-  if (holder != cuguard::Holder::library && holder != cuguard::Holder::handle) return stack.caller;
-  std::string_view vendor = api::api_of(call).vendor;
+Owner owner_of(const ledger::Ledger& ledger, const ledger::Site& site, const Stack& stack) {
+  // A segment that a framework has from an allocator of the program's is the program's to release.
+  if (site.part == PoolPart::tensor) return {ledger.texts[site.framework], true};
+  if (site.holder != cuguard::Holder::library && site.holder != cuguard::Holder::handle)
+    return stack.caller;
+  std::string_view vendor = api::api_of(ledger.texts[site.api]).vendor;
   for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i) {
     vendor = vendor_of_module(stack.all[i]->module);
   }
   return {std::string(vendor.empty() ? "a CUDA library" : vendor), true};
+}
+
+bool is_frameworks_own(const Stack& stack) {
+  return std::ranges::any_of(rules(), [&](const Rule& rule) {
+    return rule.pattern.ends_with("()") && std::ranges::any_of(stack.all, [&](const Frame* frame) {
+             return matches_glob(rule.pattern, frame->function + "()");
+           });
+  });
+}
+
+bool is_frameworks_temporary(const Stack& used, const Stack& freed) {
+  return used.caller.keeps_until_exit && python_frames_of(used) == python_frames_of(freed);
 }
 
 }  // namespace cuguard::report

@@ -99,4 +99,24 @@ std::string describe_peaks(const Report& report) {
   return phrases.empty() ? "" : "peak " + join(phrases, ", ");
 }
 
+std::string describe_pools(const Report& report) {
+  const auto figures_of = [](const Process& process) {
+    return process.is_running ? process.pools_now : process.pools_at_peak;
+  };
+  std::vector<const Process*> users;
+  for (const Process& process : report.processes) {
+    if (!process.frameworks.empty()) users.push_back(&process);
+  }
+  if (users.empty()) return {};
+  const Process& most = *std::ranges::max(
+      users, {}, [&](const Process* process) { return figures_of(*process).tensors; });
+  const auto [tensors, reserved, outside] = figures_of(most);
+  return fmt::format(
+      "{}{}, {} in {}'s tensors ({} reserved) and {} outside the pool{}",
+      most.is_running ? "now" : "at the peak of use",
+      users.size() > 1 ? fmt::format(" in process {}", most.header.pid) : "", format_bytes(tensors),
+      join(std::vector(most.frameworks.begin(), most.frameworks.end()), "'s and "),
+      format_bytes(reserved), format_bytes(outside), most.frameworks.size() > 1 ? "s" : "");
+}
+
 }  // namespace cuguard::report

@@ -53,4 +53,8 @@ std::map<int, std::uint64_t> peak_by_rank(const Report& report);
 // "peak 3.0 MiB on device 0 (2 processes together)". Empty if no device was used.
 std::string describe_peaks(const Report& report);
 
+// "at the peak of use, 1.0 MiB in PyTorch's tensors (2.0 MiB reserved) and 0 B outside the pool".
+// Empty if no framework's pool was seen.
+std::string describe_pools(const Report& report);
+
 }  // namespace cuguard::report

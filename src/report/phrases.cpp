@@ -169,6 +169,13 @@ std::string summarize(const Report& report) {
   }
   parts.push_back(describe_findings(report));
   if (const std::string peaks = describe_peaks(report); !peaks.empty()) parts.push_back(peaks);
+  if (const std::string pools = describe_pools(report); !pools.empty()) parts.push_back(pools);
+  for (const auto& [name, view] : report.frameworks) {
+    if (view == PoolView::tensors) continue;
+    parts.push_back(fmt::format("this version of {} is not known, so {}", name,
+                                view == PoolView::segments ? "only its pool's segments were seen"
+                                                           : "its tensors' sizes are rounded up"));
+  }
   const std::size_t processes = report.processes.size();
   parts.push_back(fmt::format("{} checked{}", counted(report.calls, "CUDA call"),
                               processes > 1 ? " in " + counted(processes, "process") : ""));

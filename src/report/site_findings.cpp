@@ -27,6 +27,12 @@ bool SiteFindings::is_owed(const ledger::Site& site) const {
 
 // Whether the site kept reaching new highs through much of the run's CUDA calls.
 bool SiteFindings::is_growing(const ledger::Site& site) const {
+  // The tensors say better where a pool grows. Small ones pile up in most programs, and do no harm.
+  constexpr std::uint64_t kLeastOfTensors = std::uint64_t{16} << 20;
+  if (site.part == PoolPart::segment ||
+      (site.part == PoolPart::tensor && site.peak_bytes < kLeastOfTensors)) {
+    return false;
+  }
   const std::uint64_t calls = ledger_.header.calls;
   // A pool grows in few, large steps. In a short run, or of objects, that many are just set-up.
   const std::uint64_t least_rises = calls >= 1000 && site.peak_bytes != 0 ? 8 : 16;
@@ -93,14 +99,14 @@ std::optional<cuguard::Finding> SiteFindings::over_budget() const {
   for (SiteId id = 1; id < ledger_.sites.size(); ++id) {
     const ledger::Site& site = ledger_.sites[id];
     const std::uint64_t bytes = ledger_.bytes_at_peak(site);
-    if (is_on_device(site.space) && bytes != 0) finding.holdings.push_back({id, 0, bytes});
+    if (site.is_in_use() && bytes != 0) finding.holdings.push_back({id, 0, bytes});
   }
   std::ranges::stable_sort(finding.holdings, std::greater(), &Holding::bytes);
   finding.holdings.resize(std::min(finding.holdings.size(), kMostHolders));
   if (!finding.holdings.empty()) {
     finding.with(Role::here, ledger_.sites[finding.holdings[0].site].stack);
   }
-  return finding.with(Fact::limit, *policy_.max_peak);
+  return finding.with(ledger_.pools_at_peak()).with(Fact::limit, *policy_.max_peak);
 }
 
 }  // namespace cuguard::report

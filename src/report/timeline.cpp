@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::uint64_t kShortestStep = 1000;
 
+bool is_on_host(Space space) { return !is_on_device(space) && space != Space::tensor; }
+
 std::set<Space> spaces_of(const Process& process) {
   std::set<Space> spaces;
   for (const ledger::Series& series : process.series) spaces.insert(series.space);
@@ -39,8 +41,9 @@ std::vector<Line> Timelines::lines_of(const std::map<Space, std::vector<Curve>>&
     const Curve sum = total_of(curves);
     const Level top = top_of(sum);
     if (top.bytes == 0) continue;
-    lines.push_back(
-        line_of(fmt::format("{} memory", name_of(space)), {sum, {top.bytes, top.time}}));
+    lines.push_back(line_of(
+        space == Space::tensor ? "of that, in tensors" : fmt::format("{} memory", name_of(space)),
+        {sum, {top.bytes, top.time}}));
   }
   return lines;
 }
@@ -49,7 +52,7 @@ std::vector<Line> Timelines::kinds_on(std::span<const Share> shares) const {
   std::map<Space, std::vector<Curve>> kinds;
   for (const Share& share : shares) {
     for (const Space space : spaces_of(report_.processes[share.process])) {
-      if (!is_on_device(space)) continue;
+      if (is_on_host(space)) continue;
       kinds[space].push_back(memory_.sum_of(share.process, [&](const ledger::Series& series) {
         return series.space == space && series.device == share.device->device;
       }));
@@ -63,7 +66,7 @@ std::vector<Line> Timelines::kinds_on_host(std::optional<std::size_t> process) c
   for (std::size_t i = 0; i < report_.processes.size(); ++i) {
     if (process.value_or(i) != i) continue;
     for (const Space space : spaces_of(report_.processes[i])) {
-      if (is_on_device(space)) continue;
+      if (!is_on_host(space)) continue;
       kinds[space].push_back(
           memory_.sum_of(i, [&](const ledger::Series& series) { return series.space == space; }));
     }

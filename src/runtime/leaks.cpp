@@ -77,7 +77,7 @@ void Leaks::claim_since(std::uint64_t serial, arch::ReturnSlot caller) {
   const auto debts = [&](track::Tracker& tracker) {
     std::vector<track::Item*> items;
     tracker.sites.for_each_since(serial, [&](track::Item& item) {
-      if (item.is_owed) items.push_back(&item);
+      if (item.is_owed && item.site->part != PoolPart::tensor) items.push_back(&item);
     });
     return items;
   };
@@ -95,6 +95,18 @@ void Leaks::claim_since(std::uint64_t serial, arch::ReturnSlot caller) {
   for (auto& [leak, members] : group(items, verdicts)) {
     // It stays owed, and may yet be lost.
     if (leak.facts.is_reachable() && options_.leak_check == LeakCheck::lost) continue;
+    const FindingId id = ledger_.add_finding(leak.with_flag(Fact::is_claimed));
+    for (track::Item* item : members) tracker->sites.claim(*item, id);
+  }
+}
+
+void Leaks::claim_tensors_since(std::uint64_t serial) {
+  const auto tracker = state_.tracker.lock();
+  std::vector<track::Item*> items;
+  tracker->sites.for_each_since(serial, [&](track::Item& item) {
+    if (item.site->part == PoolPart::tensor && !item.is_claimed) items.push_back(&item);
+  });
+  for (auto& [leak, members] : group(items, {})) {
     const FindingId id = ledger_.add_finding(leak.with_flag(Fact::is_claimed));
     for (track::Item* item : members) tracker->sites.claim(*item, id);
   }

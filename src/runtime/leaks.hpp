@@ -17,6 +17,8 @@ class Leaks {
 
   // Makes findings of what the program made after the checkpoint `serial`.
   void claim_since(std::uint64_t serial, arch::ReturnSlot caller);
+  // The same for a framework's tensors, which are leaks only if a test says so.
+  void claim_tensors_since(std::uint64_t serial);
 
   // Call this before the exit handlers. They take containers apart that have held blocks all along,
   // and shut CUDA down.

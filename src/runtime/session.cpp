@@ -21,12 +21,19 @@
 namespace cuguard::runtime {
 namespace {
 
-using Views = std::vector<std::pair<std::string, std::string>>;
+// What is known of the loaded binaries, for each ledger that this process or a fork of it starts.
+using Notes = std::vector<std::function<void(ledger::Writer&)>>;
 
 // Its lock also guards the start of the session.
-Locked<Views, Rank::session>& views() {
-  static auto* instance = new Locked<Views, Rank::session>();
+Locked<Notes, Rank::session>& notes() {
+  static auto* instance = new Locked<Notes, Rank::session>();
   return *instance;
+}
+
+void add_note(Notes::value_type note) {
+  const auto all = notes().lock();
+  if (Session* session = Session::if_started()) note(session->ledger);
+  all->push_back(std::move(note));
 }
 
 constinit std::atomic<int (*)()> exemption = nullptr;
@@ -127,13 +134,13 @@ Session& Session::start() {
   const NoCancellation no_cancellation;
   const Lookups& lookups = look_up();
   Session* created = nullptr;
-  if (const auto pending = views().lock(); if_started() == nullptr) {
+  if (const auto pending = notes().lock(); if_started() == nullptr) {
     try {
       created = new Session(lookups.fast, lookups.python, lookups.heap);
     } catch (const Error& error) {
       stop(error.what());
     }
-    for (const auto& [module, reason] : *pending) created->ledger.add_view(module, reason);
+    for (const auto& note : *pending) note(created->ledger);
     current_.store(created, std::memory_order_release);
   }
   if (created != nullptr) {
@@ -144,17 +151,19 @@ Session& Session::start() {
   return *if_started();
 }
 
-void Session::before_fork() { views().mutex().lock(); }
+void Session::before_fork() { notes().mutex().lock(); }
 
 void Session::after_fork(bool in_child) {
   if (in_child) current_ = nullptr;
-  views().mutex().unlock();
+  notes().mutex().unlock();
 }
 
 void Session::note_driver_only_view(const std::string& module, const std::string& reason) {
-  const auto pending = views().lock();
-  pending->emplace_back(module, reason);
-  if (Session* session = if_started()) session->ledger.add_view(module, reason);
+  add_note([=](ledger::Writer& ledger) { ledger.add_view(module, reason); });
+}
+
+void Session::note_framework(std::string_view name, PoolView view) {
+  add_note([=](ledger::Writer& ledger) { ledger.add_framework(name, view); });
 }
 
 void Session::hand_ledger_to(uid_t user) {

@@ -27,8 +27,10 @@ class Session final : private checks::Host {
   static void before_fork();
   static void after_fork(bool in_child);
 
-  // Notes that a binary's runtime calls cannot be seen. May be called before the session starts.
+  // Both may be called before the session starts. The first says that a binary's runtime calls
+  // cannot be seen. The name of a framework must be a constant.
   static void note_driver_only_view(const std::string& module, const std::string& reason);
+  static void note_framework(std::string_view name, PoolView view);
 
   // Call this before the process becomes that user.
   static void hand_ledger_to(uid_t user);

@@ -46,7 +46,7 @@ void for_each_held(track::Tracker& tracker, const std::function<void(track::Item
   const auto offer = [&](track::Item& item) {
     const Holder holder = item.key().holder;
     const bool is_programs = holder == Holder::program || holder == Holder::ignored;
-    if (is_programs && (item.is_live() || item.is_owed)) visit(item);
+    if (is_programs && !item.is_tensor() && (item.is_live() || item.is_owed)) visit(item);
   };
   for (track::Blocks* blocks : {&tracker.blocks, &tracker.pooled}) {
     for (track::Item* block : blocks->overlapping(0, UINT64_MAX)) offer(*block);
@@ -59,7 +59,7 @@ Targets::Targets(checks::State& state, const std::function<bool(const track::Ite
   const auto tracker = state.tracker.lock();
   for_each_held(*tracker, [&](const track::Item& item) {
     if (!track::could_be_address(item.address)) return;
-    const bool is_piece = &item.resource() == &resources::pool_memory;
+    const bool is_piece = item.resource().is_piece();
     const track::Item* block = is_piece ? tracker->blocks.find(item.address) : &item;
     targets_.emplace_back(target_for(item, block)).is_suspect = is_suspect(item);
     const track::Item& home = block != nullptr ? *block : item;

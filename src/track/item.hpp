@@ -50,6 +50,8 @@ struct Item {
   bool is_exported : 1 = false;  // Another process may have it open.
   bool is_freed_twice : 1 = false;
   bool is_in_pool : 1 = false;   // One of CUDA's, which keeps its addresses once it is freed.
+  bool is_captured : 1 = false;  // A tensor from a graph's private pool, or a segment of one.
+  bool is_in_graph : 1 = false;  // A tensor that an executable graph uses.
   std::uint16_t loans = 0;       // References that vendor libraries have taken.
   std::uint32_t references = 1;  // Each takes a release of its own.
   StackId outgrown_at = 0;       // The first library call that needed it to be larger.
@@ -67,6 +69,7 @@ struct Item {
   [[nodiscard]] std::uint64_t padded_end() const { return end() + padding; }
   [[nodiscard]] const SiteKey& key() const;
   [[nodiscard]] const Resource& resource() const { return *key().resource; }
+  [[nodiscard]] bool is_tensor() const { return resource().is_tensor(); }
   [[nodiscard]] bool is_live() const { return state == State::live; }
 
   // See Sites::moment.
@@ -96,6 +99,8 @@ class ItemList {
 
 // Never freed, and `key` never changes: a copy of an Item can be described without a lock.
 struct Site {
+  [[nodiscard]] bool is_in_use() const { return cuguard::is_in_use(key.resource->space, part); }
+
   SiteKey key;
   SiteId id = 0;
   ItemList live;
@@ -103,6 +108,8 @@ struct Site {
   // See Sites::recent_.
   std::uint64_t listed_at = 0;
   std::list<Site*>::iterator place = {};
+  PoolPart part = PoolPart::none;
+  std::string_view framework = {};
 };
 
 inline const SiteKey& Item::key() const { return site->key; }

@@ -36,7 +36,8 @@ struct Kernel {
   mutable std::atomic<StackId> launched_at = 0;
   mutable std::atomic<bool> is_vendors = false;
 
-  // A bit for each of the first parameters that its PTX never goes through.
+  // A bit for each of the first parameters that its PTX never goes through. Zero if that is
+  // not known.
   mutable std::atomic<std::uint64_t> idle_parameters = 0;
 };
 

@@ -6,7 +6,7 @@ namespace {
 // Who has the addresses of a block that was freed. Nowhere means nobody.
 Where successor_of(const Item& block, std::uint64_t address, Memory& memory) {
   const Resource* resource = &block.resource();
-  if (block.state == State::held || resource == &resources::pool_memory) return Where::nowhere;
+  if (block.state == State::held || resource->is_piece()) return Where::nowhere;
   // Its graph's next launch brings it back, and other graphs may be built on that.
   if (resource == &resources::graph_memory) return Where::device;
   // A pool keeps what was freed mapped, until it is trimmed.

@@ -1,6 +1,7 @@
 #include "track/sites.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/hash.hpp"
 
@@ -43,6 +44,7 @@ void Sites::enter(Item& item, const SiteKey& key, bool is_new) {
   site.live_bytes += item.size;
   recorder_.acquired(site.id, item.size, item.born, is_new);
   recorder_.owed(site.id, 1, item.size);
+  if (site.is_in_use()) in_use_ += item.size;
   if (!is_on_device(key.resource->space)) return;
   const auto device = static_cast<std::size_t>(key.device);
   if (device >= device_bytes_.size()) device_bytes_.resize(device + 1);
@@ -57,7 +59,7 @@ void Sites::open(Item& item, const SiteKey& key, bool is_new) {
   item.born = recorder_.now();
   item.serial = next_moment();
   const bool is_programs = key.holder == Holder::program || key.holder == Holder::ignored;
-  if (is_new && is_programs && item.size != 0) ++usage_.allocations;
+  if (is_new && is_programs && item.size != 0 && !key.resource->is_tensor()) ++usage_.allocations;
   enter(item, key, is_new);
 }
 
@@ -68,6 +70,10 @@ void Sites::close(Item& item) {
   site.live_bytes -= item.size;
   const Item* oldest = site.live.oldest();
   recorder_.released(site.id, item.size, oldest != nullptr ? oldest->born : 0);
+  if (site.is_in_use()) {
+    peak_in_use_ = std::max(peak_in_use_, in_use_);
+    in_use_ -= item.size;
+  }
   if (!is_on_device(item.resource().space)) return;
   device_bytes_[site.key.device] -= item.size;
   usage_.live_bytes -= item.size;
@@ -91,17 +97,40 @@ void Sites::rename(Item& item, std::string_view label) {
   item.is_claimed = false;
   SiteKey key = item.key();
   key.label = label;
+  const Site& former = *item.site;
   settle(item);
   close(item);
   enter(item, key, false);
+  assign(*item.site, former.framework, former.part);
   if (!was_owed) settle(item);
   item.is_claimed = was_claimed;
+}
+
+void Sites::assign(Site& site, std::string_view framework, PoolPart part) {
+  if (site.part != PoolPart::none || part == PoolPart::none) return;
+  if (site.is_in_use()) in_use_ -= site.live_bytes;
+  site.part = part;
+  site.framework = framework;
+  if (site.is_in_use()) in_use_ += site.live_bytes;
+  recorder_.assign(site.id, framework, part);
+}
+
+std::uint64_t Sites::exchange_peak_in_use(std::uint64_t bytes) {
+  return std::max(std::exchange(peak_in_use_, bytes), in_use_);
+}
+
+PoolBytes Sites::in_pools_on(int device) const {
+  PoolBytes bytes;
+  for (const auto& [key, site] : sites_) {
+    if (key.device == device) bytes.add(key.resource->space, site.part, site.live_bytes);
+  }
+  return bytes;
 }
 
 std::vector<Holding> Sites::largest(int device, std::size_t most) const {
   std::vector<Holding> holdings;
   for (const auto& [key, site] : sites_) {
-    if (key.device == device && is_on_device(key.resource->space) && site.live_bytes != 0) {
+    if (key.device == device && site.is_in_use() && site.live_bytes != 0) {
       holdings.push_back({site.id, static_cast<std::uint32_t>(site.live.size()), site.live_bytes});
     }
   }

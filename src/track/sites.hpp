@@ -25,6 +25,9 @@ class Sites {
 
   void rename(Item& item, std::string_view label);
 
+  // A site serves one purpose, so what is learnt of one of its blocks holds for all.
+  void assign(Site& site, std::string_view framework, PoolPart part);
+
   // It rises whenever an item's life starts or ends, and may be read without a lock.
   [[nodiscard]] std::uint64_t moment() const { return serial_.load(std::memory_order_relaxed); }
 
@@ -47,8 +50,13 @@ class Sites {
   // The item is no longer owed, since this finding has it. Settling it takes it out of the finding.
   void claim(Item& item, FindingId leak);
 
-  // The sites that hold the most memory on `device`, largest first.
+  // The sites that have the most memory in use on `device`, largest first.
   [[nodiscard]] std::vector<Holding> largest(int device, std::size_t most) const;
+  [[nodiscard]] PoolBytes in_pools_on(int device) const;
+
+  // The most that was in use since this was last called. Restarts that at no less than `bytes`.
+  std::uint64_t exchange_peak_in_use(std::uint64_t bytes);
+  [[nodiscard]] std::uint64_t bytes_in_use() const { return in_use_; }
 
   struct Usage {
     std::uint64_t live_bytes = 0;  // On all devices.
@@ -86,6 +94,9 @@ class Sites {
   std::atomic<std::uint64_t> serial_ = 0;
   std::uint64_t checkpoint_ = 0;
   Usage usage_;
+  std::uint64_t in_use_ = 0;
+  // Brought up to date only before a fall, by when a new segment is known to be one.
+  std::uint64_t peak_in_use_ = 0;
 };
 
 }  // namespace cuguard::track

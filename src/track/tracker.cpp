@@ -18,6 +18,46 @@ Release Tracker::release(std::uint64_t address, Releaser releaser, const CallSit
   return result;
 }
 
+// A graph goes on writing to the tensors that were freed in its private pool, and torch.compile
+// hands those out as results. So nothing there is remembered as freed.
+void Tracker::mark_captured(Item& segment) {
+  segment.is_captured = true;
+  for (Item* piece : pooled.overlapping(segment.address, segment.end())) {
+    piece->is_captured = true;
+    if (!piece->is_live()) pooled.forget(piece->address, piece->end());
+  }
+}
+
+void Tracker::add_tensor(Range bytes, std::uint64_t room, SiteKey key, bool is_captured) {
+  Item* const first = blocks.find(bytes.address);
+  if (first == nullptr || !first->is_live() || !is_on_device(first->resource().space)) return;
+  const std::uint64_t end = bytes.address + room;
+  // An expandable segment is many mappings.
+  for (Item* segment :
+       end <= first->end() ? std::vector{first} : blocks.overlapping(bytes.address, end)) {
+    sites.assign(*segment->site, key.api, PoolPart::segment);
+    if (is_captured && !segment->is_captured) mark_captured(*segment);
+    is_captured = segment->is_captured;
+  }
+  key.resource =
+      first->resource().reach == Reach::shared ? &resources::shared_tensor : &resources::tensor;
+  key.device = first->key().device;
+  if (room > bytes.size) pooled.forget(bytes.address + bytes.size, end);
+  Item& tensor = pooled.add({bytes.address, bytes.size}, key);
+  tensor.is_captured = is_captured;
+  sites.assign(*tensor.site, key.api, PoolPart::tensor);
+  sites.settle(tensor);
+  last_tensor_ = tensor.serial;
+}
+
+void Tracker::release_tensor(std::uint64_t address, const CallSite& call) {
+  const Item* tensor = pooled.find(address);
+  if (tensor == nullptr || !tensor->is_tensor() || !tensor->is_live()) return;
+  if (tensor->is_captured) return pooled.forget(tensor->address, tensor->end());
+  if (tensor->is_in_graph) ++tensors_of_graphs_;
+  pooled.release(address, Releaser::framework, call);
+}
+
 void Tracker::lose_context(std::uint64_t context, const CallSite& call) {
   if (!pooled.empty()) {
     for (const Item* arena : blocks.overlapping(0, UINT64_MAX)) {

@@ -100,7 +100,7 @@ class Graphs {
     std::vector<Node> nodes = {};
     std::set<std::uint64_t> codes = {};
     std::set<std::uint64_t> disabled = {};       // They stay so through an update.
-    std::optional<std::uint64_t> sound_at = {};  // Blocks::releases() when nothing was wrong.
+    std::optional<std::uint64_t> sound_at = {};  // Tracker::releases() when nothing was wrong.
   };
 
   static Node read(State& state, const GraphNode& node, std::uint64_t handle) {
@@ -112,8 +112,10 @@ class Graphs {
     if (kernel == nullptr || kernel->is_vendors) return read;
     read.kernel = kernel->name;
     for (Word& word : collect_words(*kernel, node.arguments, true)) {
-      if (word.parameter < 64 && (kernel->idle_parameters >> word.parameter & 1) != 0) {
-        word.is_pointer = false;
+      // Its PTX knows better than its signature, which Triton's kernels do not have.
+      if (const std::uint64_t idle = kernel->idle_parameters; idle != 0 && word.parameter < 64) {
+        word.is_pointer = (idle >> word.parameter & 1) == 0 &&
+                          kernel->parameters[word.parameter].size == sizeof(void*);
       }
       if (state.inheritance.pages.may_contain(word.value)) read.words.push_back(word);
     }
@@ -142,8 +144,19 @@ class Graphs {
     return {};
   }
 
+  // Tensors are freed all the time, and only the free of one of these calls for another look.
+  static void watch_tensors(State& state, const Executable& known) {
+    const auto tracker = state.tracker.lock();
+    if (tracker->last_tensor() == 0) return;
+    for (const Node& node : known.nodes) {
+      for (const Word& word : node.words) {
+        if (track::Item* piece = tracker->pooled.find(word.value)) piece->is_in_graph = true;
+      }
+    }
+  }
+
   LaunchVerdict check(State& state, std::uint64_t executable) {
-    const std::uint64_t releases = state.tracker->blocks.releases();
+    const std::uint64_t releases = state.tracker->releases();
     const auto executables = executables_.lock();
     const auto found = executables->find(executable);
     LaunchVerdict verdict;
@@ -161,6 +174,7 @@ class Graphs {
       return verdict;
     }
     known.sound_at = releases;
+    watch_tensors(state, known);
     return verdict;
   }
 

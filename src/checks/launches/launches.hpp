@@ -12,7 +12,7 @@ namespace cuguard::checks {
 inline void act_on(Call& call, LaunchVerdict& verdict, StreamId stream) {
   const bool has_error = verdict.error && verdict.error->severity == Severity::error;
   if (verdict.error) call.report(*std::move(verdict.error));
-  if (!verdict.suspect || has_error) return;
+  if (!verdict.suspect || has_error || verdict.suspect->facts.has(Fact::is_tensor)) return;
   call.state().context_of(stream).faults.add_suspect(call.sign(*verdict.suspect),
                                                      track::unique_id(stream));
 }

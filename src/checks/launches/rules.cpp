@@ -48,6 +48,8 @@ LaunchVerdict check_launch(std::string_view kernel, std::span<const Word> words,
                         (place.where == Where::pageable && judge != Judge::freed_memory);
     std::optional<Finding>& slot = word.is_pointer ? verdict.error : verdict.suspect;
     const bool is_settled = slot && slot->severity == Severity::error;
+    // A freed tensor's memory is still there, so no fault will ever confirm it.
+    if (!word.is_pointer && place.where == Where::freed && place.block.is_tensor()) continue;
     if (!is_bad || is_settled || ends_a_range(word, place.where, words, memory)) continue;
 
     slot = place.where == Where::freed ? about(place.block, Kind::use_after_free, word.value)

@@ -1,5 +1,6 @@
 #include "checks/twins/bounds.hpp"
 
+#include "checks/launches/rules.hpp"
 #include "text/bytes.hpp"
 
 namespace cuguard::checks {
@@ -56,6 +57,14 @@ const track::Item* block_just_after(std::uint64_t address, track::Tracker& track
 
 void Bounds::place_in(Bound& bound, const track::Item& block, track::Tracker& tracker) {
   bound = {bound.word, block.address, block.end(), Where::live, block};
+  if (block.is_tensor()) {
+    const auto is_clear = [&](std::uint64_t address) {
+      const track::Item* other = tracker.pooled.find(address);
+      return other == nullptr || !other->is_live();
+    };
+    bound.is_clear_before = is_clear(block.address - 1);
+    bound.is_clear_behind = is_clear(block.end());
+  }
   const Space space = block.resource().space;
   if (!may_span_blocks(space)) return;
   if (run_at_ != tracker.sites.moment() || bound.word - run_.address >= run_.size) {
@@ -75,6 +84,31 @@ void Bounds::place_in(Bound& bound, const track::Item& block, track::Tracker& tr
   bound.high = run_.address + run_.size;
 }
 
+void Bounds::place(Bound& bound, track::Tracker& tracker, bool is_in_graph) {
+  const auto is_stale = [&](const track::Item* block) {
+    return is_in_graph && block != nullptr && block->is_tensor();
+  };
+  const track::Item* block = tracker.find(bound.word);
+  if (is_stale(block)) block = tracker.blocks.find(bound.word);
+  // A pointer for indices that start at 1.
+  if (block == nullptr || bound.word > block->end()) {
+    const track::Item* next = block_just_after(bound.word, tracker);
+    if (next != nullptr && !is_stale(next)) block = next;
+  }
+  if (block != nullptr && block->is_live()) place_in(bound, *block, tracker);
+}
+
+std::vector<Bound> Bounds::tensors_in(const track::Kernel& kernel, const Arguments& arguments) {
+  std::vector<Bound> tensors;
+  const auto tracker = state_.tracker.lock();
+  for (const Word& word : collect_words(kernel, arguments, true)) {
+    const track::Item* piece = tracker->pooled.find(word.value);
+    if (piece == nullptr || !piece->is_tensor() || !piece->is_live()) continue;
+    place_in(tensors.emplace_back(Bound{word.value}), *piece, *tracker);
+  }
+  return tensors;
+}
+
 // Memory that cuguard does not know of lets every access pass, and what is no memory none.
 void Bounds::place_elsewhere(Bound& bound, bool is_in_graph) {
   const track::Place place = locate(bound.word, state_);
@@ -88,7 +122,7 @@ void Bounds::place_elsewhere(Bound& bound, bool is_in_graph) {
   if (may_be_memory) bound = {bound.word, 0, UINT64_MAX, Where::device};
 }
 
-bool Bounds::fill_in(Flight& flight, const Arguments& arguments) {
+bool Bounds::fill_in(Flight& flight, const Arguments& arguments, std::span<const Bound> captured) {
   const Twin& twin = *flight.twin;
   const std::vector<track::Parameter>& parameters = twin.kernel->parameters;
   if (!parameters.empty()) {
@@ -120,12 +154,12 @@ bool Bounds::fill_in(Flight& flight, const Arguments& arguments) {
         bound.low = bound.high = bound.word;
         bound.where = bound.word < track::kLowestAddress ? Where::null : Where::nowhere;
         if (!track::could_be_address(bound.word)) continue;
-        const track::Item* block = tracker->find(bound.word);
-        // A pointer for indices that start at 1.
-        if (block == nullptr || bound.word > block->end()) {
-          if (const track::Item* next = block_just_after(bound.word, *tracker)) block = next;
+        const auto tensor = std::ranges::find(captured, bound.word, &Bound::word);
+        if (tensor != captured.end()) {
+          bound = *tensor;
+        } else {
+          place(bound, *tracker, flight.replay != nullptr);
         }
-        if (block != nullptr && block->is_live()) place_in(bound, *block, *tracker);
       }
     }
   }

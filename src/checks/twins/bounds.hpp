@@ -10,9 +10,14 @@ class Bounds {
   explicit Bounds(State& state) : state_(state) {}
 
   // For a flight that has its twin and its geometry. Returns false if an argument is missing.
-  bool fill_in(Flight& flight, const Arguments& arguments);
+  // A graph's node has the tensors of its capture, and no others.
+  bool fill_in(Flight& flight, const Arguments& arguments, std::span<const Bound> captured = {});
+
+  // For each word of the arguments that points into a tensor.
+  std::vector<Bound> tensors_in(const track::Kernel& kernel, const Arguments& arguments);
 
  private:
+  void place(Bound& bound, track::Tracker& tracker, bool is_in_graph);
   void place_in(Bound& bound, const track::Item& block, track::Tracker& tracker);
   void place_elsewhere(Bound& bound, bool is_in_graph);
 

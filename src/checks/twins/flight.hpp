@@ -25,6 +25,15 @@ struct Bound {
   std::uint64_t high = 0;
   Where where = Where::device;
   track::Item block = {};  // If it is live or freed.
+  // For a tensor: no other one touches it on that side.
+  bool is_clear_before = false;
+  bool is_clear_behind = false;
+};
+
+// A launch that was captured. By the time that its graph is instantiated, its tensors are gone.
+struct Capture {
+  track::CallSite call = {};
+  std::vector<Bound> tensors = {};
 };
 
 // The last launch of an executable graph.

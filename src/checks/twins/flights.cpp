@@ -29,11 +29,8 @@ void Flights::add(Flight& flight) {
 }
 
 bool Flights::add_node(std::uint64_t executable, std::uint64_t node, Flight& flight) {
-  const std::uint64_t hash =
-      hash_of_launch(*flight.twin->kernel, {nullptr, flight.packed()}, flight.geometry);
   const auto tables = tables_.lock();
   if (tables->nodes.size() - tables->retired.size() >= kMostNodes) return false;
-  if (tables->captures.contains(hash)) flight.call = tables->captures.at(hash);
   do {
     flight.serial = 2 * tables->nodes_added + 1;
     flight.id = kFirstNode + tables->nodes_added++ % kFirstNode;
@@ -43,11 +40,23 @@ bool Flights::add_node(std::uint64_t executable, std::uint64_t node, Flight& fli
 }
 
 void Flights::note_capture(const track::Kernel& kernel, const Arguments& arguments,
-                           const Geometry& geometry, const track::CallSite& call) {
+                           const Geometry& geometry, Capture capture) {
   const std::uint64_t hash = hash_of_launch(kernel, arguments, geometry);
   const auto tables = tables_.lock();
   if (tables->captures.size() == kMostNodes) tables->captures.clear();
-  tables->captures[hash] = call;
+  // Two launches that look alike may have had two tensors at one address. The larger is safe.
+  Capture& known = tables->captures[hash];
+  for (Bound& tensor : capture.tensors) {
+    const auto earlier = std::ranges::find(known.tensors, tensor.word, &Bound::word);
+    if (earlier != known.tensors.end() && earlier->high > tensor.high) tensor = *earlier;
+  }
+  known = std::move(capture);
+}
+
+std::optional<Capture> Flights::capture_of(const track::Kernel& kernel, const GraphNode& node) {
+  const std::uint64_t hash = hash_of_launch(kernel, node.arguments, node.geometry);
+  const auto tables = tables_.lock();
+  return tables->captures.contains(hash) ? std::optional(tables->captures.at(hash)) : std::nullopt;
 }
 
 void Flights::Tables::retire(std::uint32_t id) {

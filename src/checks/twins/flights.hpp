@@ -16,12 +16,13 @@ class Flights {
   static constexpr std::uint32_t kRemembered = 8192;
   static constexpr std::uint32_t kMostNodes = twin::Record::kLaunches / 4;
 
-  // These give it its id. A node that was captured takes the call that launched it then.
+  // These give it its id.
   void add(Flight& flight);
   bool add_node(std::uint64_t executable, std::uint64_t node, Flight& flight);
 
   void note_capture(const track::Kernel& kernel, const Arguments& arguments,
-                    const Geometry& geometry, const track::CallSite& call);
+                    const Geometry& geometry, Capture capture);
+  std::optional<Capture> capture_of(const track::Kernel& kernel, const GraphNode& node);
 
   // One node, or all. Returns the graph's replay.
   std::shared_ptr<Replay> forget_nodes(std::uint64_t executable, std::optional<std::uint64_t> node);
@@ -47,7 +48,7 @@ class Flights {
     std::deque<std::uint32_t> retired;  // Nodes that may still be running.
     std::unordered_map<std::uint64_t, Graph> graphs;
     // By a hash of the launch, which a node has in any copy of its graph.
-    std::unordered_map<std::uint64_t, track::CallSite> captures;
+    std::unordered_map<std::uint64_t, Capture> captures;
   };
 
   Locked<Tables> tables_;

@@ -27,7 +27,11 @@ void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNod
                   .call = call.call_site(),
                   .geometry = node.geometry,
                   .replay = replay};
-    if (!flight.twin || !twins.bounds.fill_in(flight, node.arguments)) return;
+    if (!flight.twin) return;
+    const Capture capture =
+        twins.flights.capture_of(*flight.twin->kernel, node).value_or(Capture{flight.call});
+    flight.call = capture.call;
+    if (!twins.bounds.fill_in(flight, node.arguments, capture.tensors)) return;
     used.push_back(flight.twin);
     has_room &= twins.flights.add_node(executable, changed_node.value_or(node.handle), flight);
     if (flight.id != 0) prepare(substitute, flight);
@@ -59,7 +63,9 @@ void KernelAccesses::before(Call& call, events::Launch& launch) {
   if (state.is_capturing(launch.stream)) {
     launch.is_checked_inside = twins->stock.can_have_twin(context, launch.kernel, *kernel);
     if (launch.is_checked_inside) {
-      twins->flights.note_capture(*kernel, launch.arguments, launch.geometry, call.call_site());
+      twins->flights.note_capture(
+          *kernel, launch.arguments, launch.geometry,
+          {call.call_site(), twins->bounds.tensors_in(*kernel, launch.arguments)});
     }
     return;
   }

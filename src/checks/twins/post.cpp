@@ -62,7 +62,9 @@ void Post::list_blocks(State& state) {
   };
   for (const track::Item* block : tracker->blocks.overlapping(0, UINT64_MAX)) {
     if (!block->is_live()) continue;
-    const auto pieces = tracker->pooled.overlapping(block->address, block->end());
+    // Tensors come and go while kernels that use them are queued, so their segments stand for them.
+    auto pieces = tracker->pooled.overlapping(block->address, block->end());
+    std::erase_if(pieces, [](const track::Item* piece) { return piece->is_tensor(); });
     if (pieces.empty()) add(*block);
     for (const track::Item* piece : pieces) {
       if (piece->is_live()) add(*piece);

@@ -33,14 +33,26 @@ class Court {
     if (first.side == Stray::kMisaligned) return about_address(Kind::misaligned_access, first);
     const Bound bound =
         is_parameter ? flight_.bounds[first.origin] : Bound{.where = Where::nowhere};
-    return bound.where == Where::live ? judge_from_block(strays, bound)
-                                      : judge_from_elsewhere(strays, bound);
+    if (bound.where != Where::live) return judge_from_elsewhere(strays, bound);
+    // What a graph's node was given may have been freed since, and its address used again.
+    const bool may_be_new = flight_.replay && !bound.block.is_captured;
+    const track::Item own =
+        (may_be_new ? state_.find(bound.word) : std::nullopt).value_or(bound.block);
+    return own.is_tensor() && own.serial == bound.block.serial
+               ? judge_from_tensor(strays, bound)
+               : judge_from_block(strays, bound, own);
   }
 
  private:
   // The block that holds the whole access, and was live at the launch or came later.
   std::optional<track::Item> home_of(const Stray& stray) {
-    const auto first = state_.find(stray.address), last = state_.find(stray.end() - 1);
+    // Without an origin, it was only held against the segments of a framework's pool.
+    const auto find = [&](std::uint64_t address) {
+      const std::optional<track::Item> found = state_.find(address);
+      const bool is_unjudged = stray.origin == twin::kNone && found && found->is_tensor();
+      return is_unjudged ? state_.find_block(address) : found;
+    };
+    const auto first = find(stray.address), last = find(stray.end() - 1);
     if (!first || !last || first->had_ended_by(moment_) || last->had_ended_by(moment_) ||
         stray.end() > last->end()) {
       return std::nullopt;
@@ -166,11 +178,25 @@ class Court {
     return false;
   }
 
-  std::optional<AccessVerdict> judge_from_block(Strays all, const Bound& bound) {
-    // What a graph's node was given may have been freed since, and its address used again.
-    const std::optional<track::Item> now = flight_.replay ? state_.find(bound.word) : std::nullopt;
-    const track::Item& own = now ? *now : bound.block;
-    const bool is_piece = &own.resource() == &resources::pool_memory;
+  // A pool hands addresses out again while the kernel is still queued, so what lay beside the
+  // tensor at the launch is seldom known by now. An access right at its edge needs none of that.
+  std::optional<AccessVerdict> judge_from_tensor(Strays strays, const Bound& bound) {
+    const Stray& nearest = strays.front();
+    const bool is_sure =
+        nearest.side == Stray::kBefore
+            ? nearest.distance <= nearest.member->size && bound.is_clear_before
+            : nearest.distance == 0 && (bound.is_clear_behind || bound.word == bound.low);
+    if (is_sure) return outside(bound.block, strays);
+    std::optional<AccessVerdict> verdict = judge_from_block(strays, bound, bound.block);
+    if (verdict && (bound.block.is_captured || state_.tracker->last_tensor() > moment_)) {
+      verdict->finding.with_flag(Fact::is_unsure).severity = Severity::warning;
+    }
+    return verdict;
+  }
+
+  std::optional<AccessVerdict> judge_from_block(Strays all, const Bound& bound,
+                                                const track::Item& own) {
+    const bool is_piece = own.resource().is_piece();
 
     std::vector<Stray> strays;
     std::optional<track::Item> other;
@@ -182,7 +208,7 @@ class Court {
       if (is_piece && home && !home->is_live() && stray.side == Stray::kBefore) continue;
       const bool is_near = stray.distance < kNeighbourhood;
       if (!home && !is_near && is_in_unknown_memory(stray)) continue;
-      const bool has_owner = home && (!is_piece || &home->resource() == &resources::pool_memory);
+      const bool has_owner = home && (!is_piece || home->resource().is_piece());
       is_in_no_block = is_in_no_block || !has_owner;
       if (has_owner && !other) other = home;
       strays.push_back(stray);
@@ -236,7 +262,9 @@ class Court {
     std::ranges::copy_if(all, std::back_inserter(strays), [&](const Stray& stray) {
       const std::optional<track::Item> home = home_of(stray);
       // A pool may have given the freed block's addresses out again since the launch.
-      return !home || (bound.where == Where::freed && home->serial > moment_);
+      if (!home || bound.where != Where::freed) return !home;
+      return bound.block.is_tensor() ? stray.address - bound.block.address < bound.block.size
+                                     : home->serial > moment_;
     });
     if (strays.empty()) return std::nullopt;
     const Stray& stray = worst_of(strays);

@@ -61,6 +61,24 @@ function peakTile({ total, devices }) {
   return [formatBytes(total.peak_bytes), "peak device memory", notes.filter(Boolean).join(", ")];
 }
 
+/**
+ * @param {Scope} scope
+ * @returns {Tile[]} One, for the process that had the most in tensors; or none.
+ */
+function tensorTiles({ processes }) {
+  const users = processes.flatMap(({ name, framework_pools: pools }) =>
+    pools ? [{ name, ...pools.at_peak }] : [],
+  );
+  const [most] = users.sort((a, b) => b.tensor_bytes - a.tensor_bytes);
+  if (!most) return [];
+  const notes = [
+    `${formatBytes(most.reserved_bytes)} reserved`,
+    `${formatBytes(most.outside_bytes)} outside the pool`,
+    ...(users.length > 1 ? [`in ${most.name}`] : []),
+  ];
+  return [[formatBytes(most.tensor_bytes), "in tensors at the peak of use", notes.join(", ")]];
+}
+
 function showSummary() {
   const scope = chosenScope();
   const { calls } = scope.process ?? run.summary;
@@ -70,6 +88,7 @@ function showSummary() {
     verdictTile(scope, calls),
     leakTile(scope),
     peakTile(scope.timeline),
+    ...tensorTiles(scope),
     [calls.toLocaleString("en"), calls === 1 ? "CUDA call checked" : "CUDA calls checked"],
   ];
   byId("tiles").replaceChildren(

@@ -163,6 +163,24 @@ function showPools(processes) {
   ]);
 }
 
+/** @param {Process[]} processes */
+function showFrameworks(processes) {
+  const rows = processes.flatMap(({ name, framework_pools: pools }) => {
+    if (!pools) return [];
+    const whose = pools.frameworks.join(" and ") + (processes.length > 1 ? ` in ${name}` : "");
+    return [
+      { ...pools.at_peak, name: `${whose}, at the peak of use` },
+      { ...pools.live, name: `${whose}, at the end` },
+    ];
+  });
+  showTable("framework-table", rows, [
+    { title: "Framework's pool", value: (row) => row.name },
+    bytesColumn("In tensors", (row) => row.tensor_bytes),
+    bytesColumn("Reserved", (row) => row.reserved_bytes),
+    bytesColumn("Outside the pool", (row) => row.outside_bytes),
+  ]);
+}
+
 function showTables() {
   const scope = chosenScope();
   const sites = sitesIn(scope);
@@ -171,4 +189,5 @@ function showTables() {
   showDevices(scope);
   showProcesses(scope.processes);
   showPools(scope.processes);
+  showFrameworks(scope.processes);
 }

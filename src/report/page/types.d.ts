@@ -65,6 +65,12 @@ interface Timeline {
   on_host: Line[];
 }
 
+interface PoolBytes {
+  tensor_bytes: number;
+  reserved_bytes: number;
+  outside_bytes: number;
+}
+
 interface ProcessInSummary {
   rank: number | null;
   command: string;
@@ -84,6 +90,7 @@ interface ProcessInSummary {
     reserved_bytes: number;
     used_bytes: number;
   }[];
+  framework_pools: { frameworks: string[]; live: PoolBytes; at_peak: PoolBytes } | null;
 }
 
 interface ProcessOnPage {

@@ -62,7 +62,7 @@ Wording out_of_memory(const Finding& finding) {
   if (!facts.has(Fact::size)) return failed_call(facts);
   return {fmt::format("{} could not allocate {} of {}{}", facts.text(Fact::call),
                       format_bytes(facts.number(Fact::size)), facts.text(Fact::resource),
-                      facts.has(Fact::device) ? device_figures(facts) : ""),
+                      facts.has(Fact::device) ? device_figures(facts) + pool_figures(facts) : ""),
           "ask for less or free memory first, and check the call's result"};
 }
 

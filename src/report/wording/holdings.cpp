@@ -15,6 +15,10 @@ std::string amount(const Finding& finding) {
   const Facts& facts = finding.facts;
   const std::string name =
       facts.has(Fact::label) ? fmt::format(" named '{}'", facts.text(Fact::label)) : "";
+  if (facts.has(Fact::is_tensor)) {
+    return fmt::format("{} in {}{} from {}", format_bytes(finding.bytes),
+                       counted(finding.count, "tensor"), name, facts.text(Fact::call));
+  }
   if (facts.number(Fact::blocks) != 0) {
     return fmt::format(
         "{} of {}{}{} from {}", format_bytes(finding.bytes), facts.text(Fact::resource), name,
@@ -93,6 +97,11 @@ std::string global_name(const Facts& facts) {
 
 Wording leak(const Finding& finding) {
   const Facts& facts = finding.facts;
+  if (facts.has(Fact::is_tensor)) {
+    return {amount_was(finding) + " left behind",
+            "drop the references that outlive the test: a global, a cache, or a result that keeps "
+            "its autograd graph"};
+  }
   Wording wording{
       fmt::format("{} never released{}{}", amount_was(finding), describe_reach(finding),
                   facts.has(Fact::is_growing) ? "; the site grew steadily through the run" : ""),
@@ -134,9 +143,9 @@ Wording growth(const Finding& finding) {
 
 Wording over_budget(const Finding& finding) {
   const std::uint64_t limit = finding.facts.number(Fact::limit);
-  return {fmt::format("the peak of {} is {} above the {} that --max-peak allows",
+  return {fmt::format("the peak of {} is {} above the {} that --max-peak allows{}",
                       format_bytes(finding.bytes), format_bytes(finding.bytes - limit),
-                      format_bytes(limit)),
+                      format_bytes(limit), pool_figures(finding.facts)),
           "make the largest holders smaller, or release them before the others are allocated"};
 }
 

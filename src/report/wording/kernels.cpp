@@ -81,6 +81,11 @@ Wording outside_its_memory(const Finding& finding) {
     return {deed(facts) + ", where there is no memory",
             fmt::format("check that {} was set, and the index that is added to it", holder(facts))};
   }
+  if (facts.has(Fact::is_unsure)) {
+    return {deed(facts),
+            room(facts) +
+                "; if another tensor lay there and is meant, pass that as a parameter of its own"};
+  }
   if (finding.severity != Severity::error) {
     return {deed(facts) + ", which is in another block",
             room(facts) + "; if that is meant, pass the other block as a parameter of its own"};

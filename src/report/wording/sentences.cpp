@@ -17,7 +17,8 @@ std::string subject(const Facts& facts) {
   const std::uint64_t size = facts.number(Fact::block_size);
   // Beside an offset, a rounded size would say nothing.
   const auto format = facts.use() == Use::kernel_access ? format_plain_bytes : format_bytes;
-  return fmt::format("{}{}{} ({}from {})", facts.has(Fact::handle) ? article : "", name,
+  return fmt::format("{}{}{} ({}from {})",
+                     facts.has(Fact::handle) || facts.has(Fact::is_tensor) ? article : "", name,
                      facts.has(Fact::label) ? fmt::format(" '{}'", facts.text(Fact::label)) : "",
                      size != 0 ? format(size) + " " : "", facts.text(Fact::allocated_by));
 }
@@ -27,6 +28,13 @@ std::string variable_name(const Facts& facts) {
   const std::string name = demangle(std::string(facts.text(Fact::variable)));
   const std::size_t scope = name.rfind("::");
   return scope != std::string::npos ? name.substr(scope + 2) : name;
+}
+
+std::string pool_figures(const Facts& facts) {
+  if (!facts.has(Fact::reserved_bytes)) return {};
+  return fmt::format("; frameworks' pools had reserved {}, and had {} of that in tensors",
+                     format_bytes(facts.number(Fact::reserved_bytes)),
+                     format_bytes(facts.number(Fact::tensor_bytes)));
 }
 
 std::string earlier_failure(const Facts& facts) {

@@ -16,6 +16,9 @@ Wording null_pointer(const Facts& facts, const std::string& message);
 // What comes before the subject: "cudaMemcpy writes to", "parameter 2 of kernel fill points to".
 std::string user(const Facts& facts);
 
+// What follows a message about all of a process's memory. Empty if it had no framework's pool.
+std::string pool_figures(const Facts& facts);
+
 // "cudaMalloc had failed with cudaErrorMemoryAllocation".
 std::string earlier_failure(const Facts& facts);
 

@@ -64,6 +64,10 @@ Wording put_in_words(const Finding& finding) {
   }
   Wording wording = facts.use() == Use::kernel_access ? kernel_access(finding)
                                                       : row_of(finding.kind).word(finding);
+  if (finding.kind == Kind::use_after_free && facts.has(Fact::is_tensor)) {
+    wording.fix =
+        "keep a reference to the tensor until after this call: its address does not keep it alive";
+  }
   if (facts.has(Fact::is_in_graph)) {
     wording.message = "in the graph that is launched, " + wording.message;
     if (facts.use() != Use::graph_code) {

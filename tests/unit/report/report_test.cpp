@@ -108,7 +108,27 @@ TEST(Owners, AreDecidedByTheFrameThatCalledCuda) {
   EXPECT_FALSE(keeps({&kLoad, &torch}));
   EXPECT_TRUE(keeps({&wrapper, &pool}));
   EXPECT_FALSE(keeps({&wrapper, &kMain, &pool}));
-  EXPECT_EQ(owner_of(kNoStack, cuguard::Holder::program, "").name, "unknown");
+  EXPECT_EQ(owner_of({}, {}, kNoStack).name, "unknown");
+}
+
+TEST(Owners, NumbaFreesLateOnPurpose) {
+  const Frame binding{"", "", 0, "/site-packages/cuda/bindings/driver.so", 1, ""};
+  const Frame numba{"memalloc", "/site-packages/numba/cuda/cudadrv/driver.py", 9, "python", 0, ""};
+  EXPECT_EQ(caller_in({&binding, &numba, &kMain}).name, "Numba");
+  EXPECT_FALSE(caller_in({&binding, &kMain, &numba}).keeps_until_exit);
+}
+
+TEST(Owners, AFrameworkHasTensorsOfItsOwn) {
+  const Frame workspace{"at::cuda::getNewWorkspace()", "", 0, "/libtorch_cuda.so", 1, ""};
+  const Frame first{"f", "a.py", 1, "python", 0, ""}, second{"f", "a.py", 2, "python", 0, ""};
+  StackStore store;
+  const Stack& inside = *store.intern({&workspace, &first});
+  const Stack& extension = *store.intern({&kLoad, &first});
+  EXPECT_TRUE(is_frameworks_own(inside));
+  EXPECT_FALSE(is_frameworks_own(extension));
+  EXPECT_TRUE(is_frameworks_temporary(inside, extension));
+  EXPECT_FALSE(is_frameworks_temporary(extension, inside));
+  EXPECT_FALSE(is_frameworks_temporary(inside, *store.intern({&second})));
 }
 
 TEST(TextReport, KeepsNamesFromActingAsAnythingElse) {
