@@ -1,4 +1,4 @@
-"""JAX and CuPy programs for a real GPU. Each prints a result."""
+"""JAX, CuPy and Numba programs for a real GPU. Each prints a result."""
 
 import os
 import sys
@@ -66,6 +66,40 @@ def cupy_streams():
             second.wait_event(first.record())
         with second:
             total += float(cupy.fft.fft(matrix @ matrix.copy()).real.sum())
+    return total
+
+
+def cupy_own_hooks():
+    import cupy
+    from cupy.cuda import memory_hook
+
+    class Sizes(cupy.cuda.MemoryHook):
+        name, seen = "sizes", []
+
+        def malloc_postprocess(self, size, **others):
+            self.seen.append(size)
+
+    with Sizes():
+        cupy.arange(1000).cumsum()
+    return Sizes.seen, memory_hook.get_memory_hooks()
+
+
+def numba_kernels():
+    import numpy
+    from numba import cuda
+
+    @cuda.jit
+    def add_one(data):
+        if cuda.grid(1) < data.size:
+            data[cuda.grid(1)] += 1
+
+    stream, total = cuda.stream(), 0
+    for size in range(1000, 1013):
+        data = cuda.to_device(numpy.ones(size), stream)
+        add_one[4, 256, stream](data)
+        result = data.copy_to_host(cuda.pinned_array(size), stream)
+        stream.synchronize()
+        total += result.sum()
     return total
 
 

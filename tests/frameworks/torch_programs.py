@@ -9,8 +9,7 @@ if sys.argv[1] == "expandable_segments":
 
 if sys.argv[1] == "async_graph":
     os.environ["PYTORCH_CUDA_ALLOC_CONF"] = "backend:cudaMallocAsync"
-if sys.argv[1] == "libraries":
-    # Each tensor is then a block of its own, against which its size is held.
+if sys.argv[1] == "uncached_libraries":
     os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
 
 import torch  # noqa: E402
@@ -93,6 +92,106 @@ def libraries():
     return len(results)
 
 
+def uncached_libraries():
+    return libraries()
+
+
+def language_model():
+    import transformers
+
+    sizes = {"hidden_size": 64, "intermediate_size": 136, "num_attention_heads": 4}
+    config = transformers.LlamaConfig(vocab_size=257, num_hidden_layers=2, **sizes)
+    model = transformers.LlamaForCausalLM(config).cuda()
+    tokens = torch.randint(257, (3, 37)).cuda()
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+    for _ in range(4):
+        optimizer.zero_grad()
+        (loss := model(tokens, labels=tokens).loss).backward()
+        optimizer.step()
+    text = model.generate(tokens[:, :5], max_new_tokens=24, num_beams=2, do_sample=False)
+    return f"{loss.item():.3f}", text.tolist()
+
+
+def lightning_lstm():
+    import lightning
+
+    class Forecaster(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.lstm = nn.LSTM(7, 33, 2, batch_first=True, dropout=0.1)
+
+        def training_step(self, batch):
+            return self.lstm(batch)[0].square().mean()
+
+        def configure_optimizers(self):
+            return torch.optim.Adam(self.parameters())
+
+    quiet = {"enable_progress_bar": False, "enable_model_summary": False, "logger": False}
+    trainer = lightning.Trainer(max_epochs=2, devices=1, enable_checkpointing=False, **quiet)
+    trainer.fit(model := Forecaster(), torch.utils.data.DataLoader(torch.randn(50, 11, 7), 8))
+    return f"{model.lstm.weight_hh_l0.sum().item():.3f}"
+
+
+def attention():
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    results = []
+    for name in ("MATH", "FLASH_ATTENTION", "EFFICIENT_ATTENTION", "CUDNN_ATTENTION"):
+        for length, is_causal in ((128, True), (77, False)):
+            inputs = [torch.randn(2, 3, length, 64).cuda().half().requires_grad_() for _ in "qkv"]
+            with sdpa_kernel(getattr(SDPBackend, name)):
+                output = nn.functional.scaled_dot_product_attention(*inputs, is_causal=is_causal)
+            output.float().square().sum().backward()
+            results += [output.float().abs().mean(), inputs[2].grad.float().abs().mean()]
+    return [f"{result.item():.2f}" for result in results]
+
+
+def linear_algebra():
+    results = []
+    for shape in ((13, 13), (5, 9, 9), (300, 300)):
+        for dtype in (torch.float32, torch.complex128):
+            matrix = torch.randn(shape, dtype=dtype).cuda()
+            positive = matrix @ matrix.mH + torch.eye(shape[-1], device="cuda")
+            for name in "cholesky det eigh inv ldl_factor lu matrix_rank pinv qr svd".split():
+                result = getattr(torch.linalg, name)(positive / shape[-1])
+                results.append(result[0] if isinstance(result, tuple) else result)
+            results += [torch.linalg.lstsq(positive, matrix).solution, torch.linalg.eigvals(matrix)]
+            results += [torch.linalg.solve(positive, matrix), torch.linalg.matrix_exp(matrix / 9)]
+    return [f"{result.abs().double().mean().item():.3g}" for result in results]
+
+
+def consume(tensors, answers):
+    while (tensor := tensors.get()) is not None:
+        answers.put(tensor.add_(1).sum().item())
+        del tensor
+
+
+def shared_tensors():
+    context = torch.multiprocessing.get_context("spawn")
+    tensors, answers = context.SimpleQueue(), context.SimpleQueue()
+    consumer = context.Process(target=consume, args=(tensors, answers))
+    consumer.start()
+    results = []
+    for size in (1000, 3000, 1 << 22, 1000):
+        tensors.put(tensor := torch.ones(size, device="cuda"))
+        results += [answers.get(), tensor.sum().item()]
+    tensors.put(None)
+    consumer.join()
+    return results
+
+
+def reduce_overhead():
+    model = torch.compile(small_model(), mode="reduce-overhead")
+    after = torch.compile(lambda outputs: (outputs.sin() * 2).softmax(1), dynamic=True)
+    results = [train(model, torch.randn(6, 33, 64).cuda())]
+    with torch.no_grad():
+        for rows in (5, 70, 5, 70, 5, 70, 5, 70):
+            outputs = model(torch.randn(rows, 64).cuda())
+            results += [f"{after(outputs).max().item():.4f}", outputs.cpu().shape]
+            results.append(f"{(outputs @ outputs.T).sum().item():.2f}")
+    return results
+
+
 def faulthandler_survives():
     import subprocess
 
@@ -116,11 +215,13 @@ def expandable_segments():
 
 
 def profiler():
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    with torch.profiler.profile(profile_memory=True) as profile:
         train(small_model(), torch.randn(2, 32, 64).cuda())
     on_gpu = [e for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA]
     assert on_gpu, "the profiler recorded no GPU event"
-    return len(on_gpu)
+    allocated = sum(max(e.self_device_memory_usage, 0) for e in profile.events())
+    assert allocated, "the profiler recorded no tensor"
+    return len(on_gpu), allocated
 
 
 def side_streams():
@@ -146,15 +247,6 @@ def forgets_to_wait():
     with torch.cuda.stream(torch.cuda.Stream()):
         inputs = batch.cuda(non_blocking=True)  # => raced
     return (inputs @ weights).shape  # => stream-race
-
-
-def keeps_outputs():
-    model = small_model()
-    inputs = torch.randn(16384, 64).cuda()
-    history = []
-    for _ in range(100):
-        history.append(model(inputs))  # => growth
-    return len(history)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Triton programs for a real GPU. Each prints a result. No size is a multiple of a tile."""
 
-import os
 import sys
 
 import torch
@@ -37,8 +36,6 @@ def square(matrix, out, side, tile: tl.constexpr):
 
 
 def add(count=1000):
-    # The tensor is then a block of its own.
-    os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
     data = torch.zeros(1000, device="cuda")
     add_one[(4,)](data, count, 256)  # => overrun
     return data.sum().item()

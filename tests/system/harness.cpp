@@ -63,6 +63,14 @@ Words Report::kinds() const {
   return kinds;
 }
 
+Words Report::kinds_and_growth() const {
+  Words all;
+  for (const Finding& finding : findings) {
+    if (finding.severity != "note" || finding.kind == "growth") all.push_back(finding.kind);
+  }
+  return all;
+}
+
 std::vector<Finding> Report::of_kind(const std::string& kind) const {
   std::vector<Finding> chosen = findings;
   std::erase_if(chosen, [&](const Finding& finding) { return finding.kind != kind; });
@@ -142,6 +150,23 @@ bool has_gpu() {
   static const bool kHasGpu =
       contains(Background({kLauncher, "doctor"}, "/").finish().out, "GPU 0:");
   return kHasGpu;
+}
+
+Words with_little_torch(const std::string& version) {
+  return {"env", "POOL=" + kBuild + "/tests/torch/" + version + "/libc10_cuda.so",
+          "EXTENSION=" + kBuild + "/tests/libextension.so", "PYTHONDONTWRITEBYTECODE=1"};
+}
+
+Words tensor_user(const Words& arguments, const std::string& version) {
+  return with_little_torch(version) + Words{"python3", kSource + "/tests/programs/tensor_user.py"} +
+         arguments;
+}
+
+Words pytest(const std::string& python) {
+  const char* path = std::getenv("PATH");
+  return Words{"env", "PATH=" + kBuild + "/bin:" + (path != nullptr ? path : ""),
+               "PYTHONPATH=" + kSource + "/python", "PYTHONDONTWRITEBYTECODE=1"} +
+         Words{python, "-m", "pytest", "-v", "-p", "cuguard.plugin", "-p", "no:cacheprovider"};
 }
 
 Words flags_for(Device device) {

@@ -52,6 +52,7 @@ struct Report : Result {
 
   // Of the errors and warnings, in order.
   [[nodiscard]] Words kinds() const;
+  [[nodiscard]] Words kinds_and_growth() const;
   [[nodiscard]] std::vector<Finding> of_kind(const std::string& kind) const;
 };
 
@@ -84,6 +85,15 @@ class Background {
   int output_ = -1;
   int errors_ = -1;
 };
+
+// Starts a command with the libraries that tests/programs/little_torch.py needs.
+Words with_little_torch(const std::string& version = "known");
+
+// Runs a program of tests/programs/tensor_user.py.
+Words tensor_user(const Words& arguments, const std::string& version = "known");
+
+// Runs pytest with the plugin, and with the launcher on the PATH.
+Words pytest(const std::string& python);
 
 enum class Device { simulated, emulated, gpu };
 bool has_gpu();

@@ -1,4 +1,4 @@
-// cuguard inside other tools: GoogleTest and the Python frameworks.
+// cuguard inside GoogleTest.
 
 #include <fmt/core.h>
 
@@ -105,80 +105,6 @@ TEST_P(GoogleTest, NeedsNoMarkOnACacheWhenOnlyWhatIsLostCounts) {
 
 INSTANTIATE_TEST_SUITE_P(Simulated, GoogleTest, testing::Values(Device::simulated));
 INSTANTIATE_TEST_SUITE_P(Gpu, GoogleTest, testing::Values(Device::gpu));
-
-class Frameworks : public System, public testing::WithParamInterface<std::string> {
- protected:
-  void SetUp() override {
-    SKIP_WITHOUT(Device::gpu);
-    const std::string probe =
-        "import importlib.util as u; exit(not all(map(u.find_spec, ['torchvision', 'jax', 'cupy', "
-        "'triton'])))";
-    if (run({"python3", "-c", probe}).status != 0) {
-      GTEST_SKIP() << "needs PyTorch, JAX, CuPy and Triton";
-    }
-  }
-
-  static Words program(const std::string& name) {
-    const auto parts = split(name, " ");
-    return {"python3", fmt::format("{}/tests/frameworks/{}.py", kSource, parts[0]),
-            std::string(parts[1])};
-  }
-};
-
-TEST_P(Frameworks, GiveTheSameResultsAndNoError) {
-  Background native(program(GetParam()), folder);
-  const Report report = check(program(GetParam()), {}, Device::gpu);
-  EXPECT_EQ(report.kinds(), Words{}) << report.err;
-  EXPECT_EQ(report.status, 0);
-  EXPECT_EQ(report.out, native.finish().out);
-  EXPECT_FALSE(report.of_kind("cached").empty());
-}
-
-INSTANTIATE_TEST_SUITE_P(
-    Gpu, Frameworks,
-    testing::Values("torch_programs resnet", "torch_programs transformer",
-                    "torch_programs data_loader", "torch_programs compiled",
-                    "torch_programs cuda_graph", "torch_programs expandable_segments",
-                    "torch_programs profiler", "torch_programs libraries",
-                    "torch_programs async_graph", "torch_programs side_streams",
-                    "other_programs cupy_streams", "torch_programs faulthandler_survives",
-                    "other_programs cupy_libraries", "other_programs jax_training",
-                    "other_programs cupy_maths", "triton_programs products"));
-
-using GpuFrameworkBugs = Frameworks;
-
-TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
-  const std::string file = "tests/frameworks/torch_programs.py";
-  const Report report = check(program("torch_programs keeps_outputs"), {}, Device::gpu);
-  ASSERT_EQ(report.of_kind("growth").size(), 1U) << report.err;
-  EXPECT_TRUE(report.of_kind("growth")[0].passes(file, marked_line(file, "growth")));
-}
-
-TEST_F(GpuFrameworkBugs, AProductThatDoesNotWaitForItsInputIsARace) {
-  const std::string file = "tests/frameworks/torch_programs.py";
-  const Report report = check(program("torch_programs forgets_to_wait"), {}, Device::gpu);
-  ASSERT_EQ(report.kinds(), Words{"stream-race"}) << report.err;
-  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "stream-race"))) << report.err;
-  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "raced"), "raced_with"));
-}
-
-TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {
-  const std::string file = "tests/frameworks/triton_programs.py";
-  EXPECT_EQ(check(program("triton_programs add"), {}, Device::gpu).status, 0);
-  const Report report = check(program("triton_programs add_too_many"), {}, Device::gpu);
-  // It reads the element too, which is the same bug.
-  ASSERT_EQ(report.kinds(), Words{"buffer-overrun"}) << report.err;
-  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "overrun"))) << report.err;
-  EXPECT_TRUE(has(report.err, "by thread (116,0,0) of block (3,0,0)"));
-}
-
-TEST_F(GpuFrameworkBugs, RawAllocationsAreStillLeaks) {
-  EXPECT_EQ(check(program("other_programs cupy_raw_leak"), {}, Device::gpu).kinds(), Words{"leak"});
-  EXPECT_EQ(
-      check(program("extension_leak " + kBuild + "/tests/libplugin_shared.so"), {}, Device::gpu)
-          .kinds(),
-      Words{"leak"});
-}
 
 }  // namespace
 }  // namespace cuguard::test

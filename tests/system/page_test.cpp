@@ -49,6 +49,11 @@ class Page : public System {
   }
 };
 
+TEST_F(Page, ShowsTensorsWithTheirPoolBesideThem) {
+  check(tensor_user({"runs_out", "--fixed"}), {"--html", "tensors.html"});
+  expect_passes("tensors.js");
+}
+
 TEST_F(Page, ShowsARealRunAtEachWidthAndByKeyboard) {
   const std::string hostile = "</script><img onerror=alert(1) src=x>";
   fs::create_directory(folder / "<");
