@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "text/bytes.hpp"
 #include "text/strings.hpp"
 
@@ -13,17 +15,23 @@ ElfView::ElfView(std::string_view bytes) : bytes_(bytes) {
   if (header && bytes.starts_with(ELFMAG) && header->e_ident[EI_CLASS] == ELFCLASS64) {
     header_ = *header;
   }
+  if (header_.e_shoff == 0) return;
+  // The first section has the numbers that are too large for the header.
+  const auto first = read_at<Elf64_Shdr>(bytes, header_.e_shoff).value_or(Elf64_Shdr{});
+  section_count_ = std::min<std::size_t>(header_.e_shnum != 0 ? header_.e_shnum : first.sh_size,
+                                         bytes.size() / sizeof first);
+  names_index_ = header_.e_shstrndx != SHN_XINDEX ? header_.e_shstrndx : first.sh_link;
 }
 
 Elf64_Shdr ElfView::section_header(std::size_t index) const {
-  if (index >= header_.e_shnum) return {};
+  if (index >= section_count_) return {};
   return read_at<Elf64_Shdr>(bytes_, header_.e_shoff + index * sizeof(Elf64_Shdr))
       .value_or(Elf64_Shdr{});
 }
 
 Elf64_Shdr ElfView::section_header(std::string_view name) const {
-  const std::string_view names = contents(section_header(header_.e_shstrndx));
-  for (std::size_t i = 1; i < header_.e_shnum; ++i) {
+  const std::string_view names = contents(section_header(names_index_));
+  for (std::size_t i = 1; i < section_count_; ++i) {
     const Elf64_Shdr section = section_header(i);
     if (c_string_at(names, section.sh_name) == name) return section;
   }
@@ -44,8 +52,8 @@ std::string_view ElfView::section(std::string_view name) const {
 
 void ElfView::for_each_section(
     const std::function<void(std::string_view, std::string_view)>& visit) const {
-  const std::string_view names = contents(section_header(header_.e_shstrndx));
-  for (std::size_t i = 1; i < header_.e_shnum; ++i) {
+  const std::string_view names = contents(section_header(names_index_));
+  for (std::size_t i = 1; i < section_count_; ++i) {
     const Elf64_Shdr section = section_header(i);
     visit(c_string_at(names, section.sh_name), contents(section));
   }

@@ -28,13 +28,18 @@ class ElfView {
   void for_each_symbol(std::string_view table, const SymbolVisitor& visit) const;
   [[nodiscard]] bool imports(std::string_view name) const;
 
- private:
+  // By index. A section that is not there is all zero.
+  [[nodiscard]] std::size_t section_count() const { return section_count_; }
   [[nodiscard]] Elf64_Shdr section_header(std::size_t index) const;
-  [[nodiscard]] Elf64_Shdr section_header(std::string_view name) const;
   [[nodiscard]] std::string_view contents(const Elf64_Shdr& section) const;
+
+ private:
+  [[nodiscard]] Elf64_Shdr section_header(std::string_view name) const;
 
   std::string_view bytes_;
   Elf64_Ehdr header_{};
+  std::size_t section_count_ = 0;
+  std::size_t names_index_ = 0;
 };
 
 enum class StaticRuntime { absent, with_symbols, stripped };
