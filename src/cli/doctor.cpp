@@ -159,17 +159,37 @@ void examine_kernels(const ElfView& elf) {
     Checklist::ok("kernels", "none of its own; those that it loads are checked if they have PTX");
     return;
   }
+  const bool is_extension = contains(elf.section(".dynstr"), "libc10");
   if (has_lines) {
     Checklist::ok("kernels", fmt::format("PTX for {}, with lines", list(with_ptx)));
   } else if (!with_ptx.empty()) {
     Checklist::advise("kernels", fmt::format("PTX for {}, without lines", list(with_ptx)),
-                      "give nvcc -lineinfo");
+                      is_extension
+                          ? "add -lineinfo to extra_cuda_cflags, or to extra_compile_args['nvcc']"
+                          : "give nvcc -lineinfo");
   }
   if (!without.empty()) {
+    const unsigned newest = *without.rbegin();
     Checklist::advise(
         "kernels",
         fmt::format("no PTX for {}, so on such a GPU they may run without checks", list(without)),
-        fmt::format("build with -arch=sm_{}, which keeps it", *without.rbegin()));
+        is_extension
+            ? fmt::format("build with TORCH_CUDA_ARCH_LIST={}.{}+PTX", newest / 10, newest % 10)
+            : fmt::format("build with -arch=sm_{}, which keeps it", newest));
+  }
+}
+
+// What decides whether the kernels that Python's packages compile have PTX, and lines.
+void examine_variables() {
+  Variables variables = own_variables();
+  if (const std::string list = variables["TORCH_CUDA_ARCH_LIST"];
+      !list.empty() && !contains(list, "+PTX")) {
+    Checklist::advise("PyTorch", "extensions are built without PTX, and so run without checks",
+                      "put +PTX after your GPU's entry in TORCH_CUDA_ARCH_LIST");
+  }
+  if (variables["TRITON_DISABLE_LINE_INFO"] == "1") {
+    Checklist::advise("Triton", "kernels are built without lines",
+                      "unset TRITON_DISABLE_LINE_INFO");
   }
 }
 
@@ -222,6 +242,7 @@ int examine_machine(const Options& /*options*/, const Words& programs) {
   Checklist::ok("cuguard", CUGUARD_VERSION);
   examine_installation(list);
   examine_gpus();
+  examine_variables();
   for (const std::string& program : programs) examine_program(locate_program(program), list);
   return list.has_problem() ? 1 : 0;
 }

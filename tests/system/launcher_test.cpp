@@ -191,6 +191,16 @@ TEST_F(Launcher, DoctorDescribesAProgram) {
   EXPECT_TRUE(has(cuguard({"doctor", "absent"}).err, "cannot find the program absent"));
 }
 
+TEST_F(Launcher, DoctorSaysWhatToSetForAnExtensionOfPyTorch) {
+  run({CUGUARD_NVCC, "-shared", "-Xcompiler=-fPIC", "-gencode=arch=compute_86,code=sm_86",
+       kSource + "/tests/programs/layouts.cu", "-Xlinker=--no-as-needed",
+       "-L" + kBuild + "/tests/torch/known", "-lc10", "-o", "extension.so"});
+  EXPECT_TRUE(has(cuguard({"doctor", "extension.so"}).out, "TORCH_CUDA_ARCH_LIST=8.6+PTX"));
+  EXPECT_TRUE(
+      has(run({"env", "TORCH_CUDA_ARCH_LIST=8.0;9.0", kLauncher, "doctor"}).out, "put +PTX"));
+  EXPECT_FALSE(has(run({"env", "TORCH_CUDA_ARCH_LIST=9.0+PTX", kLauncher, "doctor"}).out, "+PTX"));
+}
+
 TEST_F(Launcher, HasHelpAndAVersion) {
   EXPECT_TRUE(cuguard({"--version"}).out.starts_with("cuguard 0."));
   EXPECT_TRUE(has(cuguard({"--help"}).out, "--fail-allocation N|each"));
