@@ -71,6 +71,10 @@ foreach(runtime static shared)
   set_target_properties(plugin_${runtime} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime})
 endforeach()
 
+cuguard_add_cuda_program(faults SOURCES programs/faults.cu LIBRARIES ${CUGUARD_LIBRARY_cuda})
+set_target_properties(faults PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real")
+target_compile_options(faults PRIVATE -UNDEBUG)
+
 cuguard_add_cuda_program(extension MODULE SOURCES programs/extension.cu)
 set_target_properties(extension PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 

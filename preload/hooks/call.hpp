@@ -41,9 +41,9 @@ class Call : public checks::Call {
   }
 
   // Submits the call, and if it succeeds, tells the event that `result` makes of that.
-  template <class Result>
+  template <class Event = events::Plain, class Result>
   [[gnu::always_inline]] Status then_tell(Result result) {
-    if (submit() == status::success) tell(result());
+    if (submit(Event{}) == status::success) tell(result());
     return status();
   }
 

@@ -12,6 +12,11 @@ Status start_driver(Call& call) {
   return call.then_tell([] { return events::DriverStarted{}; });
 }
 
+Status use_dump_settings(Call& call) {
+  call.tell(events::DumpSettings{});
+  return call.submit();
+}
+
 Status look_up(Call& call, const char* name, void** address, Unused /*version*/, cuuint64_t flags) {
   const Status status = call.forward();
   if (status == CUDA_SUCCESS && name != nullptr && address != nullptr && *address != nullptr) {
@@ -89,5 +94,6 @@ CUGUARD_HOOK(create_green_context, preload::create_green_context)
 CUGUARD_HOOK(destroy_green_context, preload::destroy_green_context)
 CUGUARD_HOOK(reset_primary, preload::reset_primary)
 CUGUARD_HOOK(release_primary, preload::release_primary)
+CUGUARD_HOOK(dump_settings, use_dump_settings)
 
 }  // namespace cuguard::preload

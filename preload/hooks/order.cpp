@@ -8,17 +8,17 @@ namespace cuguard::preload {
 namespace {
 
 Status await_context(Call& call, ContextId context) {
-  return call.then_tell([=] { return events::ContextIdle{context}; });
+  return call.then_tell<events::Wait>([=] { return events::ContextIdle{context}; });
 }
 
 Status await_current_context(Call& call) { return await_context(call, 0); }
 
 Status await_stream(Call& call) {
-  return call.then_tell([&] { return events::StreamIdle{call.stream()}; });
+  return call.then_tell<events::Wait>([&] { return events::StreamIdle{call.stream()}; });
 }
 
 Status await_event(Call& call, Address event) {
-  return call.then_tell([=] { return events::EventDone{event}; });
+  return call.then_tell<events::Wait>([=] { return events::EventDone{event}; });
 }
 
 // It fails unless both are complete.

@@ -1,5 +1,7 @@
 #include "checks/call.hpp"
 
+#include "checks/dumps/dumps.hpp"
+
 namespace cuguard::checks {
 namespace {
 
@@ -58,7 +60,8 @@ void Call::take_explanation(std::string_view text) {
 
 bool Call::wait_for_device() {
   if (has_waited_) return true;
-  has_waited_ = state_->driver.synchronize();
+  has_waited_ = state_->driver.synchronize() &&
+                (!state_->dumps || state_->dumps->await_fault() == status::success);
   if (has_waited_) state_->current_context().faults.note_idle();
   return has_waited_;
 }

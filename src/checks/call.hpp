@@ -110,6 +110,9 @@ class Call {
     is_answered_ = true;
   }
 
+  // The program gets this in place of what CUDA has said.
+  void correct(Status status) { status_ = status; }
+
   // For a call that is known to crash, or that must fail. With --passive it goes ahead.
   void refuse(Status status) {
     if (!is_passive()) answer(status);

@@ -1,4 +1,5 @@
-// Explains a GPU fault: by a doubtful pointer in a launch, or else by the last kernels.
+// Explains a GPU fault: by a doubtful pointer in a launch, by the driver's dump, or else by the
+// last kernels.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 #include <set>
 
 #include "checks/call.hpp"
+#include "checks/dumps/dumps.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::checks {
@@ -78,14 +80,20 @@ class GpuFaults {
   void await(Call& call, track::Context& context) {
     State& state = call.state();
     if (!context.faults.is_busy() || context.faults.is_dead()) return;
-    if (const OwnWork work(state, context.id); !work || state.driver.becomes_idle()) return;
+    // Writing a dump takes a while, after which the context looks idle.
+    const std::chrono::seconds patience(state.dumps ? 10 : 1);
+    if (const OwnWork work(state, context.id);
+        !work || (state.driver.becomes_idle_within(patience) && !state.dumps))
+      return;
     const driver::ContextScope scope(state.driver, context.id);
     ask(call);
   }
 
   void ask(Call& call) {
     driver::Driver& driver = call.state().driver;
-    const Status status = driver.fault();
+    const auto& dumps = call.state().dumps;
+    if (dumps) dumps->await_fault();
+    const Status status = dumps ? dumps->undisturbed(driver.fault()) : driver.fault();
     if (status != status::success) hear(call, status, [&] { return driver.name_of(status); });
   }
 
@@ -128,13 +136,7 @@ class GpuFaults {
     return dead;
   }
 
-  static Finding explain(Call& call, const std::vector<track::Faults*>& dead, Status status) {
-    for (track::Faults* faults : dead) {
-      std::optional<Finding> suspect = faults->last_suspect();
-      if (suspect && status == status::illegal_address) return *std::move(suspect);
-    }
-    Finding finding(status::is_bad_access(status) ? Kind::gpu_fault : Kind::api_error);
-    if (status == status::illegal_address) call.state().failed_allocations.explain(finding);
+  static void add_last_kernels(Finding& finding, const std::vector<track::Faults*>& dead) {
     std::vector<std::string> names;
     for (const track::Faults* faults : dead) {
       for (const track::Kernel* kernel : faults->last_kernels()) {
@@ -143,10 +145,47 @@ class GpuFaults {
       }
     }
     finding.with(Fact::last_kernels, join(names, ", "));
-    if (call.state().settings.is_emulated) finding.with(Fact::explanation, call.explanation());
-    if (call.layer() != Layer::host) return call.sign(finding);
+  }
+
+  // Its own stack is then the launch's.
+  static void add_dumped(Finding& finding, State& state, device_code::DumpedFault fault) {
+    const LaunchLog::Match launch = state.dumps->launches->find(fault);
+    for (KernelFrame& frame : fault.frames)
+      frame.function = track::device_function_name(frame.function);
+    finding.with(Use::kernel_fault)
+        .with(Fact::kernel, track::Kernel(fault.kernel, {}).name)
+        .with(Role::kernel, state.host.add_kernel_stack(fault.frames))
+        .with(Role::launched, launch.graph_launch)
+        .stacks[Role::here] = launch.stack;
+    if (launch.others != 0) finding.with(Fact::other_launches, launch.others);
+    if (fault.block)
+      finding.with(Fact::thread_block, fault.block->pack()).with(Fact::warp, fault.warp);
+  }
+
+  static Finding explain(Call& call, const std::vector<track::Faults*>& dead, Status status) {
+    State& state = call.state();
+    std::optional<device_code::DumpedFault> dumped =
+        state.dumps ? state.dumps->take_fault() : std::nullopt;
+    if (dumped && dumped->kernel.empty()) dumped.reset();
+    for (track::Faults* faults : dead) {
+      std::optional<Finding> suspect = faults->last_suspect();
+      if (!suspect || status != status::illegal_address) continue;
+      if (!dumped || suspect->facts.text(Fact::kernel) == track::Kernel(dumped->kernel, {}).name)
+        return *std::move(suspect);
+    }
+    Finding finding(status::is_bad_access(status) ? Kind::gpu_fault : Kind::api_error);
+    if (status == status::illegal_address) state.failed_allocations.explain(finding);
+    if (state.settings.is_emulated) finding.with(Fact::explanation, call.explanation());
+    finding.with_flag(Fact::could_be_dumped, !state.dumps && !state.settings.is_emulated);
+    if (call.layer() != Layer::host) call.sign(finding);
+    if (dumped) {
+      add_dumped(finding, state, *std::move(dumped));
+      return finding;
+    }
+    add_last_kernels(finding, dead);
     // At exit there is no call to point at.
-    finding.with(Role::here, finding.stack(Role::launched)).stacks.erase(Role::launched);
+    if (call.layer() == Layer::host)
+      finding.with(Role::here, finding.stack(Role::launched)).stacks.erase(Role::launched);
     return finding;
   }
 

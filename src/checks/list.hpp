@@ -17,6 +17,7 @@
 #include "checks/context_ends.hpp"
 #include "checks/copies/copies.hpp"
 #include "checks/cpu_faults.hpp"
+#include "checks/dumps/dumped_faults.hpp"
 #include "checks/failed_calls.hpp"
 #include "checks/forced_failures.hpp"
 #include "checks/fork_use.hpp"
@@ -53,6 +54,7 @@
 namespace cuguard::checks {
 
 using Checks = std::tuple<  //
+    DumpedFaults,           // Corrects a status before any other sees it.
     ResultPointers,         //
     ForcedFailures,         //
     Captures,               //

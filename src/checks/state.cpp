@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/dumps/dumps.hpp"
 #include "checks/races/races.hpp"
 #include "checks/twins/twins.hpp"
 #include "track/red_zone.hpp"
@@ -21,7 +22,8 @@ State::State(const Settings& settings, driver::Driver& driver, Host& host, SiteR
                   ? std::make_unique<Sources>()
                   : nullptr),
       twins(settings.kernels != KernelChecks::off ? std::make_unique<Twins>(*this) : nullptr),
-      races(settings.streams != StreamChecks::off ? std::make_unique<Races>(*this) : nullptr) {}
+      races(settings.streams != StreamChecks::off ? std::make_unique<Races>(*this) : nullptr),
+      dumps(settings.explains_faults ? std::make_unique<Dumps>(*this) : nullptr) {}
 
 State::~State() = default;
 

@@ -25,8 +25,11 @@ struct Settings {
   bool checks_contents = false;
   bool runs_kernels = true;  // The simulated device does not, unless it emulates them.
   bool is_emulated = false;
+  bool explains_faults = false;
+  std::string dump_path = {};
 };
 
+class Dumps;
 class Races;
 class Sources;
 class Twins;
@@ -104,6 +107,7 @@ class State final : public track::Memory {
   const std::unique_ptr<Sources> sources;  // Null unless either of these is there.
   const std::unique_ptr<Twins> twins;      // Null unless kernels are checked.
   const std::unique_ptr<Races> races;      // Null unless streams are.
+  const std::unique_ptr<Dumps> dumps;      // Null unless faults are explained.
 
  private:
   std::atomic<bool> is_watching_exit_ = false;

@@ -45,6 +45,7 @@ std::string_view check(const Options& options) {
 
 Outputs::Outcome report_ledger(const Options& options, const std::string& path) {
   const Outputs outputs(options);
+  remove_dumps({path});
   report::StackStore store;
   report::Report report = build_report({path}, store, outputs.builder_settings());
   Outputs::Outcome outcome;

@@ -123,4 +123,8 @@ void save_names(const Words& paths, report::StackStore& store) {
   }
 }
 
+void remove_dumps(const Words& paths) {
+  for (const std::string& path : paths) unlink((path + std::string(ledger::kDumpSuffix)).c_str());
+}
+
 }  // namespace cuguard::cli

@@ -32,4 +32,7 @@ report::Report build_report(const Words& paths, report::StackStore& store,
 // Makes ledgers readable without their binaries and sources.
 void save_names(const Words& paths, report::StackStore& store);
 
+// For processes that have ended.
+void remove_dumps(const Words& paths);
+
 }  // namespace cuguard::cli

@@ -102,6 +102,7 @@ Outputs::Outcome report_run(const Options& options, const Outputs& outputs, RunF
                             int pid, const std::string& gap) {
   report::StackStore store;
   const Words paths = folder.ledgers();
+  remove_dumps(paths);
   report::Report report = build_report(paths, store, outputs.builder_settings());
   if (!gap.empty()) report.gap = gap;
   if (!folder.is_intact()) report.gap = "a process could not keep its ledger";

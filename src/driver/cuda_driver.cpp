@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "driver/dump_settings.hpp"
 #include "driver/entry_points.hpp"
 #include "driver/graph_nodes.hpp"
 #include "model/status.hpp"
@@ -278,6 +279,11 @@ class CudaDriver final : public Driver {
   std::vector<GraphNode> nodes_of(std::uint64_t graph) override {
     return work_of(bit_cast<CUgraph>(graph));
   }
+
+  std::string_view start_dumps(const std::string& path) override {
+    return driver::start_dumps(path);
+  }
+  void stop_dumps() override { driver::stop_dumps(); }
 
   std::string name_of(Status status) override {
     const char* name = nullptr;

@@ -99,6 +99,11 @@ class Driver {
   virtual std::optional<KernelLayout> layout_of(std::uint64_t kernel) = 0;
   virtual std::vector<GraphNode> nodes_of(std::uint64_t graph) = 0;
 
+  // A fault in a context that is made from now on leaves a small core dump, and no abort. Returns
+  // why that cannot be, or nothing.
+  virtual std::string_view start_dumps(const std::string& path) = 0;
+  virtual void stop_dumps() = 0;
+
   virtual std::string name_of(Status status) = 0;
   // `listener` then gets the driver's reasons for failing, from inside the call that fails.
   virtual void listen(void (*listener)(std::string_view)) = 0;

@@ -42,7 +42,8 @@ class EntryPoint {
   X(cuGraphExecUpdate) X(cuGraphKernelNodeSetParams) X(cuKernelGetFunction)                       \
   X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemsetD32Async) X(cuModuleGetFunction)    \
   X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuGraphGetEdges)                 \
-  X(cuStreamGetCaptureInfo) X(cuStreamGetFlags) X(cuDeviceGetUuid)
+  X(cuStreamGetCaptureInfo) X(cuStreamGetFlags) X(cuDeviceGetUuid)                               \
+  X(cuCoredumpGetAttributeGlobal) X(cuCoredumpSetAttribute) X(cuCoredumpSetAttributeGlobal)
 // clang-format on
 
 struct EntryPoints {

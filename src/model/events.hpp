@@ -238,6 +238,9 @@ struct RejectedVariableCopy {
   std::function<std::optional<std::uint64_t>()> variable_size;
 };
 
+// Submitted: the host waits for work, or asks whether it is done.
+struct Wait {};
+
 // Told: the host has waited for a stream, or for a context, which is zero for the current one.
 struct StreamIdle {
   StreamId stream;
@@ -432,6 +435,9 @@ struct Attribute {
 // The life of the process and its contexts. All of these are told.
 
 struct DriverStarted {};
+
+// The program is about to read or change the settings of the driver's core dumps.
+struct DumpSettings {};
 
 // The kernels of a module or library are about to become void; and then have.
 struct UnloadingCode {

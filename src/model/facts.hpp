@@ -120,6 +120,11 @@ enum class Fact : std::uint16_t {
   reserved_bytes,
   tensor_bytes,
   is_unsure,  // Tensors have come and gone since the launch.
+
+  // A GPU fault.
+  could_be_dumped,  // The run was without --explain-faults.
+  warp,             // Of its thread_block.
+  other_launches,   // At other stacks, which the dump does not rule out.
 };
 
 // What holds a pointer.
@@ -151,6 +156,7 @@ enum class Use : std::uint8_t {
   range,       // Of a call that neither reads nor writes it, such as a prefetch.
   graph_code,  // A module, by a graph's kernel.
   kernel_access,
+  kernel_fault,  // As the driver's dump shows it.
 };
 
 class Facts {

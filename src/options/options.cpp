@@ -157,6 +157,8 @@ constexpr auto kOptions = std::to_array<Option>({
    flag<&Options::uninitialized>},
   {"host-heap", "", kRunScope, "follow malloc: tell lost blocks from reachable ones, and check the host side of copies",
    flag<&Options::host_heap>},
+  {"explain-faults", "", kRunScope, "name the kernel, line and launch behind a GPU fault, from the driver's core dump",
+   flag<&Options::explain_faults>},
   {"halt-on-error", "", kRunScope, "trap at the first error, for a debugger",
    flag<&Options::halt_on_error>},
   {"fail-allocation", "N|each", kRunScope, "make the Nth allocation fail, or try each call site in turn",
@@ -270,7 +272,8 @@ std::string process_options_text(const Options& options) {
   std::string text = fmt::format(
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
-      "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={} pools={}",
+      "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={} pools={} "
+      "explain-faults={}",
       quoted(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, kLeakChecks.at(static_cast<std::size_t>(options.leak_check)),
@@ -278,7 +281,7 @@ std::string process_options_text(const Options& options) {
       kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized,
       options.emulate, options.emulate_limit,
       kStreamChecks.at(static_cast<std::size_t>(options.streams)), options.host_heap,
-      options.pools ? "on" : "off");
+      options.pools ? "on" : "off", options.explain_faults);
   if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

@@ -48,6 +48,7 @@ struct Options {
   bool pools = true;
   bool uninitialized = false;
   bool host_heap = false;
+  bool explain_faults = false;
   bool halt_on_error = false;
   bool python_stacks = true;
   bool fail_each_allocation = false;

@@ -136,6 +136,11 @@ Json finding_to_json(const Finding& finding) {
                finding.facts.all().at(fact));
   }
   if (finding.facts.has(Fact::access)) json["access"] = access_to_json(finding.facts);
+  if (finding.facts.has(Fact::warp)) {
+    const Triple block = Triple::unpack(finding.facts.number(Fact::thread_block));
+    json["fault"] = {{"block", {block.x, block.y, block.z}},
+                     {"warp", finding.facts.number(Fact::warp)}};
+  }
   if (finding.facts.has(Fact::reachable)) json["reachable"] = finding.facts.is_reachable();
   if (finding.facts.is_reachable()) json["reached_from"] = way_to_json(finding.facts);
   if (!finding.owner.empty()) json["owner"] = finding.owner;

@@ -82,17 +82,20 @@ std::uint32_t ledger_flags(const Options& options) {
          (options.knows_heap() ? ledger::kKnowsHeap : 0U);
 }
 
-checks::Settings settings_from(const Options& options) {
+checks::Settings settings_from(const Options& options, const std::string& ledger_path) {
   const bool runs_kernels = options.emulate || !options.simulate;
-  return {.is_passive = options.passive,
-          .quarantine_bytes = options.quarantine_mib << 20,
-          .failing_allocation = options.fail_allocation,
-          .failing_site = options.fail_site,
-          .kernels = options.passive || !runs_kernels ? KernelChecks::off : options.kernels,
-          .streams = options.streams,
-          .checks_contents = options.uninitialized && !options.passive,
-          .runs_kernels = runs_kernels,
-          .is_emulated = options.emulate};
+  return {
+      .is_passive = options.passive,
+      .quarantine_bytes = options.quarantine_mib << 20,
+      .failing_allocation = options.fail_allocation,
+      .failing_site = options.fail_site,
+      .kernels = options.passive || !runs_kernels ? KernelChecks::off : options.kernels,
+      .streams = options.streams,
+      .checks_contents = options.uninitialized && !options.passive,
+      .runs_kernels = runs_kernels,
+      .is_emulated = options.emulate,
+      .explains_faults = options.explain_faults && !options.is_simulated() && !ledger_path.empty(),
+      .dump_path = ledger_path + std::string(ledger::kDumpSuffix)};
 }
 
 // Looked up before the session's lock is taken, since each waits for the loader. A forked child
@@ -126,7 +129,8 @@ Session::Session(stack::FastUnwinder fast, std::optional<stack::Python> python, 
       ledger(open_storage(), ledger_flags(options)),
       stacks(ledger, fast, python),
       heap(host_heap, stacks),
-      checker(settings_from(options), driver::cuda_driver(), *this, ledger, inheritance),
+      checker(settings_from(options, ledger.path()), driver::cuda_driver(), *this, ledger,
+              inheritance),
       leaks(options, checker.state(), heap, ledger) {}
 
 Session& Session::start() {
@@ -194,6 +198,10 @@ FindingId Session::report(const Finding& found) {
     raise(SIGTRAP);
   }
   return id;
+}
+
+void Session::note_unexplained_faults(std::string_view reason) {
+  say(fmt::format("--explain-faults is off in process {}, since {}", getpid(), reason));
 }
 
 void Session::sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) {

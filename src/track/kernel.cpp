@@ -1,6 +1,7 @@
 #include "track/kernel.hpp"
 
 #include "text/bytes.hpp"
+#include "text/hash.hpp"
 #include "text/names.hpp"
 #include "text/signature.hpp"
 
@@ -23,6 +24,24 @@ Kernel::Kernel(const std::string& symbol, std::vector<Parameter> layout)
     parameters[i].is_pointer =
         parameters[i].size == sizeof(void*) && is_data_pointer(signature.parameters[i]);
   }
+}
+
+std::uint64_t Kernel::hash_of_launch(const Arguments& arguments, const Geometry& geometry) const {
+  std::uint64_t hash = mix(mix(hash_text(symbol), geometry.grid.pack()), geometry.block.pack());
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    hash = mix(hash, hash_text(bytes_of(arguments, index, parameters[index])));
+  }
+  return hash;
+}
+
+std::string device_function_name(const std::string& symbol) {
+  std::string name = parse_signature(demangle(symbol)).name;
+  // nvcc's scope for a static function has another name in each build.
+  if (const std::size_t end = name.find("::");
+      name.starts_with("_INTERNAL_") && end != std::string::npos) {
+    name.erase(0, end + 2);
+  }
+  return name;
 }
 
 }  // namespace cuguard::track

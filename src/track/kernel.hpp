@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/finding.hpp"
+#include "model/kernel_checks.hpp"
 #include "model/operands.hpp"
 
 namespace cuguard::track {
@@ -25,6 +26,9 @@ struct Kernel {
   // `layout` gives offsets and sizes; the symbol says which parameters are pointers.
   Kernel(const std::string& symbol, std::vector<Parameter> layout);
 
+  [[nodiscard]] std::uint64_t hash_of_launch(const Arguments& arguments,
+                                             const Geometry& geometry) const;
+
   std::string symbol;
   std::string name;
   std::vector<Parameter> parameters;
@@ -40,5 +44,8 @@ struct Kernel {
   // not known.
   mutable std::atomic<std::uint64_t> idle_parameters = 0;
 };
+
+// For a frame inside a kernel.
+std::string device_function_name(const std::string& symbol);
 
 }  // namespace cuguard::track

@@ -144,6 +144,19 @@ TEST_F(GpuFrameworkBugs, AnExtensionOverrunsOneTensorAndIsGivenAFreedOne) {
   EXPECT_TRUE(use.passes(kTensorBugs, marked_line(kTensorBugs, "freed_early"), "freed_at"));
 }
 
+TEST_F(GpuFrameworkBugs, AFaultInAKernelOfPyTorchIsTracedToItsPythonLine) {
+  for (const auto& [name, kind] : {std::pair{"faults", "gpu-fault"}, {"asserts", "api-error"}}) {
+    const Words command = program(fmt::format("tensor_bugs {}", name));
+    Background native(command, folder);
+    const Report report = check(command, {"--explain-faults"}, Device::gpu);
+    EXPECT_EQ(report.out, native.finish().out);
+    ASSERT_EQ(report.kinds(), Words{kind}) << report.err;
+    EXPECT_TRUE(has(report.findings[0].message, "elementwise_kernel"));
+    EXPECT_TRUE(report.findings[0].passes(kTensorBugs, marked_line(kTensorBugs, name)))
+        << report.err;
+  }
+}
+
 TEST_F(GpuFrameworkBugs, PytestFailsTheLeakingAndTheOverrunningTest) {
   const Result result =
       run(pytest("python3") + Words{"--cuguard", kSource + "/tests/frameworks/tensor_suite.py"});

@@ -1,7 +1,5 @@
 #include "checks/twins/inspector.hpp"
 
-#include "text/signature.hpp"
-
 namespace cuguard::checks {
 namespace {
 
@@ -9,12 +7,7 @@ std::vector<KernelFrame> frames_from(twin::Index place, const twin::Plan& plan) 
   std::vector<KernelFrame> frames;
   for (; place != twin::kNone && frames.size() < kDepthLimit; place = plan.places[place].caller) {
     KernelFrame& frame = frames.emplace_back(plan.places[place].frame);
-    frame.function = parse_signature(demangle(frame.function)).name;
-    // nvcc's scope for a static function has another name in each build.
-    if (const std::size_t end = frame.function.find("::");
-        frame.function.starts_with("_INTERNAL_") && end != std::string::npos) {
-      frame.function.erase(0, end + 2);
-    }
+    frame.function = track::device_function_name(frame.function);
   }
   return frames;
 }

@@ -21,6 +21,15 @@ Wording failed_call(const Facts& facts) {
 
 std::string news_of_fault(const Facts& facts) {
   const std::string_view error = facts.text(Fact::error);
+  if (facts.use() == Use::kernel_fault) {
+    return fmt::format(
+        "kernel {} faulted with {}{}{}", facts.text(Fact::kernel), error,
+        facts.has(Fact::call) ? fmt::format(", which {} met later", facts.text(Fact::call)) : "",
+        facts.has(Fact::other_launches)
+            ? fmt::format("; it was also launched alike from {}",
+                          counted(facts.number(Fact::other_launches), "later place"))
+            : "");
+  }
   return fmt::format(
       "the GPU faulted: {}{}{}{}{}",
       facts.has(Fact::call) ? fmt::format("{} met {}", facts.text(Fact::call), error)
@@ -28,6 +37,14 @@ std::string news_of_fault(const Facts& facts) {
       facts.has(Fact::explanation) ? ", because " : "", facts.text(Fact::explanation),
       facts.has(Fact::last_kernels) ? "; the last kernels launched, newest first: " : "",
       facts.text(Fact::last_kernels));
+}
+
+std::string with_offer_of_dump(const Facts& facts, std::string_view fix) {
+  return fmt::format("{}{}",
+                     facts.has(Fact::could_be_dumped)
+                         ? "run with --explain-faults, which names the kernel and its launch; "
+                         : "",
+                     fix);
 }
 
 std::string device_figures(const Facts& facts) {
@@ -73,7 +90,11 @@ Wording api_error(const Finding& finding) {
             "check this part of the program on a GPU"};
   }
   if (!facts.has(Fact::is_gpu_fault)) return failed_call(facts);
-  return {news_of_fault(facts), "look for a failed assertion or a trap in those kernels"};
+  return {
+      news_of_fault(facts),
+      facts.use() == Use::kernel_fault
+          ? "look for a failed assertion or a trap there, and at what the launch gives it"
+          : with_offer_of_dump(facts, "look for a failed assertion or a trap in those kernels")};
 }
 
 Wording gpu_fault(const Finding& finding) {
@@ -85,12 +106,22 @@ Wording gpu_fault(const Finding& finding) {
             "waits for the host or for another stream, check it on a GPU"};
   }
   if (facts.has(Fact::failed_call)) {
-    return {fmt::format("{}; before that, {}", news_of_fault(facts), earlier_failure(facts)),
-            "check the result of that allocation: a kernel may have been given its null pointer"};
+    return {
+        fmt::format("{}; before that, {}", news_of_fault(facts), earlier_failure(facts)),
+        with_offer_of_dump(
+            facts,
+            "check the result of that allocation: a kernel may have been given its null pointer")};
   }
-  return {news_of_fault(facts),
+  if (facts.use() == Use::kernel_fault) {
+    return {news_of_fault(facts),
+            "check the pointers, sizes and indices that this launch is given"};
+  }
+  return {
+      news_of_fault(facts),
+      with_offer_of_dump(
+          facts,
           "cuguard saw no bad pointer, so look for an index out of range, a null pointer or a "
-          "misaligned one; --kernels all also checks pointers that a kernel loads, if it has PTX"};
+          "misaligned one; --kernels all also checks pointers that a kernel loads, if it has PTX")};
 }
 
 }  // namespace cuguard::wording

@@ -129,11 +129,17 @@ Wording kernel_access(const Finding& finding) {
 }
 
 std::string title_in_kernel(const Facts& facts) {
-  if (!facts.has(Fact::thread)) return "in the kernel, at";
+  if (!facts.has(Fact::thread_block)) {
+    return facts.use() == Use::kernel_fault ? "in the kernel, by a warp that had ended by then, at"
+                                            : "in the kernel, at";
+  }
   const Triple thread = Triple::unpack(facts.number(Fact::thread));
   const Triple block = Triple::unpack(facts.number(Fact::thread_block));
-  return fmt::format("in the kernel, by thread ({},{},{}) of block ({},{},{}), at", thread.x,
-                     thread.y, thread.z, block.x, block.y, block.z);
+  return fmt::format("in the kernel, by {} of block ({},{},{}), at",
+                     facts.has(Fact::warp)
+                         ? fmt::format("warp {}", facts.number(Fact::warp))
+                         : fmt::format("thread ({},{},{})", thread.x, thread.y, thread.z),
+                     block.x, block.y, block.z);
 }
 
 std::string_view reason_for(Omission omission) {

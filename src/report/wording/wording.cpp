@@ -87,7 +87,7 @@ Wording put_in_words(const Finding& finding) {
 }
 
 std::string title_of(Kind kind, const Facts& facts, Role role) {
-  const bool is_in_kernel = facts.use() == Use::kernel_access;
+  const bool is_in_kernel = facts.use() == Use::kernel_access || facts.use() == Use::kernel_fault;
   switch (role) {
     case Role::here:
       break;

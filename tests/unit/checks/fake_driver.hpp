@@ -78,7 +78,8 @@ class FakeDriver final : public driver::Driver {
     return fault() == status::success && running.empty();
   }
   Status fault() override {
-    return faulted.contains(current_context()) ? status::illegal_address : status::success;
+    if (quiet_polls > 0 && quiet_polls-- > 0) return status::success;
+    return faulted.contains(current_context()) ? fault_status : status::success;
   }
   driver::Mark mark(StreamId stream) override { return stream != 0 ? stream : kAllStreams; }
   bool is_past(driver::Mark mark) override {
@@ -146,6 +147,12 @@ class FakeDriver final : public driver::Driver {
     return kernels.contains(kernel) ? std::optional(kernels.at(kernel)) : std::nullopt;
   }
   std::vector<GraphNode> nodes_of(std::uint64_t /*graph*/) override { return nodes; }
+  std::string_view start_dumps(const std::string& path) override {
+    dump_path = path;
+    return {};
+  }
+  void stop_dumps() override { dump_path.clear(); }
+
   std::string name_of(Status status) override { return "E" + std::to_string(status); }
 
   void listen(void (*listener)(std::string_view)) override { log = listener; }
@@ -162,6 +169,9 @@ class FakeDriver final : public driver::Driver {
   std::set<StreamId> capturing;
   NodeOfGraph captured;
   std::set<ContextId> faulted;
+  Status fault_status = status::illegal_address;
+  int quiet_polls = 0;  // Before it admits to a fault.
+  std::string dump_path;
   std::set<driver::Feature> features;
   std::map<std::uint64_t, driver::KernelLayout> kernels;
   FakeCode device_code;

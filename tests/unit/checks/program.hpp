@@ -45,6 +45,7 @@ class FakeHost final : public checks::Host {
     kernels[std::string(symbol)].insert(omission);
   }
   void keep_calling(std::function<void()> work) override { tick = std::move(work); }
+  void note_unexplained_faults(std::string_view reason) override { obstacles.emplace_back(reason); }
   void note_forced_failure(StackId id) override { failed_at = id; }
   void sample_device(int /*device*/, const driver::MemoryInfo& info,
                      std::uint64_t /*tracked*/) override {
@@ -61,6 +62,7 @@ class FakeHost final : public checks::Host {
   StackId failed_at = 0;
   track::HostBlock heap_block;
   std::vector<Finding> findings;
+  Texts obstacles;
   std::vector<std::uint64_t> samples;
   std::vector<std::uint64_t> pools;
   bool is_watching_exit = false;
@@ -83,9 +85,9 @@ inline constexpr std::uint64_t kSum = 0x20;
 
 class Program {
  public:
-  static constexpr checks::Settings kDefaults{.quarantine_bytes = std::uint64_t{256} << 20};
-  static constexpr checks::Settings kWithStreams{.streams = StreamChecks::on};
-  static constexpr checks::Settings kPassive{.is_passive = true};
+  static inline const checks::Settings kDefaults{.quarantine_bytes = std::uint64_t{256} << 20};
+  static inline const checks::Settings kWithStreams{.streams = StreamChecks::on};
+  static inline const checks::Settings kPassive{.is_passive = true};
 
   Program() {
     driver.kernels = {{kFill, {"_Z4fillPf", {{0, 8}}}}, {kSum, {"_Z3sum4View", {{0, 8}}}}};

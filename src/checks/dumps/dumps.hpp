@@ -1,0 +1,42 @@
+// For --explain-faults: has the driver write a core dump at a fault, and reads it.
+#pragma once
+
+#include "checks/dumps/launch_log.hpp"
+#include "checks/state.hpp"
+
+namespace cuguard::checks {
+
+// Thread-safe.
+class Dumps {
+ public:
+  explicit Dumps(State& state) : state_(state) {}
+
+  void start();
+  // For good: the program has settings of its own.
+  void stop();
+
+  // A driver that writes a dump lets calls succeed for a while after the fault. If there is a new
+  // one, this waits until that is over, and reads it. Returns the fault of the current context.
+  Status await_fault();
+
+  // The status that the driver would have given without a dump.
+  Status undisturbed(Status status);
+
+  // The last one, once.
+  std::optional<device_code::DumpedFault> take_fault();
+
+  Locked<LaunchLog> launches;
+
+ private:
+  enum class Stage { waiting, started, stopped };
+
+  bool is_any_context_dead();
+
+  State& state_;
+  std::atomic<Stage> stage_ = Stage::waiting;
+  std::atomic<bool> has_read_one_ = false;
+  std::atomic<bool> was_assertion_ = false;
+  Locked<std::optional<device_code::DumpedFault>> fault_;
+};
+
+}  // namespace cuguard::checks

@@ -1,0 +1,68 @@
+// --explain-faults, which needs a real driver.
+
+#include "harness.hpp"
+
+namespace cuguard::test {
+namespace {
+
+const std::string kFaults = kBuild + "/tests/faults";
+const std::string kFaultsSource = "tests/programs/faults.cu";
+
+class GpuDumps : public System {
+ protected:
+  void SetUp() override { SKIP_WITHOUT(Device::gpu); }
+
+  // The program must hear what it hears without cuguard.
+  Report explain(const Words& command) const {
+    Report report = check(command, {"--explain-faults", "--save", "run"}, Device::gpu);
+    EXPECT_EQ(report.out, run(command).out) << report.err;
+    for (const auto& entry : fs::directory_iterator(folder / "run"))
+      EXPECT_NE(entry.path().extension(), ".dump");
+    return report;
+  }
+};
+
+class Faults : public GpuDumps, public testing::WithParamInterface<Words> {};
+
+TEST_P(Faults, AreTracedToTheirLaunch) {
+  const Report report = explain(Words{kFaults} + GetParam());
+  const bool is_access = GetParam()[0] == "address" || GetParam()[0] == "misaligned";
+  const std::vector<Finding> faults = report.of_kind(is_access ? "gpu-fault" : "api-error");
+  ASSERT_EQ(faults.size(), 1U) << report.err;
+  EXPECT_TRUE(has(faults[0].message, "kernel stumble faulted"));
+  EXPECT_TRUE(faults[0].passes(kFaultsSource, marked_line(kFaultsSource, "launch"))) << report.err;
+  EXPECT_TRUE(has(report.err, "by warp 2 of block (5,0,0)"));
+  if (!is_access) return;
+  for (const char* mark : {"access", "stumble"}) {
+    EXPECT_TRUE(faults[0].passes(kFaultsSource, marked_line(kFaultsSource, mark), "kernel_stack"))
+        << report.err;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, Faults,
+                         testing::ValuesIn(std::vector<Words>{{"address", "device"},
+                                                              {"address", "stream"},
+                                                              {"address", "event"},
+                                                              {"address", "query"},
+                                                              {"address", "copy"},
+                                                              {"address", "free"},
+                                                              {"address", "graph"},
+                                                              {"address", "exit"},
+                                                              {"misaligned", "device"},
+                                                              {"assert", "device"},
+                                                              {"trap", "device"}}));
+
+TEST_F(GpuDumps, ChangeNothingWithoutAFault) {
+  EXPECT_EQ(explain({kFaults, "none", "graph"}).kinds(), Words{});
+}
+
+TEST_F(GpuDumps, LeaveTheUsersOwnSettingsAlone) {
+  EXPECT_TRUE(has(explain({kFaults, "address", "own"}).err, "settings of its own"));
+  check({"env", "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1", "CUDA_COREDUMP_FILE=mine", kFaults,
+         "address", "device"},
+        {"--explain-faults"}, Device::gpu);
+  EXPECT_TRUE(fs::exists(folder / "mine"));
+}
+
+}  // namespace
+}  // namespace cuguard::test
