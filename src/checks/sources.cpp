@@ -1,5 +1,7 @@
 #include "checks/sources.hpp"
 
+#include "device_code/kept_ptx.hpp"
+
 #include <utility>
 
 namespace cuguard::checks {
@@ -45,7 +47,7 @@ void Source::add(std::string_view object) {
   Object& images = objects_.emplace_back(device_code::images_in(object));
   for (Image& image : images) {
     const bool is_useless =
-        !image.is_ptx && image.unpacked_size == 0 && device_code::ptx_in_cubin(image.bytes).empty();
+        !image.is_ptx && image.unpacked_size == 0 && !device_code::keeps_ptx(image.bytes);
     image.bytes = copies_.emplace_back(is_useless ? "" : image.bytes);
   }
 }

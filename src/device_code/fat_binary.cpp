@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "device_code/kept_ptx.hpp"
 #include "elf/elf_file.hpp"
 #include "text/bytes.hpp"
 
@@ -107,17 +108,6 @@ std::vector<std::string> Image::ptx_texts() const {
   if (!is_ptx) return ptx_in_cubin(unpack());
   std::vector<std::string> texts;
   texts.push_back(unpack());
-  return texts;
-}
-
-std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
-  std::vector<std::string> texts;
-  ElfView(cubin).for_each_section([&](std::string_view name, std::string_view contents) {
-    if (!name.starts_with(".nv_debug_ptx_txt")) return;
-    // Each line ends in a null, and the debug sections have lost their contents.
-    std::string& text = texts.emplace_back(contents.substr(0, contents.find(".section")));
-    std::ranges::replace(text, '\0', '\n');
-  });
   return texts;
 }
 

@@ -30,9 +30,6 @@ struct Image {
 // Those of one fat binary or of several in a row, as a program has them; or `bytes` itself.
 std::vector<Image> images_in(std::string_view bytes);
 
-// The PTX that a cubin was built from, which it keeps if it has line information.
-std::vector<std::string> ptx_in_cubin(std::string_view cubin);
-
 // Whether the driver was given the small record that nvcc puts in front of a fat binary.
 bool is_wrapper(const void* address);
 

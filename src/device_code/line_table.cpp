@@ -1,6 +1,7 @@
 #include "device_code/line_table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/bytes.hpp"
 
@@ -37,7 +38,7 @@ struct Cursor {
   std::string_view rest;
 };
 
-struct LineRow {
+struct LineRegisters {
   std::uint64_t address = 0;
   std::uint64_t file = 1;
   std::uint64_t line = 1;
@@ -72,17 +73,12 @@ class LineProgram {
     }
   }
 
-  std::vector<KernelFrame> frames_at(std::uint64_t address) {
+  void read_into(std::vector<LineSequence>& sequences) {
     while (!code_.rest.empty()) {
       if (!step()) continue;
-      const auto after =
-          std::ranges::find_if(rows_, [&](const LineRow& row) { return row.address > address; });
-      if (after != rows_.begin() && address < row_.address)
-        return frames_from(after - rows_.begin());
-      rows_.clear();
+      sequences.push_back({std::exchange(rows_, {}), row_.address});
       row_ = {};
     }
-    return {};
   }
 
  private:
@@ -103,13 +99,13 @@ class LineProgram {
     if (opcode >= first_special_) {
       row_.address += (opcode - first_special_) / line_range_ * instruction_size_;
       row_.line += line_base_ + (opcode - first_special_) % line_range_;
-      rows_.push_back(row_);
+      add_row();
       return false;
     }
     // clang-format off
     switch (opcode) {
       case kExtended:     return step_extended({code_.take(code_.number())});
-      case kCopy:         rows_.push_back(row_); break;
+      case kCopy:         add_row(); break;
       case kAdvance:      row_.address += code_.number() * instruction_size_; break;
       case kAdvanceLine:  row_.line += code_.number(true); break;
       case kSetFile:      row_.file = code_.number(); break;
@@ -134,16 +130,13 @@ class LineProgram {
     return opcode == kEndSequence;
   }
 
-  [[nodiscard]] std::vector<KernelFrame> frames_from(std::uint64_t number) const {
-    std::vector<KernelFrame> frames;
-    while (number != 0) {
-      const LineRow& row = rows_[number - 1];
-      number = row.caller < number ? row.caller : 0;
-      frames.push_back({std::string(number != 0 ? c_string_at(strings_, row.function) : ""),
-                        row.file - 1 < files_.size() ? files_[row.file - 1] : "",
-                        static_cast<std::uint32_t>(row.line)});
-    }
-    return frames;
+  void add_row() {
+    const std::size_t caller = row_.caller <= rows_.size() ? row_.caller : 0;
+    rows_.push_back({row_.address,
+                     {std::string(caller != 0 ? c_string_at(strings_, row_.function) : ""),
+                      row_.file - 1 < files_.size() ? files_[row_.file - 1] : "",
+                      static_cast<std::uint32_t>(row_.line)},
+                     caller});
   }
 
   Cursor code_;
@@ -154,16 +147,35 @@ class LineProgram {
   unsigned first_special_ = 0;
   std::string_view operand_counts_;
   std::vector<std::string> files_;
-  LineRow row_;
-  std::vector<LineRow> rows_;
+  LineRegisters row_;
+  std::vector<LineSequence::Row> rows_;
 };
 
 }  // namespace
 
+std::vector<KernelFrame> LineSequence::frames_at(std::uint64_t address) const {
+  std::vector<KernelFrame> frames;
+  if (address >= end) return frames;
+  const auto after =
+      std::ranges::partition_point(rows, [&](const Row& row) { return row.address <= address; });
+  for (std::size_t number = after - rows.begin(); number != 0; number = rows[number - 1].caller) {
+    frames.push_back(rows[number - 1].frame);
+  }
+  return frames;
+}
+
+std::vector<LineSequence> line_table(const ElfView& cubin, std::string_view section) {
+  std::vector<LineSequence> sequences;
+  for (Cursor units{cubin.section(section)}; !units.rest.empty();) {
+    LineProgram(units.take(units.fixed<std::uint32_t>()), cubin.section(".debug_str"))
+        .read_into(sequences);
+  }
+  return sequences;
+}
+
 std::vector<KernelFrame> lines_at(const ElfView& cubin, std::uint64_t address) {
-  for (Cursor units{cubin.section(".debug_line")}; !units.rest.empty();) {
-    LineProgram program(units.take(units.fixed<std::uint32_t>()), cubin.section(".debug_str"));
-    if (auto frames = program.frames_at(address); !frames.empty()) return frames;
+  for (const LineSequence& sequence : line_table(cubin)) {
+    if (auto frames = sequence.frames_at(address); !frames.empty()) return frames;
   }
   return {};
 }

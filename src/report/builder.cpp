@@ -80,13 +80,9 @@ Builder::Key Builder::key_of(const Entry& entry) {
   const Finding& finding = entry.finding;
   if (finding.kind == Kind::cached) return {Kind::cached, {}, finding.owner};
   if (finding.kind == Kind::over_budget) return {Kind::over_budget, {}, ""};
-  Frames frames = finding.stack->shown;
-  const bool is_of_tensors = finding.kind == Kind::leak && entry.found.facts.has(Fact::is_tensor);
-  const Frame* top = finding.kind == Kind::growth || is_of_tensors ? finding.stack->top() : nullptr;
-  if (top != nullptr && !is_installed(*top)) {
-    // One line of a program may make tensors by several of the framework's paths.
-    std::erase_if(frames, [](const Frame* frame) { return is_installed(*frame); });
-  }
+  const bool is_by_line = finding.kind == Kind::growth || finding.kind == Kind::out_of_memory ||
+                          (finding.kind == Kind::leak && entry.found.facts.has(Fact::is_tensor));
+  Frames frames = is_by_line ? without_packages(finding.stack->shown) : finding.stack->shown;
   for (const Role role : {Role::kernel, Role::raced}) {
     std::ranges::copy(finding.stack_of(role).shown, std::back_inserter(frames));
   }

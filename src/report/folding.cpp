@@ -71,12 +71,21 @@ bool is_plumbing(const Frame& frame) {
                        "/include/x86_64-linux-gnu/bits/", "/gtest_main.cc", "/gmock_main.cc"});
 }
 
+bool is_generated(std::string_view path) { return contains(path, "/torchinductor_"); }
+
 bool is_installed(const Frame& frame) {
   const std::string& path = frame.module == "python" ? frame.file : frame.module;
-  return contains_any(path,
-                      {"/site-packages/", "/dist-packages/", "/lib/python3", "/torchinductor_"}) ||
+  return is_generated(path) ||
+         contains_any(
+             path, {"/site-packages/", "/dist-packages/", "/lib/python3", "/__triton_launcher."}) ||
          path.starts_with("<frozen") ||
          starts_with_any(frame.function, {"rmm::", "cuda::mr::", "cuda::__"});
+}
+
+Frames without_packages(Frames frames) {
+  const auto is_packages = [](const Frame* frame) { return is_installed(*frame); };
+  if (!std::ranges::all_of(frames, is_packages)) std::erase_if(frames, is_packages);
+  return frames;
 }
 
 Frames fold(const Frames& frames) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/folding.hpp"
+
 namespace cuguard::report {
 namespace {
 
@@ -32,7 +34,7 @@ Frames way_to_launch(const Finding& finding) {
 auto identity_of(const Finding& finding) {
   return std::tuple(finding.kind, accessed(finding.facts, finding.severity),
                     lines_of(finding.stack_of(Role::kernel).shown),
-                    lines_of(way_to_launch(finding)), finding.failed_at);
+                    lines_of(without_packages(way_to_launch(finding))), finding.failed_at);
 }
 
 }  // namespace

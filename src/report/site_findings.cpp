@@ -4,6 +4,12 @@
 
 namespace cuguard::report {
 
+namespace {
+
+constexpr std::uint64_t kLongRun = 1000;  // In CUDA calls.
+
+}  // namespace
+
 SiteFindings::SiteFindings(const ledger::Ledger& ledger, const Policy& policy)
     : ledger_(ledger), policy_(policy) {
   for (const ledger::Site& site : ledger.sites) {
@@ -35,7 +41,7 @@ bool SiteFindings::is_growing(const ledger::Site& site) const {
   }
   const std::uint64_t calls = ledger_.header.calls;
   // A pool grows in few, large steps. In a short run, or of objects, that many are just set-up.
-  const std::uint64_t least_rises = calls >= 1000 && site.peak_bytes != 0 ? 8 : 16;
+  const std::uint64_t least_rises = calls >= kLongRun && site.peak_bytes != 0 ? 8 : 16;
   const std::uint64_t span = site.last_rise - site.first_rise;
   return site.holder != cuguard::Holder::ignored && site.rises >= least_rises &&
          span >= calls / 3 && site.longest_pause <= span / 4;
@@ -84,7 +90,10 @@ void SiteFindings::add_growth(const ledger::Site& site,
 std::vector<cuguard::Finding> SiteFindings::of(SiteId id, const Owner& owner) const {
   const ledger::Site& site = ledger_.sites[id];
   std::vector<cuguard::Finding> findings = debts_of(id, owner);
-  if (is_growing(site) && !is_part_of_a_handle(site)) add_growth(site, findings);
+  // A framework fills its pools of streams in one go, which may be most of a short run.
+  const bool is_set_up =
+      owner.keeps_until_exit && site.peak_bytes == 0 && ledger_.header.calls < kLongRun;
+  if (is_growing(site) && !is_part_of_a_handle(site) && !is_set_up) add_growth(site, findings);
   std::erase_if(findings, [&](const cuguard::Finding& finding) {
     return finding.kind == Kind::leak && !policy_.with_leaks;
   });

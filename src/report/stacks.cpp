@@ -39,7 +39,7 @@ const Frame* LedgerStacks::name(const ledger::NamedFrame& frame) {
       frame.kind == ledger::NamedFrame::kKernel ? symbolize::kKernelModule : "python";
   return store_.symbolizer().complete(
       {ledger_.texts[frame.function], ledger_.texts[frame.file], frame.line, module, 0, ""},
-      ledger_.header.started, saved_);
+      is_generated(ledger_.texts[frame.file]) ? UINT64_MAX : ledger_.header.started, saved_);
 }
 
 const Stack* LedgerStacks::operator[](StackId id) {

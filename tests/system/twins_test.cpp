@@ -6,6 +6,7 @@
 #include <set>
 
 #include "device_code/fat_binary.hpp"
+#include "device_code/kept_ptx.hpp"
 #include "device_code/ptx/unit.hpp"
 #include "device_code/twin/plan.hpp"
 #include "elf/elf_file.hpp"
@@ -82,7 +83,7 @@ TEST(KernelsWithoutPtx, HaveNoneInsideTheirCubinsEither) {
   EXPECT_FALSE(images.empty());
   for (const device_code::Image& image : images) {
     EXPECT_FALSE(image.is_ptx);
-    EXPECT_TRUE(device_code::ptx_in_cubin(image.unpack()).empty());
+    EXPECT_FALSE(device_code::keeps_ptx(image.unpack()));
   }
 }
 

@@ -4,8 +4,11 @@
 
 #include <set>
 
+#include "device_code/kept_ptx.hpp"
 #include "device_code/line_table.hpp"
+#include "device_code/ptx/unit.hpp"
 #include "device_code/staged_dump.hpp"
+#include "device_code/twin/plan.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::device_code {
@@ -34,6 +37,20 @@ TEST(LineTable, GivesAnInlinedCallTheCallerInItsOwnKernel) {
     }
     EXPECT_EQ(calls, std::set{std::string("access ") + mark});
     EXPECT_TRUE(lines_at(elf, end).empty());
+  }
+}
+
+TEST(LineTable, GivesThePtxThatACubinKeepsItsLinesBack) {
+  const ptx::Unit unit(
+      ptx_in_cubin(read_required_file(CUGUARD_DEVICE_CODE_DIR "/cubin_with_lines")).at(0));
+  const ptx::Unit* units = &unit;
+  for (const auto& [symbol, mark] :
+       {std::pair{test::kStumble, "stumble"}, {test::kTally, "tally"}}) {
+    const twin::Plan plan = twin::make_twin({&units, 1}, symbol, {}).plan;
+    const auto& access = plan.places.at(plan.checks.back().members.at(0).place);
+    EXPECT_EQ(access.frame.function, "_Z8count_upPi");
+    EXPECT_EQ(mark_of(access.frame), "access");
+    EXPECT_EQ(mark_of(plan.places.at(access.caller).frame), mark);
   }
 }
 
