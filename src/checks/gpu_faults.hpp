@@ -149,7 +149,7 @@ class GpuFaults {
 
   // Its own stack is then the launch's.
   static void add_dumped(Finding& finding, State& state, device_code::DumpedFault fault) {
-    const LaunchLog::Match launch = state.dumps->launches->find(fault);
+    const LaunchLog::Match launch = state.dumps->launches.find(fault);
     for (KernelFrame& frame : fault.frames)
       frame.function = track::device_function_name(frame.function);
     finding.with(Use::kernel_fault)

@@ -36,8 +36,9 @@ class Host {
   // Asks for events::Exit. CUDA must have started, so that it is told before CUDA shuts down.
   virtual void watch_exit() = 0;
 
-  // Calls it every few hundredths of a second from now on, on a thread of its own.
-  virtual void keep_calling(std::function<void()> work) = 0;
+  // Calls it every few hundredths of a second from now on, on a thread of its own. Returns
+  // whether that could be started.
+  virtual bool keep_calling(std::function<void()> work) = 0;
 };
 
 }  // namespace cuguard::checks

@@ -1,8 +1,5 @@
 #include "device_code/core_dump.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "device_code/line_table.hpp"
 #include "text/bytes.hpp"
 
@@ -44,7 +41,6 @@ struct DumpedCall {
   std::uint64_t offset, return_address;
 };
 constexpr std::uint32_t kLoadedCubin = SHT_LOUSER + 7;
-constexpr std::uint32_t kGridArguments = SHT_LOUSER + 18;
 constexpr std::uint32_t kAssertion = 12;
 
 class CoreDump {
@@ -53,7 +49,12 @@ class CoreDump {
 
   std::optional<DumpedFault> read() {
     const auto has_faulted = [](const auto& row) { return row.value.exception != 0; };
-    if (const auto thread = first<DumpedThread>(has_faulted)) {
+    // A trap is no exception: it stops its warp as a breakpoint does.
+    const auto has_stopped = [&](const Row<DumpedThread>& row) {
+      const auto warp = row_at<DumpedWarp>(row.parent);
+      return has_faulted(row) || (warp && warp->value.is_broken != 0);
+    };
+    if (const auto thread = first<DumpedThread>(has_stopped)) {
       read_thread(*thread);
     } else if (const auto unit = first<DumpedMultiprocessor>(has_faulted)) {
       read_multiprocessor(unit->value);
@@ -100,15 +101,6 @@ class CoreDump {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::string_view child_of(Place parent, std::uint32_t type) const {
-    for (std::size_t section = 1; section < elf_.section_count(); ++section) {
-      const Elf64_Shdr header = elf_.section_header(section);
-      if (header.sh_type == type && Place{header.sh_link, header.sh_info} == parent)
-        return elf_.contents(header);
-    }
-    return {};
-  }
-
   // A kernel's symbol also covers the functions that it calls. So the smallest one that holds an
   // address is its function, and the largest its kernel.
   [[nodiscard]] std::optional<Function> function_at(std::uint64_t address,
@@ -120,7 +112,7 @@ class CoreDump {
       if (header.sh_type != kLoadedCubin) continue;
       const ElfView cubin(elf_.contents(header));
       cubin.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_value == 0 ||
             address - symbol.st_value >= symbol.st_size)
           return;
         if (found && (symbol.st_size > size) != wants_kernel) return;
@@ -150,7 +142,6 @@ class CoreDump {
   void read_grid(const Row<DumpedGrid>& grid) {
     if (const auto symbol = kernel_at(grid.value.entry); !symbol.empty()) fault_.kernel = symbol;
     fault_.geometry = {grid.value.grid, grid.value.block};
-    fault_.arguments = child_of(grid.place, kGridArguments);
   }
 
   void read_thread(const Row<DumpedThread>& thread) {
@@ -159,7 +150,7 @@ class CoreDump {
     // The thread itself has gone on since.
     const auto warp = row_at<DumpedWarp>(thread.parent);
     add_frames_at(warp && warp->value.has_address != 0 ? warp->value.address
-                                                       : thread.value.address);
+                                                       : thread.value.address - 1);
     const auto call =
         first<DumpedCall>([&](const auto& row) { return row.parent == thread.place; });
     for (std::size_t depth = 0; call && depth < kMostFrames; ++depth) {

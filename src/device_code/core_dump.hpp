@@ -15,7 +15,6 @@ struct DumpedFault {
   std::vector<KernelFrame> frames;  // Innermost first, with symbols.
   // A fault may be noticed only after its warp, or even its grid, has ended.
   std::optional<Geometry> geometry;
-  std::string arguments;  // Packed, and perhaps followed by more.
   std::optional<Triple> block;
   std::uint32_t warp = 0;  // Of the block.
 };

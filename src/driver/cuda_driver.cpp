@@ -213,6 +213,11 @@ class CudaDriver final : public Driver {
     return stream != 0 ? set(bit_cast<CUstream>(stream)) == CUDA_SUCCESS : run_aside(set);
   }
 
+  bool write_word(std::uint64_t address, std::uint32_t word, StreamId stream) override {
+    return cuda().cuStreamWriteValue32(bit_cast<CUstream>(stream), address, word, 0) ==
+           CUDA_SUCCESS;
+  }
+
   std::string read(std::uint64_t address, std::size_t size, Waiting waiting) override {
     std::string bytes(size, '\0');
     const auto copy = [&](CUstream stream) {
@@ -284,6 +289,10 @@ class CudaDriver final : public Driver {
     return driver::start_dumps(path);
   }
   void stop_dumps() override { driver::stop_dumps(); }
+
+  // A thread of the driver's tidies up after the error has come, and crashes if the program frees
+  // memory or exits meanwhile. Nothing shows when it is done; half a second is not always enough.
+  void await_end_of_dump() override { std::this_thread::sleep_for(std::chrono::seconds(3)); }
 
   std::string name_of(Status status) override {
     const char* name = nullptr;

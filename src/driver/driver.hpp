@@ -84,6 +84,8 @@ class Driver {
   // With no stream, it is done on return, and has waited for none of the program's work.
   virtual bool fill_words(std::uint64_t address, std::uint32_t word, std::size_t count,
                           StreamId stream) = 0;
+  // Once the work before it has ended.
+  virtual bool write_word(std::uint64_t address, std::uint32_t word, StreamId stream) = 0;
   virtual std::string read(std::uint64_t address, std::size_t size, Waiting waiting) = 0;
 
   virtual void release(std::uint64_t address, Releaser releaser) = 0;
@@ -103,6 +105,8 @@ class Driver {
   // why that cannot be, or nothing.
   virtual std::string_view start_dumps(const std::string& path) = 0;
   virtual void stop_dumps() = 0;
+  // Call this once the error has come, and before anything is released.
+  virtual void await_end_of_dump() = 0;
 
   virtual std::string name_of(Status status) = 0;
   // `listener` then gets the driver's reasons for failing, from inside the call that fails.

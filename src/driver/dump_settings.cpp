@@ -37,10 +37,8 @@ std::string_view start_dumps(const std::string& path) {
     if (name.starts_with("CUDA_") && contains(name, "COREDUMP"))
       return "the environment has core dump settings of its own";
   }
-  // The constant banks are kept for the launch's arguments.
-  DumpSettings own{.flags = (CU_COREDUMP_LIGHTWEIGHT_FLAGS & ~CU_COREDUMP_SKIP_CONSTBANK_MEMORY) |
-                            CU_COREDUMP_SKIP_ABORT,
-                   .is_on = true};
+  // With the constant banks, which hold a launch's arguments, the driver cuts its dump short.
+  DumpSettings own{.flags = CU_COREDUMP_LIGHTWEIGHT_FLAGS | CU_COREDUMP_SKIP_ABORT, .is_on = true};
   if (path.size() >= own.file.size() || contains(path, "%")) {
     return "the driver takes no path with a % or of over 1023 bytes; change TMPDIR or --save";
   }

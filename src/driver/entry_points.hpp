@@ -43,7 +43,8 @@ class EntryPoint {
   X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemsetD32Async) X(cuModuleGetFunction)    \
   X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuGraphGetEdges)                 \
   X(cuStreamGetCaptureInfo) X(cuStreamGetFlags) X(cuDeviceGetUuid)                               \
-  X(cuCoredumpGetAttributeGlobal) X(cuCoredumpSetAttribute) X(cuCoredumpSetAttributeGlobal)
+  X(cuCoredumpGetAttributeGlobal) X(cuCoredumpSetAttribute) X(cuCoredumpSetAttributeGlobal)      \
+  X(cuStreamWriteValue32)
 // clang-format on
 
 struct EntryPoints {

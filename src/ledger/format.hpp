@@ -22,8 +22,8 @@ inline constexpr std::string_view kExtension = ".ledger";
 // empties it, which works on a full disk too, and so tells the launcher.
 inline constexpr std::string_view kIntactSuffix = ".intact";
 
-// With --explain-faults, the driver writes to LEDGER + kDumpSuffix. Whoever reports removes one
-// that its process has not lived to read.
+// With --explain-faults, the driver writes to the named pipe LEDGER + kDumpSuffix. Whoever reports
+// removes it.
 inline constexpr std::string_view kDumpSuffix = ".dump";
 
 // Records of each type are numbered from 1 in the order they appear. Zero means "none".

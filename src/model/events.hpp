@@ -216,7 +216,9 @@ struct Copy : Enqueue {
 };
 
 // Work that runs kernels.
-struct Run : Enqueue {};
+struct Run : Enqueue {
+  std::uint32_t number = 0;  // Set by checks.
+};
 
 struct Launch : Run {
   std::uint64_t kernel;

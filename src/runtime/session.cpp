@@ -221,10 +221,11 @@ void Session::watch_exit() {
   });
 }
 
-void Session::keep_calling(std::function<void()> work) {
-  if (!repeat_for_ever(std::chrono::milliseconds(20), std::move(work))) {
+bool Session::keep_calling(std::function<void()> work) {
+  const bool has_started = repeat_for_ever(std::chrono::milliseconds(20), std::move(work));
+  if (!has_started)
     say("cannot start a thread, so what kernels find is recorded only at the next sync");
-  }
+  return has_started;
 }
 
 }  // namespace cuguard::runtime

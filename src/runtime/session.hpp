@@ -85,7 +85,7 @@ class Session final : private checks::Host {
   void sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) override;
   void sample_pool(int device, const driver::PoolUsage& usage, bool is_default) override;
   void watch_exit() override;
-  void keep_calling(std::function<void()> work) override;
+  bool keep_calling(std::function<void()> work) override;
 
   static inline constinit std::atomic<Session*> current_ = nullptr;
 };

@@ -86,6 +86,8 @@ def cupy_own_hooks():
 
 def numba_kernels():
     import numpy
+
+    numpy.row_stack = numpy.vstack  # Some releases of Numba need this, which NumPy has dropped.
     from numba import cuda
 
     @cuda.jit

@@ -107,23 +107,22 @@ def compiled_index():
     gather(zeros(), torch.arange(1000 + EXTRA, device="cuda"))  # => compiled_index
 
 
-def shrunk(rows):
-    matrix = torch.zeros(64, 64, device="cuda")
-    matrix.untyped_storage().resize_((rows - EXTRA) * 64 * 4)
-    return matrix
+def shrunk(*shape):
+    tensor = torch.zeros(shape, device="cuda")
+    tensor.untyped_storage().resize_(4 * (tensor.numel() - EXTRA))
+    return tensor
 
 
 def long_copy():
-    shrunk(64).cpu()  # => long_copy
+    shrunk(64, 64).cpu()  # => long_copy
 
 
 def small_blas_operand():
-    shrunk(64) @ zeros(64 * 64).view(64, 64)  # => small_blas_operand
+    shrunk(64, 64) @ zeros(64 * 64).view(64, 64)  # => small_blas_operand
 
 
 def small_dnn_operand():
-    image, weights = shrunk(64).unsqueeze(0).unsqueeze(0), zeros(72).view(8, 1, 3, 3)
-    torch.conv2d(image, weights)  # => small_dnn_operand
+    torch.conv2d(shrunk(2, 8, 64, 64), zeros(576).view(8, 8, 3, 3))  # => small_dnn_operand
 
 
 def keeps_outputs():
@@ -176,6 +175,7 @@ def faults():
         __cuda_array_interface__ = {"shape": (count,), "typestr": "<f4", "data": (address, False)}
 
     huge = torch.as_tensor(Huge(), device="cuda")
+    data.mul_(2)
     huge.mul_(2)  # => faults
     error_after_more_launches(data)
 

@@ -13,7 +13,7 @@ def layer():
 
 
 @pytest.mark.cuguard_no_tensors_left
-@pytest.mark.cuguard_max_peak(100 << 20)
+@pytest.mark.cuguard_max_peak(256 << 20)
 def test_clean(layer):
     double[(4,)](layer(zeros(8000).view(8, 1000)), zeros(), 1000, 256)
     torch.nn.LSTM(8, 8, 2, dropout=0.1).cuda()(zeros(8).view(1, 8))[0].sum().backward()

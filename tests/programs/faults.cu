@@ -1,8 +1,8 @@
-// usage: faults address|misaligned|assert|trap|none
+// usage: faults address|write|misaligned|assert|trap|none
 //               device|stream|event|query|copy|free|graph|exit|own
 //
 // One launch faults, between others of the same kernel. It prints what its wait returns, and what
-// the next one does. It is built with a line table and no PTX.
+// the next one does. It is built with a line table.
 
 #include <cuda.h>
 #include <cuda_runtime.h>
@@ -13,7 +13,7 @@
 #include <cstdio>
 #include <string>
 
-enum Fault { kAddress, kMisaligned, kAssert, kTrap, kNone };
+enum Fault { kAddress, kWrite, kMisaligned, kAssert, kTrap, kNone };
 
 __device__ inline void count_up(int* counter) {
   *counter += 1;  // => access
@@ -27,6 +27,10 @@ __global__ void stumble(char* bytes, long offset, Fault fault) {
   if (blockIdx.x != 5 || threadIdx.x != 70) return;
   assert(fault != kAssert);
   if (fault == kTrap) __trap();
+  if (fault == kWrite) {
+    bytes[offset] = 1;
+    return;
+  }
   count_up(reinterpret_cast<int*>(bytes + offset));  // => stumble
 }
 
@@ -43,10 +47,10 @@ cudaError_t wait(const std::string& way, cudaStream_t stream, cudaEvent_t event,
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  const std::array<std::string, kNone> names{"address", "misaligned", "assert", "trap"};
+  const std::array<std::string, kNone> names{"address", "write", "misaligned", "assert", "trap"};
   const auto fault =
       static_cast<Fault>(std::find(names.begin(), names.end(), argv[1]) - names.begin());
-  const long offset = fault == kAddress ? 1L << 38 : static_cast<long>(fault == kMisaligned);
+  const long offset = fault <= kWrite ? 1L << 38 : static_cast<long>(fault == kMisaligned);
   const std::string way = argv[2];
   if (way == "own") {
     bool is_on = true;
@@ -66,7 +70,7 @@ int main(int argc, char** argv) {
   cudaEventCreate(&event);
   tally<<<1, 32, 0, stream>>>(reinterpret_cast<int*>(bytes));
   if (way == "graph") cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
-  stumble<<<8, 128, 0, stream>>>(bytes, 0, kNone);
+  stumble<<<way == "graph" ? 9 : 8, 128, 0, stream>>>(bytes, 0, kNone);
   stumble<<<8, 128, 0, stream>>>(bytes, offset, fault);  // => launch
   for (int i = 0; i < 15; ++i) {
     tally<<<1, 32, 0, stream>>>(reinterpret_cast<int*>(bytes));

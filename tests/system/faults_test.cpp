@@ -14,7 +14,8 @@ class GpuDumps : public System {
 
   // The program must hear what it hears without cuguard.
   Report explain(const Words& command) const {
-    Report report = check(command, {"--explain-faults", "--save", "run"}, Device::gpu);
+    Report report =
+        check(command, {"--explain-faults", "--kernels=off", "--save", "run"}, Device::gpu);
     EXPECT_EQ(report.out, run(command).out) << report.err;
     for (const auto& entry : fs::directory_iterator(folder / "run"))
       EXPECT_NE(entry.path().extension(), ".dump");
@@ -26,13 +27,16 @@ class Faults : public GpuDumps, public testing::WithParamInterface<Words> {};
 
 TEST_P(Faults, AreTracedToTheirLaunch) {
   const Report report = explain(Words{kFaults} + GetParam());
-  const bool is_access = GetParam()[0] == "address" || GetParam()[0] == "misaligned";
+  const bool is_access = GetParam()[0] != "assert" && GetParam()[0] != "trap";
   const std::vector<Finding> faults = report.of_kind(is_access ? "gpu-fault" : "api-error");
   ASSERT_EQ(faults.size(), 1U) << report.err;
   EXPECT_TRUE(has(faults[0].message, "kernel stumble faulted"));
   EXPECT_TRUE(faults[0].passes(kFaultsSource, marked_line(kFaultsSource, "launch"))) << report.err;
-  EXPECT_TRUE(has(report.err, "by warp 2 of block (5,0,0)"));
-  if (!is_access) return;
+  // A write does not hold its warp up.
+  if (GetParam()[0] != "write") {
+    EXPECT_TRUE(has(report.err, "by warp 2 of block (5,0,0)"));
+  }
+  if (!is_access || GetParam()[0] == "write") return;
   for (const char* mark : {"access", "stumble"}) {
     EXPECT_TRUE(faults[0].passes(kFaultsSource, marked_line(kFaultsSource, mark), "kernel_stack"))
         << report.err;
@@ -41,13 +45,14 @@ TEST_P(Faults, AreTracedToTheirLaunch) {
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Faults,
                          testing::ValuesIn(std::vector<Words>{{"address", "device"},
-                                                              {"address", "stream"},
-                                                              {"address", "event"},
-                                                              {"address", "query"},
-                                                              {"address", "copy"},
-                                                              {"address", "free"},
                                                               {"address", "graph"},
-                                                              {"address", "exit"},
+                                                              {"write", "device"},
+                                                              {"write", "stream"},
+                                                              {"write", "event"},
+                                                              {"write", "query"},
+                                                              {"write", "copy"},
+                                                              {"write", "free"},
+                                                              {"write", "exit"},
                                                               {"misaligned", "device"},
                                                               {"assert", "device"},
                                                               {"trap", "device"}}));

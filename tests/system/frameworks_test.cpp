@@ -33,7 +33,7 @@ TEST_P(Frameworks, GiveTheSameResultsAndNoError) {
   Background native(program(GetParam()), folder);
   const Report report = check(program(GetParam()), {}, Device::gpu);
   EXPECT_EQ(report.kinds(), Words{}) << report.err;
-  EXPECT_EQ(report.status, 0);
+  EXPECT_EQ(report.status, 0) << report.err;
   EXPECT_EQ(report.out, native.finish().out);
   EXPECT_FALSE(report.of_kind("cached").empty());
   EXPECT_FALSE(has(report.err, "is not known"));

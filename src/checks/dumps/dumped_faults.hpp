@@ -19,49 +19,42 @@ class DumpedFaults {
     if (const auto& dumps = call.state().dumps) dumps->stop();
   }
 
-  static void before(Call& call, const events::Launch& launch) {
+  static void before(Call& call, events::Launch& launch) {
     const track::Kernel* kernel =
         call.state().dumps ? call.state().kernels.find(launch.kernel) : nullptr;
-    if (kernel == nullptr) return;
-    log(call, launch.stream,
-        {.kernel = kernel,
-         .geometry = launch.geometry,
-         .hash = kernel->hash_of_launch(launch.arguments, launch.geometry)});
+    if (kernel != nullptr) log(call, launch, {kernel, call.stack(), launch.geometry});
   }
 
-  static void before(Call& call, const events::LaunchGraph& launch) {
-    if (call.state().dumps) log(call, launch.stream, {});
+  static void before(Call& call, events::LaunchGraph& launch) {
+    if (call.state().dumps) log(call, launch, {nullptr, call.stack()});
   }
 
-  static void on(Call& call, const events::StreamIdle& idle) {
-    if (const auto& dumps = call.state().dumps) {
-      const ContextId context = call.context_of(idle.stream);
-      dumps->launches->forget_ended(context, track::unique_id(idle.stream));
-    }
-  }
+  static void before(Call& call, const events::Release& /*release*/) { await_fault(call); }
+  static void before(Call& call, const events::Unmap& /*unmap*/) { await_fault(call); }
+  static void before(Call& call, const events::Destroy& /*destroy*/) { await_fault(call); }
 
-  static void on(Call& call, const events::ContextIdle& idle) {
-    if (const auto& dumps = call.state().dumps) {
-      const ContextId context = idle.context != 0 ? idle.context : call.state().current_id();
-      dumps->launches->forget_ended(context, std::nullopt);
-    }
+  static void on(Call& call, const events::ContextEnded& ended) {
+    if (const auto& dumps = call.state().dumps) dumps->launches.end_context(ended.context);
   }
 
   template <class Event>
-  static void after(Call& call, const Event& /*event*/) {
+  static void after(Call& call, [[maybe_unused]] const Event& event) {
     constexpr bool kMayWait = std::same_as<Event, events::Wait> ||
                               std::same_as<Event, events::Copy> ||
                               std::same_as<Event, events::Release>;
-    if (call.state().dumps && (kMayWait || !call.has_succeeded())) correct(call);
+    if (!call.state().dumps) return;
+    if constexpr (std::derived_from<Event, events::Run>)
+      call.state().dumps->launches.tell_end(event.number, event.stream);
+    if (kMayWait || !call.has_succeeded()) correct(call);
   }
 
  private:
-  [[gnu::cold]] static void log(Call& call, StreamId stream, LaunchLog::Entry entry) {
-    entry.stack = call.stack();
-    entry.context = call.context_of(stream);
-    entry.stream = track::unique_id(stream);
-    const bool is_captured = call.state().is_capturing(stream);
-    call.state().dumps->launches->add(entry, is_captured);
+  static void await_fault(Call& call) {
+    if (const auto& dumps = call.state().dumps) dumps->await_fault();
+  }
+
+  [[gnu::cold]] static void log(Call& call, events::Run& run, const LaunchLog::Entry& entry) {
+    run.number = call.state().dumps->launches.add(entry, run.stream);
   }
 
   [[gnu::cold]] static void correct(Call& call) {

@@ -1,22 +1,47 @@
 #include "checks/dumps/dumps.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <thread>
 
 #include "model/status.hpp"
 #include "os/cancellation.hpp"
-#include "os/mapped_file.hpp"
+#include "os/local_socket.hpp"
 
 namespace cuguard::checks {
 
 void Dumps::start() {
   Stage stage = Stage::waiting;
   if (!stage_.compare_exchange_strong(stage, Stage::started)) return;
-  const std::string_view obstacle = state_.driver.start_dumps(state_.settings.dump_path);
+  const std::string& path = state_.settings.dump_path;
+  // Without a reader, the driver would wait for ever.
+  const bool is_ready =
+      mkfifo(path.c_str(), 0600) == 0 && state_.host.keep_calling([this] { read_next(); });
+  const std::string_view obstacle =
+      is_ready ? state_.driver.start_dumps(path)
+               : "it cannot make a named pipe beside its ledger, or a thread";
   if (obstacle.empty()) return;
   stage_ = Stage::stopped;
+  unlink(path.c_str());
   state_.host.note_unexplained_faults(obstacle);
+}
+
+void Dumps::read_next() {
+  pollfd pipe{open(state_.settings.dump_path.c_str(), O_RDONLY | O_CLOEXEC), POLLIN, 0};
+  if (pipe.fd < 0) return;
+  if (TEMP_FAILURE_RETRY(poll(&pipe, 1, -1)) > 0 && (pipe.revents & POLLIN) != 0) {
+    dump_ = Dump::coming;
+    launches.note_fault();
+    std::optional<device_code::DumpedFault> fault =
+        device_code::fault_in_dump(read_until_closed(pipe.fd));
+    was_assertion_ = fault && fault->is_assertion;
+    *fault_.lock() = std::move(fault);
+    dump_ = Dump::read;
+  }
+  close(pipe.fd);
 }
 
 void Dumps::stop() {
@@ -36,22 +61,16 @@ bool Dumps::is_any_context_dead() {
 }
 
 Status Dumps::await_fault() {
-  const std::string& path = state_.settings.dump_path;
-  if (stage_ == Stage::waiting || access(path.c_str(), F_OK) != 0) {
-    return has_read_one_ ? undisturbed(state_.driver.fault()) : status::success;
-  }
+  if (dump_ == Dump::none) return status::success;
   const NoCancellation no_cancellation;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-  while (!is_any_context_dead() && std::chrono::steady_clock::now() < deadline) {
+  while ((dump_ == Dump::coming || (dump_ == Dump::read && !is_any_context_dead())) &&
+         std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  // Another thread may have taken it meanwhile.
-  if (const auto fault = fault_.lock(); access(path.c_str(), F_OK) == 0) {
-    *fault = device_code::fault_in_dump(MappedFile(path).bytes());
-    was_assertion_ = *fault && (*fault)->is_assertion;
-    has_read_one_ = true;
-    unlink(path.c_str());
-  }
+  if (dump_ == Dump::read) state_.driver.await_end_of_dump();
+  Dump read = Dump::read;
+  dump_.compare_exchange_strong(read, Dump::past);
   return undisturbed(state_.driver.fault());
 }
 

@@ -1,4 +1,7 @@
 // For --explain-faults: has the driver write a core dump at a fault, and reads it.
+//
+// The dump goes through a named pipe. So it never takes room on a disk, and the GPU stands still
+// until cuguard has looked at which launches had ended.
 #pragma once
 
 #include "checks/dumps/launch_log.hpp"
@@ -9,7 +12,7 @@ namespace cuguard::checks {
 // Thread-safe.
 class Dumps {
  public:
-  explicit Dumps(State& state) : state_(state) {}
+  explicit Dumps(State& state) : launches(state), state_(state) {}
 
   void start();
   // For good: the program has settings of its own.
@@ -25,16 +28,18 @@ class Dumps {
   // The last one, once.
   std::optional<device_code::DumpedFault> take_fault();
 
-  Locked<LaunchLog> launches;
+  LaunchLog launches;
 
  private:
   enum class Stage { waiting, started, stopped };
+  enum class Dump { none, coming, read, past };
 
+  void read_next();
   bool is_any_context_dead();
 
   State& state_;
   std::atomic<Stage> stage_ = Stage::waiting;
-  std::atomic<bool> has_read_one_ = false;
+  std::atomic<Dump> dump_ = Dump::none;
   std::atomic<bool> was_assertion_ = false;
   Locked<std::optional<device_code::DumpedFault>> fault_;
 };

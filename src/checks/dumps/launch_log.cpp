@@ -6,60 +6,98 @@
 namespace cuguard::checks {
 namespace {
 
-// Zero for another kernel's.
-int likeness(const LaunchLog::Entry& launch, const device_code::DumpedFault& fault) {
-  if (launch.kernel == nullptr || launch.kernel->symbol != fault.kernel) return 0;
-  if (!fault.geometry) return 1;
-  const auto& [grid, block, shared_bytes] = *fault.geometry;
-  if (launch.geometry.grid.pack() != grid.pack() || launch.geometry.block.pack() != block.pack())
-    return 1;
-  return launch.kernel->hash_of_launch({nullptr, fault.arguments}, *fault.geometry) == launch.hash
-             ? 3
-             : 2;
+bool fits_dump(const LaunchLog::Entry& launch, const device_code::DumpedFault& fault) {
+  return launch.kernel != nullptr && launch.kernel->symbol == fault.kernel &&
+         (!fault.geometry || (launch.geometry.grid.pack() == fault.geometry->grid.pack() &&
+                              launch.geometry.block.pack() == fault.geometry->block.pack()));
 }
 
-// The first of the best, since a fault keeps the later ones from running.
-std::pair<int, LaunchLog::Match> best_of(const std::deque<LaunchLog::Entry>& launches,
-                                         const device_code::DumpedFault& fault) {
-  int best = 0;
-  StackId first = 0;
+LaunchLog::Match first_fit(const std::deque<LaunchLog::Entry>& launches,
+                           const device_code::DumpedFault& fault) {
+  LaunchLog::Match match;
   std::set<StackId> stacks;
   for (const LaunchLog::Entry& launch : launches) {
-    const int score = likeness(launch, fault);
-    if (score > best) {
-      best = score;
-      first = launch.stack;
-      stacks.clear();
-    }
-    if (score == best && launch.stack != first) stacks.insert(launch.stack);
+    if (!fits_dump(launch, fault)) continue;
+    if (stacks.empty()) match.stack = launch.stack;
+    stacks.insert(launch.stack);
+    match.others = stacks.size() - 1;
   }
-  return {best, {first, 0, best != 0 ? stacks.size() : 0}};
+  return match;
 }
 
 }  // namespace
 
-void LaunchLog::add(const Entry& entry, bool is_captured) {
-  // A stream queues about a thousand launches before the host has to wait.
-  constexpr std::size_t kMostLaunches = 8192;
-  std::deque<Entry>& launches = is_captured ? captured_ : queued_;
+void LaunchLog::open_board(ContextId context) {
+  if (tables_->boards.contains(context)) return;
+  const OwnWork work(state_, context);
+  if (!work) return;
+  Ends* ends = nullptr;
+  {
+    const auto tables = tables_.lock();
+    if (tables->boards.contains(context)) return;
+    ends = (tables->boards[context].ends = std::make_unique<Ends>()).get();
+  }
+  const std::uint64_t address = state_.driver.code().share(ends, sizeof *ends);
+  tables_->boards[context].device_address = address;
+}
+
+std::uint32_t LaunchLog::add(Entry entry, StreamId stream) {
+  entry.stream = track::unique_id(stream);
+  entry.context = state_.context_of(stream).id;
+  const bool is_captured = state_.is_capturing(stream);
+  open_board(entry.context);
+  const auto tables = tables_.lock();
+  const auto board = tables->boards.find(entry.context);
+  if (!is_captured && board != tables->boards.end() && board->second.device_address != 0) {
+    entry.number = ++tables->launches;
+  }
+  std::deque<Entry>& launches = is_captured ? tables->captured : tables->queued;
   if (launches.size() == kMostLaunches) launches.pop_front();
   launches.push_back(entry);
+  return entry.number;
 }
 
-void LaunchLog::forget_ended(ContextId context, std::optional<StreamId> stream) {
-  std::erase_if(queued_, [&](const Entry& launch) {
-    return launch.context == context && launch.stream == stream.value_or(launch.stream);
-  });
+void LaunchLog::tell_end(std::uint32_t number, StreamId stream) {
+  if (number == 0) return;
+  const ContextId context = state_.context_of(stream).id;
+  const std::uint64_t board = tables_->boards[context].device_address;
+  if (board != 0)
+    state_.driver.write_word(board + number % kMostLaunches * sizeof number, number, stream);
 }
 
-LaunchLog::Match LaunchLog::find(const device_code::DumpedFault& fault) const {
-  const auto [score, direct] = best_of(queued_, fault);
-  const auto graph = std::ranges::find(queued_, nullptr, &Entry::kernel);
-  if (graph == queued_.end()) return direct;
-  auto [captured_score, captured] = best_of(captured_, fault);
-  if (score != 0 && score >= captured_score) return direct;
-  captured.graph_launch = graph->stack;
-  return captured;
+void LaunchLog::end_context(ContextId context) {
+  const auto tables = tables_.lock();
+  std::erase_if(tables->queued, [&](const Entry& launch) { return launch.context == context; });
+  tables->boards.erase(context);
+}
+
+void LaunchLog::note_fault() {
+  const auto tables = tables_.lock();
+  tables->running.clear();
+  tables->ended.clear();
+  std::set<std::pair<ContextId, StreamId>> busy;
+  for (const Entry& launch : tables->queued) {
+    if (launch.number == 0) {
+      tables->running.push_back(launch);
+    } else if (std::atomic_ref(
+                   tables->boards.at(launch.context).ends->at(launch.number % kMostLaunches)) ==
+               launch.number) {
+      tables->ended.push_front(launch);
+    } else if (busy.emplace(launch.context, launch.stream).second) {
+      tables->running.push_back(launch);
+    }
+  }
+}
+
+LaunchLog::Match LaunchLog::find(const device_code::DumpedFault& fault) {
+  const auto tables = tables_.lock();
+  if (const Match match = first_fit(tables->running, fault); match.stack != 0) return match;
+  const auto graph = std::ranges::find(tables->running, nullptr, &Entry::kernel);
+  // A fault may be noticed only after its kernel has ended.
+  if (graph == tables->running.end()) return first_fit(tables->ended, fault);
+  Match match = first_fit(tables->captured, fault);
+  match.graph_launch = graph->stack;
+  return match;
 }
 
 }  // namespace cuguard::checks

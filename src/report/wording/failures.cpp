@@ -26,8 +26,8 @@ std::string news_of_fault(const Facts& facts) {
         "kernel {} faulted with {}{}{}", facts.text(Fact::kernel), error,
         facts.has(Fact::call) ? fmt::format(", which {} met later", facts.text(Fact::call)) : "",
         facts.has(Fact::other_launches)
-            ? fmt::format("; it was also launched alike from {}",
-                          counted(facts.number(Fact::other_launches), "later place"))
+            ? fmt::format("; the launch may also have been at {}",
+                          counted(facts.number(Fact::other_launches), "other place"))
             : "");
   }
   return fmt::format(

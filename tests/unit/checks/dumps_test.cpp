@@ -18,34 +18,44 @@ class WithDumps : public Checked {
   }
 
   // Returns its stack.
-  StackId stumble(std::uint64_t word, std::uint32_t blocks = 8) {
+  StackId stumble(StreamId stream = kStream) {
+    std::uint64_t word = 0;
     void* const pointer = &word;
     host.stack = host.ledger.add_stack({}, {}, 0);
-    submit(events::Launch{{{kStream}}, kStumbles, {&pointer, {}}, {{blocks}, {128}}});
+    submit(events::Launch{{{stream}}, kStumbles, {&pointer, {}}, {{8}, {128}}});
     return std::exchange(host.stack, 0);
   }
 
-  // As the driver does it: the file comes first, and the error later.
+  void TearDown() override {
+    std::filesystem::remove(path);
+    Checked::TearDown();
+  }
+
+  void end_launches() {
+    for (const auto& [place, word] : std::exchange(driver.queued_words, {})) *place = word;
+  }
+
+  // As the driver does it: the dump comes first, then the GPU runs on, and the error comes later.
   void fault(const StagedDump& dump) {
-    write_file(driver.dump_path, dump.bytes());
+    const std::jthread writer([&] { write_file(driver.dump_path, dump.bytes()); });
+    host.tick();
+    end_launches();
     driver.faulted = {1};
     driver.quiet_polls = 5;
+    driver.is_dumping = true;
   }
 
   const std::string path = temporary_folder() + "/cuguard-test-dump-" + std::to_string(getpid());
 };
 
 TEST_F(WithDumps, AFaultIsTracedToItsLaunchAndReachesTheNextWait) {
-  stumble(1);
-  tell(events::StreamIdle{kStream});
-  stumble(2);
-  const StackId faulty = stumble(1);
-  for (int i = 0; i < 30; ++i) launch(kFill, 0);
-  stumble(1, 9);
+  stumble();
+  end_launches();
+  const StackId faulty = stumble();
+  for (int i = 0; i < 30; ++i) stumble();
   EXPECT_EQ(submit(events::Wait{}), status::success);
-  fault({.arguments = std::string("\1\0\0\0\0\0\0\0", 8)});
+  fault({});
   EXPECT_EQ(submit(events::Wait{}), status::illegal_address);
-  EXPECT_FALSE(std::filesystem::exists(path));
   const Finding finding = host.findings.at(0);
   EXPECT_EQ(finding.stack(), faulty);
   EXPECT_EQ(wording::title_of(finding.kind, finding.facts, Role::kernel),
@@ -54,18 +64,29 @@ TEST_F(WithDumps, AFaultIsTracedToItsLaunchAndReachesTheNextWait) {
 }
 
 TEST_F(WithDumps, LaunchesThatItCannotTellApartAreOwnedUpTo) {
-  const StackId first = stumble(1);
-  stumble(2);
+  const StackId first = stumble();
+  stumble(kStream + 1);
   fault({});
   tell(events::Exit{}, kHostCall);
   EXPECT_EQ(host.findings.at(0).stack(), first);
   EXPECT_EQ(
       messages(),
-      Texts{"kernel stumble faulted with E700; it was also launched alike from 1 later place"});
+      Texts{"kernel stumble faulted with E700; the launch may also have been at 1 other place"});
+}
+
+TEST_F(WithDumps, AFaultThatIsNoticedLateIsThatOfTheKernelsLastLaunch) {
+  stumble();
+  const StackId last = stumble();
+  end_launches();
+  launch(kFill, 0);
+  fault({.has_warp_ended = true});
+  submit(events::Wait{});
+  EXPECT_EQ(host.findings.at(0).stack(), last);
+  EXPECT_EQ(kinds(), Texts{"gpu-fault"});
 }
 
 TEST_F(WithDumps, AnAssertionKeepsItsStatus) {
-  stumble(1);
+  stumble();
   fault({.exception = 12});
   driver.fault_status = status::launch_failed;
   EXPECT_EQ(submit(events::Wait{}), status::assertion);
@@ -73,16 +94,18 @@ TEST_F(WithDumps, AnAssertionKeepsItsStatus) {
   EXPECT_EQ(kinds(), Texts{"api-error"});
 }
 
-TEST_F(WithDumps, AFreeHearsOfTheFaultToo) {
+TEST_F(WithDumps, AFreeWaitsForTheDumpAndHearsOfTheFault) {
   const std::uint64_t block = allocate(8);
-  stumble(1);
+  stumble();
   fault({});
-  EXPECT_EQ(free(block), status::illegal_address);
+  const auto forward = [&] { return driver.is_dumping ? status::invalid_value : status::success; };
+  EXPECT_EQ(submit(events::Release{block, Releaser::device_free}, forward),
+            status::illegal_address);
   EXPECT_EQ(kinds(), Texts{"gpu-fault"});
 }
 
 TEST_F(WithDumps, AnotherKernelsDoubtfulPointerIsNotBlamed) {
-  stumble(1);
+  stumble();
   launch(kSum, kHostMemory);
   fault({});
   submit(events::Wait{});

@@ -147,11 +147,17 @@ class FakeDriver final : public driver::Driver {
     return kernels.contains(kernel) ? std::optional(kernels.at(kernel)) : std::nullopt;
   }
   std::vector<GraphNode> nodes_of(std::uint64_t /*graph*/) override { return nodes; }
+  bool write_word(std::uint64_t address, std::uint32_t word, StreamId /*stream*/) override {
+    queued_words.emplace_back(reinterpret_cast<std::uint32_t*>(address), word);
+    return true;
+  }
+
   std::string_view start_dumps(const std::string& path) override {
     dump_path = path;
     return {};
   }
   void stop_dumps() override { dump_path.clear(); }
+  void await_end_of_dump() override { is_dumping = false; }
 
   std::string name_of(Status status) override { return "E" + std::to_string(status); }
 
@@ -172,6 +178,8 @@ class FakeDriver final : public driver::Driver {
   Status fault_status = status::illegal_address;
   int quiet_polls = 0;  // Before it admits to a fault.
   std::string dump_path;
+  bool is_dumping = false;
+  std::vector<std::pair<std::uint32_t*, std::uint32_t>> queued_words;
   std::set<driver::Feature> features;
   std::map<std::uint64_t, driver::KernelLayout> kernels;
   FakeCode device_code;

@@ -44,7 +44,10 @@ class FakeHost final : public checks::Host {
     const std::lock_guard lock(mutex_);
     kernels[std::string(symbol)].insert(omission);
   }
-  void keep_calling(std::function<void()> work) override { tick = std::move(work); }
+  bool keep_calling(std::function<void()> work) override {
+    tick = std::move(work);
+    return true;
+  }
   void note_unexplained_faults(std::string_view reason) override { obstacles.emplace_back(reason); }
   void note_forced_failure(StackId id) override { failed_at = id; }
   void sample_device(int /*device*/, const driver::MemoryInfo& info,

@@ -55,13 +55,11 @@ TEST(LineTable, GivesThePtxThatACubinKeepsItsLinesBack) {
 }
 
 TEST(CoreDumps, NameTheKernelTheBlockAndTheWarp) {
-  const DumpedFault fault =
-      fault_in_dump(StagedDump{.arguments = "abc", .empty_sections = 70000}.bytes()).value();
+  const DumpedFault fault = fault_in_dump(StagedDump{.empty_sections = 70000}.bytes()).value();
   EXPECT_EQ(fault.kernel, test::kStumble);
   EXPECT_TRUE(fault.frames.at(0).file.ends_with("/faults.cu"));
   EXPECT_EQ(fault.frames.at(0).function, test::kStumble);
   EXPECT_EQ(fault.geometry.value().block.x, 128U);
-  EXPECT_EQ(fault.arguments, "abc");
   EXPECT_EQ(fault.block.value().x, 5U);
   EXPECT_EQ(fault.warp, 2U);
   EXPECT_FALSE(fault.is_assertion);
@@ -72,6 +70,14 @@ TEST(CoreDumps, StillNameTheKernelAfterItsWarpHasEnded) {
   EXPECT_EQ(fault.kernel, test::kStumble);
   EXPECT_NE(fault.frames.at(0).line, 0U);
   EXPECT_FALSE(fault.block);
+}
+
+TEST(CoreDumps, ShowATrapAsABreakpoint) {
+  EXPECT_EQ(fault_in_dump(StagedDump{.exception = 0, .has_trapped = true}.bytes())
+                .value()
+                .block.value()
+                .x,
+            5U);
 }
 
 TEST(CoreDumps, ShowNothingWithoutAFaultAndSurviveDamage) {

@@ -114,7 +114,9 @@ TEST(Owners, AreDecidedByTheFrameThatCalledCuda) {
 TEST(Owners, NumbaFreesLateOnPurpose) {
   const Frame binding{"", "", 0, "/site-packages/cuda/bindings/driver.so", 1, ""};
   const Frame numba{"memalloc", "/site-packages/numba/cuda/cudadrv/driver.py", 9, "python", 0, ""};
+  const Frame ctypes{"", "", 0, "/lib/python3.12/lib-dynload/_ctypes.cpython-312.so", 1, ""};
   EXPECT_EQ(caller_in({&binding, &numba, &kMain}).name, "Numba");
+  EXPECT_EQ(caller_in({&ctypes, &numba, &kMain}).name, "Numba");
   EXPECT_FALSE(caller_in({&binding, &kMain, &numba}).keeps_until_exit);
 }
 
