@@ -112,6 +112,7 @@ def find_checkers(build: Path, baseline: Path | None) -> list[Checker]:
     checkers = [NATIVE, Checker("native again", []), *modes_of(build, "")]
     cuguard = str(build / "bin" / "cuguard")
     checkers.append(Checker(WITHOUT_STREAMS, [cuguard, "--streams", "off", "--"]))
+    checkers.append(Checker("`--pools off`", [cuguard, "--pools", "off", "--"]))
     if baseline:
         checkers += modes_of(baseline, ", baseline")
     if shutil.which("compute-sanitizer"):

@@ -18,6 +18,7 @@ install(FILES cmake/cuguardConfig.cmake cmake/cuguardLink.cmake ${PROJECT_BINARY
   DESTINATION lib/cmake/cuguard)
 install(FILES ${PROJECT_BINARY_DIR}/cuguard.pc DESTINATION lib/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/cuguard.1 DESTINATION share/man/man1)
+install(DIRECTORY python DESTINATION share/cuguard PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/cuguard)
 
 # The licences of what the tree carries.

@@ -1,5 +1,8 @@
 """pytest --cuguard: fails each test that has a finding."""
 
+# Old releases of pluggy have no types.
+# mypy: allow-untyped-decorators
+
 import os
 import shutil
 import sys

@@ -8,8 +8,8 @@ EXTRA = 0 if "--fixed" in sys.argv else 1
 
 
 def overrun(count=1000):
-    first, _second = Tensor(count), Tensor(count)
-    extension.launch_fill(first.address, count + EXTRA)  # => overrun
+    neighbours = Tensor(count), Tensor(count)
+    extension.launch_fill(neighbours[0].address, count + EXTRA)  # => overrun
     print(pool.profiled_bytes())
 
 
@@ -30,9 +30,10 @@ def in_a_graph():
     tensor = Tensor(1000)
     extension.launch_fill(tensor.address, 1000 + EXTRA)  # => in_a_graph
     del tensor
-    _smaller_in_its_place = Tensor(10)
+    smaller_in_its_place = Tensor(10)
     extension.end_capture()
     extension.replay()
+    del smaller_in_its_place
     extension.destroy_graph()
 
 
@@ -51,6 +52,13 @@ def runs_out():
     block = extension.allocate(1024)
     Tensor(1 << 38 if EXTRA else 1)  # => runs_out
     extension.release(block)
+
+
+def waits():
+    Tensor(1 << 20)
+    tensor = Tensor(256)
+    print(tensor.address, flush=True)
+    sys.stdin.read()
 
 
 globals()[sys.argv[1]]()

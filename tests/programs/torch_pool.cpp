@@ -52,7 +52,11 @@ class Allocator {
     constexpr std::size_t kSegment = std::size_t{512} << 20;
     const std::size_t room = (size + 511) / 512 * 512;
     void* beyond = nullptr;
-    if (room > kSegment && cudaMalloc(&beyond, room) != cudaSuccess) throw std::bad_alloc();
+    // The real one frees its cache before it tries again.
+    if (room > kSegment && cudaMalloc(&beyond, room) != cudaSuccess &&
+        cudaMalloc(&beyond, room + 1) != cudaSuccess) {
+      throw std::bad_alloc();
+    }
     if (segment_ == nullptr) cudaMalloc(&segment_, kSegment);
     char* address = static_cast<char*>(segment_);
     for (const auto& [start, taken] : taken_) {

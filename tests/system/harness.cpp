@@ -153,7 +153,7 @@ bool has_gpu() {
 }
 
 Words with_little_torch(const std::string& version) {
-  return {"env", "POOL=" + kBuild + "/tests/torch/" + version + "/libc10_cuda.so",
+  return {"env", "POOL=" + kBuild + "/tests/site-packages/torch_" + version + "/libc10_cuda.so",
           "EXTENSION=" + kBuild + "/tests/libextension.so", "PYTHONDONTWRITEBYTECODE=1"};
 }
 

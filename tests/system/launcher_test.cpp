@@ -194,7 +194,7 @@ TEST_F(Launcher, DoctorDescribesAProgram) {
 TEST_F(Launcher, DoctorSaysWhatToSetForAnExtensionOfPyTorch) {
   run({CUGUARD_NVCC, "-shared", "-Xcompiler=-fPIC", "-gencode=arch=compute_86,code=sm_86",
        kSource + "/tests/programs/layouts.cu", "-Xlinker=--no-as-needed",
-       "-L" + kBuild + "/tests/torch/known", "-lc10", "-o", "extension.so"});
+       "-L" + kBuild + "/tests/site-packages/torch_known", "-lc10", "-o", "extension.so"});
   EXPECT_TRUE(has(cuguard({"doctor", "extension.so"}).out, "TORCH_CUDA_ARCH_LIST=8.6+PTX"));
   EXPECT_TRUE(
       has(run({"env", "TORCH_CUDA_ARCH_LIST=8.0;9.0", kLauncher, "doctor"}).out, "put +PTX"));

@@ -58,6 +58,16 @@ TEST_P(InAPool, TensorsHoldTheMemoryThatHasRunOut) {
       "1024");
 }
 
+TEST_P(InAPool, AWatchShowsTheTensorsAsTheyAreNow) {
+  Background job(Words{kLauncher} + flags_for(GetParam()) + tensor_user({"waits"}), folder);
+  job.read_line();
+  const std::string sample = cuguard({"watch", std::to_string(job.pid()), "--samples", "1"}).out;
+  EXPECT_TRUE(has(sample, "now, 1.0 KiB in PyTorch's tensors (512.0 MiB reserved)"));
+  EXPECT_TRUE(has(sample, "tensor from PyTorch"));
+  EXPECT_FALSE(has(sample, "from cudaMalloc"));
+  EXPECT_EQ(job.finish().status, 0);
+}
+
 TEST_P(InAPool, TheProfilerIsStillTold) {
   EXPECT_EQ(check(tensor_user({"overrun", "--fixed"}), {}, GetParam()).out, "8192\n");
 }
