@@ -59,8 +59,9 @@ void examine_new_modules() {
   for (const elf::Module* module : modules) {
     mend_imports(*module, are_plugins);
     // This library has the imports and the texts by which a stripped runtime is known.
-    if (module != &own_module())
+    if (module != &own_module()) {
       redirect_static_runtime(*module, runtime::Session::note_driver_only_view);
+    }
   }
   if (environment().options.pools) attach_frameworks(modules);
 }

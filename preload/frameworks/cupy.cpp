@@ -109,8 +109,9 @@ void* get_pointer(Object* capsule, const char* type) {
   real_has_hooks = reinterpret_cast<HasHooks*>(function_in(has, "int (int __pyx_skip_dispatch)"));
   real_get_hooks =
       reinterpret_cast<GetHooks*>(function_in(get, "PyObject *(int __pyx_skip_dispatch)"));
-  if (real_has_hooks == nullptr || real_get_hooks == nullptr)
+  if (real_has_hooks == nullptr || real_get_hooks == nullptr) {
     return real_get_pointer(capsule, type);
+  }
   if (own_hook == nullptr) {
     own_hook = CUGUARD_PYTHON(Object*, PyModule_New, const char*)("cuguard");
     CUGUARD_PYTHON(int, PyModule_AddFunctions, Object*, Method*)(own_hook, methods.data());

@@ -39,8 +39,9 @@ void* variable_for(const elf::Module& module, const elf::Reference& reference) {
 void* find_elsewhere(const char* name) {
   if (void* next = real_dlsym(RTLD_NEXT, name)) return next;
   for (const elf::Module* other : elf::loaded_modules()) {
-    if (void* found = other != &own_module() ? elf::Dynamic(*other).find(name) : nullptr)
+    if (void* found = other != &own_module() ? elf::Dynamic(*other).find(name) : nullptr) {
       return found;
+    }
   }
   return nullptr;
 }

@@ -83,8 +83,9 @@ class GpuFaults {
     // Writing a dump takes a while, after which the context looks idle.
     const std::chrono::seconds patience(state.dumps ? 10 : 1);
     if (const OwnWork work(state, context.id);
-        !work || (state.driver.becomes_idle_within(patience) && !state.dumps))
+        !work || (state.driver.becomes_idle_within(patience) && !state.dumps)) {
       return;
+    }
     const driver::ContextScope scope(state.driver, context.id);
     ask(call);
   }
@@ -147,45 +148,27 @@ class GpuFaults {
     finding.with(Fact::last_kernels, join(names, ", "));
   }
 
-  // Its own stack is then the launch's.
-  static void add_dumped(Finding& finding, State& state, device_code::DumpedFault fault) {
-    const LaunchLog::Match launch = state.dumps->launches.find(fault);
-    for (KernelFrame& frame : fault.frames)
-      frame.function = track::device_function_name(frame.function);
-    finding.with(Use::kernel_fault)
-        .with(Fact::kernel, track::Kernel(fault.kernel, {}).name)
-        .with(Role::kernel, state.host.add_kernel_stack(fault.frames))
-        .with(Role::launched, launch.graph_launch)
-        .stacks[Role::here] = launch.stack;
-    if (launch.others != 0) finding.with(Fact::other_launches, launch.others);
-    if (fault.block)
-      finding.with(Fact::thread_block, fault.block->pack()).with(Fact::warp, fault.warp);
-  }
-
   static Finding explain(Call& call, const std::vector<track::Faults*>& dead, Status status) {
     State& state = call.state();
-    std::optional<device_code::DumpedFault> dumped =
-        state.dumps ? state.dumps->take_fault() : std::nullopt;
-    if (dumped && dumped->kernel.empty()) dumped.reset();
+    Finding finding(status::is_bad_access(status) ? Kind::gpu_fault : Kind::api_error);
+    if (call.layer() != Layer::host) call.sign(finding);
+    const bool is_dumped = state.dumps && state.dumps->describe_fault(finding);
     for (track::Faults* faults : dead) {
       std::optional<Finding> suspect = faults->last_suspect();
-      if (!suspect || status != status::illegal_address) continue;
-      if (!dumped || suspect->facts.text(Fact::kernel) == track::Kernel(dumped->kernel, {}).name)
+      if (suspect && status == status::illegal_address &&
+          (!is_dumped || suspect->facts.text(Fact::kernel) == finding.facts.text(Fact::kernel))) {
         return *std::move(suspect);
+      }
     }
-    Finding finding(status::is_bad_access(status) ? Kind::gpu_fault : Kind::api_error);
     if (status == status::illegal_address) state.failed_allocations.explain(finding);
     if (state.settings.is_emulated) finding.with(Fact::explanation, call.explanation());
     finding.with_flag(Fact::could_be_dumped, !state.dumps && !state.settings.is_emulated);
-    if (call.layer() != Layer::host) call.sign(finding);
-    if (dumped) {
-      add_dumped(finding, state, *std::move(dumped));
-      return finding;
-    }
+    if (is_dumped) return finding;
     add_last_kernels(finding, dead);
     // At exit there is no call to point at.
-    if (call.layer() == Layer::host)
+    if (call.layer() == Layer::host) {
       finding.with(Role::here, finding.stack(Role::launched)).stacks.erase(Role::launched);
+    }
     return finding;
   }
 

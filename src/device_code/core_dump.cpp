@@ -113,8 +113,9 @@ class CoreDump {
       const ElfView cubin(elf_.contents(header));
       cubin.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_value == 0 ||
-            address - symbol.st_value >= symbol.st_size)
+            address - symbol.st_value >= symbol.st_size) {
           return;
+        }
         if (found && (symbol.st_size > size) != wants_kernel) return;
         found = {name, cubin};
         size = symbol.st_size;
@@ -154,8 +155,9 @@ class CoreDump {
     const auto call =
         first<DumpedCall>([&](const auto& row) { return row.parent == thread.place; });
     for (std::size_t depth = 0; call && depth < kMostFrames; ++depth) {
-      if (const auto row = row_at<DumpedCall>({call->place.section, depth}))
+      if (const auto row = row_at<DumpedCall>({call->place.section, depth})) {
         add_frames_at(row->value.return_address - 1);
+      }
     }
 
     const auto block = warp ? row_at<DumpedBlock>(warp->parent) : std::nullopt;
@@ -177,8 +179,9 @@ class CoreDump {
     const auto is_its = [&](const auto& row) {
       return kernel_at(row.value.entry) == fault_.kernel;
     };
-    if (const auto grid = fault_.kernel.empty() ? std::nullopt : first<DumpedGrid>(is_its))
+    if (const auto grid = fault_.kernel.empty() ? std::nullopt : first<DumpedGrid>(is_its)) {
       read_grid(*grid);
+    }
   }
 
   ElfView elf_;

@@ -23,8 +23,9 @@ SourceLines source_lines_of(const ElfView& cubin, std::string_view section) {
   for (std::size_t i = 0; i < texts.size() && texts.size() == sources.size(); ++i) {
     if (texts[i].end != sources[i].end) return {};
     for (const auto& [address, text, caller] : texts[i].rows) {
-      if (text.file.empty() || text.file == section)
+      if (text.file.empty() || text.file == section) {
         lines[text.line] = sources[i].frames_at(address);
+      }
     }
   }
   return lines;
@@ -39,9 +40,10 @@ class Directives {
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
       const std::string place = fmt::format("{} {} 0", number_in(files_, frame->file), frame->line);
       text += ".loc " + place;
-      if (!caller.empty())
+      if (!caller.empty()) {
         text += fmt::format(", function_name $name{}, inlined_at {}",
                             number_in(names_, frame->function), caller);
+      }
       text += " ";
       caller = place;
     }
@@ -91,8 +93,9 @@ std::string with_source_lines(std::string_view kept, const SourceLines& sources)
   for (const std::string_view line : split(kept.substr(0, kept.find(".section")), {"\0", 1})) {
     const auto source = sources.find(++number);
     if (const std::string_view code = trim(line); !code.empty()) {
-      if (source != sources.end() && starts_an_instruction(code, before))
+      if (source != sources.end() && starts_an_instruction(code, before)) {
         text += directives.locate(source->second);
+      }
       before = code;
     }
     text.append(line) += '\n';
@@ -114,8 +117,9 @@ std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
   std::vector<std::string> texts;
   const ElfView elf(cubin);
   elf.for_each_section([&](std::string_view name, std::string_view contents) {
-    if (name.starts_with(kPtxSection))
+    if (name.starts_with(kPtxSection)) {
       texts.push_back(with_source_lines(contents, source_lines_of(elf, name)));
+    }
   });
   return texts;
 }

@@ -29,8 +29,9 @@ struct Cursor {
     for (unsigned shift = 0; shift < 64; shift += 7) {
       const std::uint64_t byte = fixed();
       value |= (byte & 0x7f) << shift;
-      if (byte < 0x80)
+      if (byte < 0x80) {
         return is_signed && byte >= 0x40 ? value | ~std::uint64_t{0x7f} << shift : value;
+      }
     }
     return value;
   }

@@ -34,8 +34,9 @@ constinit DumpSettings settings_before;
 
 std::string_view start_dumps(const std::string& path) {
   for (const auto& [name, value] : own_variables()) {
-    if (name.starts_with("CUDA_") && contains(name, "COREDUMP"))
+    if (name.starts_with("CUDA_") && contains(name, "COREDUMP")) {
       return "the environment has core dump settings of its own";
+    }
   }
   // With the constant banks, which hold a launch's arguments, the driver cuts its dump short.
   DumpSettings own{.flags = CU_COREDUMP_LIGHTWEIGHT_FLAGS | CU_COREDUMP_SKIP_ABORT, .is_on = true};

@@ -64,8 +64,9 @@ Owner caller_in(const Frames& frames) {
 Owner owner_of(const ledger::Ledger& ledger, const ledger::Site& site, const Stack& stack) {
   // A segment that a framework has from an allocator of the program's is the program's to release.
   if (site.part == PoolPart::tensor) return {ledger.texts[site.framework], true};
-  if (site.holder != cuguard::Holder::library && site.holder != cuguard::Holder::handle)
+  if (site.holder != cuguard::Holder::library && site.holder != cuguard::Holder::handle) {
     return stack.caller;
+  }
   std::string_view vendor = api::api_of(ledger.texts[site.api]).vendor;
   for (std::size_t i = 0; vendor.empty() && i < stack.all.size(); ++i) {
     vendor = vendor_of_module(stack.all[i]->module);

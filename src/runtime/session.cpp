@@ -223,8 +223,9 @@ void Session::watch_exit() {
 
 bool Session::keep_calling(std::function<void()> work) {
   const bool has_started = repeat_for_ever(std::chrono::milliseconds(20), std::move(work));
-  if (!has_started)
+  if (!has_started) {
     say("cannot start a thread, so what kernels find is recorded only at the next sync");
+  }
   return has_started;
 }
 

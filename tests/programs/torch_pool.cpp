@@ -14,8 +14,8 @@ struct Device {
   std::int8_t index = 0;
 };
 
-void reportMemoryUsageToProfiler(void* address, std::int64_t bytes, SIZE allocated,
-                                 SIZE reserved,  // NOLINT(*-naming)
+// NOLINTNEXTLINE(readability-identifier-naming): the name is PyTorch's.
+void reportMemoryUsageToProfiler(void* address, std::int64_t bytes, SIZE allocated, SIZE reserved,
                                  Device device);
 
 }  // namespace c10

@@ -17,8 +17,9 @@ class GpuDumps : public System {
     Report report =
         check(command, {"--explain-faults", "--kernels=off", "--save", "run"}, Device::gpu);
     EXPECT_EQ(report.out, run(command).out) << report.err;
-    for (const auto& entry : fs::directory_iterator(folder / "run"))
+    for (const auto& entry : fs::directory_iterator(folder / "run")) {
       EXPECT_NE(entry.path().extension(), ".dump");
+    }
     return report;
   }
 };

@@ -43,8 +43,9 @@ class DumpedFaults {
                               std::same_as<Event, events::Copy> ||
                               std::same_as<Event, events::Release>;
     if (!call.state().dumps) return;
-    if constexpr (std::derived_from<Event, events::Run>)
+    if constexpr (std::derived_from<Event, events::Run>) {
       call.state().dumps->launches.tell_end(event.number, event.stream);
+    }
     if (kMayWait || !call.has_succeeded()) correct(call);
   }
 
@@ -59,8 +60,9 @@ class DumpedFaults {
 
   [[gnu::cold]] static void correct(Call& call) {
     if (call.layer() == Layer::library ||
-        (!call.has_succeeded() && !status::kills_context(call.status())))
+        (!call.has_succeeded() && !status::kills_context(call.status()))) {
       return;
+    }
     Dumps& dumps = *call.state().dumps;
     const Status fault = dumps.await_fault();
     const Status status = call.has_succeeded() ? fault : dumps.undisturbed(call.status());

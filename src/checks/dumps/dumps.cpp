@@ -47,8 +47,9 @@ void Dumps::read_next() {
 void Dumps::stop() {
   const Stage before = stage_.exchange(Stage::stopped);
   if (before == Stage::started) state_.driver.stop_dumps();
-  if (before != Stage::stopped)
+  if (before != Stage::stopped) {
     state_.host.note_unexplained_faults("the program has core dump settings of its own");
+  }
 }
 
 bool Dumps::is_any_context_dead() {
@@ -78,9 +79,24 @@ Status Dumps::undisturbed(Status status) {
   return status == status::launch_failed && was_assertion_ ? status::assertion : status;
 }
 
-std::optional<device_code::DumpedFault> Dumps::take_fault() {
+bool Dumps::describe_fault(Finding& finding) {
   await_fault();
-  return std::exchange(*fault_.lock(), std::nullopt);
+  std::optional<device_code::DumpedFault> fault = std::exchange(*fault_.lock(), std::nullopt);
+  if (!fault || fault->kernel.empty()) return false;
+  for (KernelFrame& frame : fault->frames) {
+    frame.function = track::device_function_name(frame.function);
+  }
+  const LaunchLog::Match launch = launches.find(*fault);
+  finding.stacks[Role::here] = launch.stack;
+  finding.with(Use::kernel_fault)
+      .with(Fact::kernel, track::Kernel(fault->kernel, {}).name)
+      .with(Role::kernel, state_.host.add_kernel_stack(fault->frames))
+      .with(Role::launched, launch.graph_launch);
+  if (launch.others != 0) finding.with(Fact::other_launches, launch.others);
+  if (fault->block) {
+    finding.with(Fact::thread_block, fault->block->pack()).with(Fact::warp, fault->warp);
+  }
+  return true;
 }
 
 }  // namespace cuguard::checks

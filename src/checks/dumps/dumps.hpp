@@ -25,8 +25,9 @@ class Dumps {
   // The status that the driver would have given without a dump.
   Status undisturbed(Status status);
 
-  // The last one, once.
-  std::optional<device_code::DumpedFault> take_fault();
+  // Adds what the last dump shows, once; the finding's own stack is then the launch's. Returns
+  // false if no dump names a kernel.
+  bool describe_fault(Finding& finding);
 
   LaunchLog launches;
 

@@ -61,8 +61,9 @@ void LaunchLog::tell_end(std::uint32_t number, StreamId stream) {
   if (number == 0) return;
   const ContextId context = state_.context_of(stream).id;
   const std::uint64_t board = tables_->boards[context].device_address;
-  if (board != 0)
+  if (board != 0) {
     state_.driver.write_word(board + number % kMostLaunches * sizeof number, number, stream);
+  }
 }
 
 void LaunchLog::end_context(ContextId context) {

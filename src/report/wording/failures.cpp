@@ -90,11 +90,12 @@ Wording api_error(const Finding& finding) {
             "check this part of the program on a GPU"};
   }
   if (!facts.has(Fact::is_gpu_fault)) return failed_call(facts);
-  return {
-      news_of_fault(facts),
-      facts.use() == Use::kernel_fault
-          ? "look for a failed assertion or a trap there, and at what the launch gives it"
-          : with_offer_of_dump(facts, "look for a failed assertion or a trap in those kernels")};
+  if (facts.use() == Use::kernel_fault) {
+    return {news_of_fault(facts),
+            "look for a failed assertion or a trap there, and at what the launch gives it"};
+  }
+  return {news_of_fault(facts),
+          with_offer_of_dump(facts, "look for a failed assertion or a trap in those kernels")};
 }
 
 Wording gpu_fault(const Finding& finding) {

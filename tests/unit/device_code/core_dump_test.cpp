@@ -32,8 +32,9 @@ TEST(LineTable, GivesAnInlinedCallTheCallerInItsOwnKernel) {
     for (std::uint64_t address = begin; address < end; address += 16) {
       const std::vector<KernelFrame> frames = lines_at(elf, address);
       ASSERT_FALSE(frames.empty());
-      if (frames.size() == 2 && frames[0].function == "_Z8count_upPi")
+      if (frames.size() == 2 && frames[0].function == "_Z8count_upPi") {
         calls.insert(mark_of(frames[0]) + " " + mark_of(frames[1]));
+      }
     }
     EXPECT_EQ(calls, std::set{std::string("access ") + mark});
     EXPECT_TRUE(lines_at(elf, end).empty());
