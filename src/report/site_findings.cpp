@@ -33,16 +33,19 @@ bool SiteFindings::is_owed(const ledger::Site& site) const {
 
 // Whether the site kept reaching new highs through much of the run's CUDA calls.
 bool SiteFindings::is_growing(const ledger::Site& site) const {
-  // The tensors say better where a pool grows. Small ones pile up in most programs, and do no harm.
-  constexpr std::uint64_t kLeastOfTensors = std::uint64_t{16} << 20;
-  if (site.part == PoolPart::segment ||
-      (site.part == PoolPart::tensor && site.peak_bytes < kLeastOfTensors)) {
-    return false;
-  }
+  // Its tensors say better where a pool grows.
+  if (site.part == PoolPart::segment) return false;
   const std::uint64_t calls = ledger_.header.calls;
   // A pool grows in few, large steps. In a short run, or of objects, that many are just set-up.
   const std::uint64_t least_rises = calls >= kLongRun && site.peak_bytes != 0 ? 8 : 16;
   const std::uint64_t span = site.last_rise - site.first_rise;
+  if (site.part == PoolPart::tensor) {
+    // Small ones pile up in most programs, and do no harm. Gradients pile up through each step, and
+    // the first step may be most of a short run.
+    constexpr std::uint64_t kLeastBytes = std::uint64_t{16} << 20;
+    const bool is_emptied_too = site.total_count >= 2 * site.peak_count;
+    if (site.peak_bytes < kLeastBytes || (is_emptied_too && span < calls / 4 * 3)) return false;
+  }
   return site.holder != cuguard::Holder::ignored && site.rises >= least_rises &&
          span >= calls / 3 && site.longest_pause <= span / 4;
 }
