@@ -14,6 +14,7 @@ int __syncthreads_and(int predicate);
 int __syncthreads_count(int predicate);
 void __syncwarp(unsigned lanes = ~0U);
 void __threadfence();
+void __trap();
 unsigned __ballot_sync(unsigned lanes, int predicate);
 template <class T>
 T __shfl_xor_sync(unsigned lanes, T value, int distance);
