@@ -249,6 +249,15 @@ def forgets_to_wait():
     return (inputs @ weights).shape  # => stream-race
 
 
+def keeps_outputs():
+    model = small_model()
+    inputs = torch.randn(16384, 64).cuda()
+    history = []
+    for _ in range(100):
+        history.append(model(inputs))  # => growth
+    return len(history)
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
     print(globals()[sys.argv[1]]())

@@ -57,6 +57,13 @@ INSTANTIATE_TEST_SUITE_P(
 
 using GpuFrameworkBugs = WithFrameworks;
 
+TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
+  const std::string file = "tests/frameworks/torch_programs.py";
+  const Report report = check(program("torch_programs keeps_outputs"), {}, Device::gpu);
+  ASSERT_EQ(report.of_kind("growth").size(), 1U) << report.err;
+  EXPECT_TRUE(report.of_kind("growth")[0].passes(file, marked_line(file, "growth")));
+}
+
 TEST_F(GpuFrameworkBugs, AProductThatDoesNotWaitForItsInputIsARace) {
   const std::string file = "tests/frameworks/torch_programs.py";
   const Report report = check(program("torch_programs forgets_to_wait"), {}, Device::gpu);
