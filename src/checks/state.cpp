@@ -35,6 +35,7 @@ std::optional<track::Item> State::find(std::uint64_t address) {
 }
 
 std::optional<track::Item> State::find_block(std::uint64_t address) {
+  if (!inheritance.pages.may_contain(address)) return std::nullopt;
   const auto locked = tracker.lock();
   const track::Item* block = locked->blocks.find(address);
   return block != nullptr ? std::optional(*block) : std::nullopt;

@@ -184,12 +184,13 @@ void Builder::add_recorded(Source& source, FindingId first) {
 }
 
 void Builder::add_claimed(Source& source, const ledger::FindingRecord& record) {
+  if (!settings_.policy.with_leaks) return;
   const ledger::Site& site = source.ledger.sites[record.site];
   const Stack& stack = *source.stacks[site.stack];
   const bool is_kept = site.part == PoolPart::tensor
                            ? is_frameworks_own(stack)
                            : owner_of(source.ledger, site, stack).keeps_until_exit;
-  if (!settings_.policy.with_leaks || is_kept) return;
+  if (is_kept) return;
   if (record.count == 0) {
     report_.leaks_taken_back += source.is_rerun ? 0 : 1;
     return;

@@ -62,8 +62,8 @@ Owner caller_in(const Frames& frames) {
 }
 
 Owner owner_of(const ledger::Ledger& ledger, const ledger::Site& site, const Stack& stack) {
-  // A segment that a framework has from an allocator of the program's is the program's to release.
   if (site.part == PoolPart::tensor) return {ledger.texts[site.framework], true};
+  // A segment that a framework has from an allocator of the program's is the program's to release.
   if (site.holder != cuguard::Holder::library && site.holder != cuguard::Holder::handle) {
     return stack.caller;
   }

@@ -72,6 +72,11 @@ std::vector<Leaks::Group> Leaks::group(const std::vector<track::Item*>& items,
   return groups;
 }
 
+void Leaks::claim(track::Tracker& tracker, Finding& leak, const std::vector<track::Item*>& items) {
+  const FindingId id = ledger_.add_finding(leak.with_flag(Fact::is_claimed));
+  for (track::Item* item : items) tracker.sites.claim(*item, id);
+}
+
 void Leaks::claim_since(std::uint64_t serial, arch::ReturnSlot caller) {
   if (options_.leak_check == LeakCheck::no) return;
   const auto debts = [&](track::Tracker& tracker) {
@@ -95,8 +100,7 @@ void Leaks::claim_since(std::uint64_t serial, arch::ReturnSlot caller) {
   for (auto& [leak, members] : group(items, verdicts)) {
     // It stays owed, and may yet be lost.
     if (leak.facts.is_reachable() && options_.leak_check == LeakCheck::lost) continue;
-    const FindingId id = ledger_.add_finding(leak.with_flag(Fact::is_claimed));
-    for (track::Item* item : members) tracker->sites.claim(*item, id);
+    claim(*tracker, leak, members);
   }
 }
 
@@ -106,10 +110,7 @@ void Leaks::claim_tensors_since(std::uint64_t serial) {
   tracker->sites.for_each_since(serial, [&](track::Item& item) {
     if (item.site->part == PoolPart::tensor && !item.is_claimed) items.push_back(&item);
   });
-  for (auto& [leak, members] : group(items, {})) {
-    const FindingId id = ledger_.add_finding(leak.with_flag(Fact::is_claimed));
-    for (track::Item* item : members) tracker->sites.claim(*item, id);
-  }
+  for (auto& [leak, members] : group(items, {})) claim(*tracker, leak, members);
 }
 
 void Leaks::trace_before_exit(arch::ReturnSlot caller) {

@@ -49,6 +49,7 @@ class Leaks {
   // The items of each site that have the same verdict are one leak.
   using Group = std::pair<Finding, std::vector<track::Item*>>;
   static std::vector<Group> group(const std::vector<track::Item*>& items, const Verdicts& verdicts);
+  void claim(track::Tracker& tracker, Finding& leak, const std::vector<track::Item*>& items);
 
   const Options& options_;
   checks::State& state_;

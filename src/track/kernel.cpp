@@ -1,7 +1,6 @@
 #include "track/kernel.hpp"
 
 #include "text/bytes.hpp"
-#include "text/hash.hpp"
 #include "text/names.hpp"
 #include "text/signature.hpp"
 
@@ -24,14 +23,6 @@ Kernel::Kernel(const std::string& symbol, std::vector<Parameter> layout)
     parameters[i].is_pointer =
         parameters[i].size == sizeof(void*) && is_data_pointer(signature.parameters[i]);
   }
-}
-
-std::uint64_t Kernel::hash_of_launch(const Arguments& arguments, const Geometry& geometry) const {
-  std::uint64_t hash = mix(mix(hash_text(symbol), geometry.grid.pack()), geometry.block.pack());
-  for (std::size_t index = 0; index < parameters.size(); ++index) {
-    hash = mix(hash, hash_text(bytes_of(arguments, index, parameters[index])));
-  }
-  return hash;
 }
 
 std::string device_function_name(const std::string& symbol) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "model/finding.hpp"
-#include "model/kernel_checks.hpp"
 #include "model/operands.hpp"
 
 namespace cuguard::track {
@@ -25,9 +24,6 @@ std::string_view bytes_of(const Arguments& arguments, std::size_t index,
 struct Kernel {
   // `layout` gives offsets and sizes; the symbol says which parameters are pointers.
   Kernel(const std::string& symbol, std::vector<Parameter> layout);
-
-  [[nodiscard]] std::uint64_t hash_of_launch(const Arguments& arguments,
-                                             const Geometry& geometry) const;
 
   std::string symbol;
   std::string name;

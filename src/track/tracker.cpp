@@ -32,12 +32,16 @@ void Tracker::add_tensor(Range bytes, std::uint64_t room, SiteKey key, bool is_c
   Item* const first = blocks.find(bytes.address);
   if (first == nullptr || !first->is_live() || !is_on_device(first->resource().space)) return;
   const std::uint64_t end = bytes.address + room;
-  // An expandable segment is many mappings.
-  for (Item* segment :
-       end <= first->end() ? std::vector{first} : blocks.overlapping(bytes.address, end)) {
-    sites.assign(*segment->site, key.api, PoolPart::segment);
-    if (is_captured && !segment->is_captured) mark_captured(*segment);
-    is_captured = segment->is_captured;
+  const auto note_segment = [&](Item& segment) {
+    sites.assign(*segment.site, key.api, PoolPart::segment);
+    if (is_captured && !segment.is_captured) mark_captured(segment);
+    is_captured = segment.is_captured;
+  };
+  if (end <= first->end()) {
+    note_segment(*first);
+  } else {
+    // An expandable segment is many mappings.
+    for (Item* mapping : blocks.overlapping(bytes.address, end)) note_segment(*mapping);
   }
   key.resource =
       first->resource().reach == Reach::shared ? &resources::shared_tensor : &resources::tensor;

@@ -44,7 +44,10 @@ class DumpedFaults {
                               std::same_as<Event, events::Release>;
     if (!call.state().dumps) return;
     if constexpr (std::derived_from<Event, events::Run>) {
-      call.state().dumps->launches.tell_end(event.number, event.stream);
+      if (event.number != 0) {
+        call.state().dumps->launches.tell_end(event.number, call.context_of(event.stream),
+                                              event.stream);
+      }
     }
     if (kMayWait || !call.has_succeeded()) correct(call);
   }
@@ -55,7 +58,7 @@ class DumpedFaults {
   }
 
   [[gnu::cold]] static void log(Call& call, events::Run& run, const LaunchLog::Entry& entry) {
-    run.number = call.state().dumps->launches.add(entry, run.stream);
+    run.number = call.state().dumps->launches.add(entry, call.context_of(run.stream), run.stream);
   }
 
   [[gnu::cold]] static void correct(Call& call) {

@@ -19,7 +19,7 @@ class Dumps {
   void stop();
 
   // A driver that writes a dump lets calls succeed for a while after the fault. If there is a new
-  // one, this waits until that is over, and reads it. Returns the fault of the current context.
+  // one, this waits until that is over. Returns the fault of the current context.
   Status await_fault();
 
   // The status that the driver would have given without a dump.

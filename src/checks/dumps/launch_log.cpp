@@ -41,9 +41,9 @@ void LaunchLog::open_board(ContextId context) {
   tables_->boards[context].device_address = address;
 }
 
-std::uint32_t LaunchLog::add(Entry entry, StreamId stream) {
+std::uint32_t LaunchLog::add(Entry entry, ContextId context, StreamId stream) {
   entry.stream = track::unique_id(stream);
-  entry.context = state_.context_of(stream).id;
+  entry.context = context;
   const bool is_captured = state_.is_capturing(stream);
   open_board(entry.context);
   const auto tables = tables_.lock();
@@ -57,9 +57,7 @@ std::uint32_t LaunchLog::add(Entry entry, StreamId stream) {
   return entry.number;
 }
 
-void LaunchLog::tell_end(std::uint32_t number, StreamId stream) {
-  if (number == 0) return;
-  const ContextId context = state_.context_of(stream).id;
+void LaunchLog::tell_end(std::uint32_t number, ContextId context, StreamId stream) {
   const std::uint64_t board = tables_->boards[context].device_address;
   if (board != 0) {
     state_.driver.write_word(board + number % kMostLaunches * sizeof number, number, stream);

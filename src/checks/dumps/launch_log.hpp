@@ -32,9 +32,10 @@ class LaunchLog {
 
   explicit LaunchLog(State& state) : state_(state) {}
 
-  // Before a launch, which may be the one that faults; and after it, with what the first returned.
-  std::uint32_t add(Entry entry, StreamId stream);
-  void tell_end(std::uint32_t number, StreamId stream);
+  // Before a launch, which may be the one that faults; and after it, with what the first returned
+  // unless that was zero.
+  std::uint32_t add(Entry entry, ContextId context, StreamId stream);
+  void tell_end(std::uint32_t number, ContextId context, StreamId stream);
 
   void end_context(ContextId context);
 

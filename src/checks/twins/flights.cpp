@@ -7,6 +7,16 @@ namespace {
 constexpr std::uint32_t kFirstNode = twin::Record::kLaunches / 2;
 constexpr std::uint32_t kLaunchIds = kFirstNode - Flights::kRemembered;
 
+std::uint64_t hash_of_launch(const track::Kernel& kernel, const Arguments& arguments,
+                             const Geometry& geometry) {
+  std::uint64_t hash =
+      mix(mix(hash_text(kernel.symbol), geometry.grid.pack()), geometry.block.pack());
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    hash = mix(hash, hash_text(bytes_of(arguments, index, kernel.parameters[index])));
+  }
+  return hash;
+}
+
 }  // namespace
 
 void Flights::add(Flight& flight) {
@@ -31,7 +41,7 @@ bool Flights::add_node(std::uint64_t executable, std::uint64_t node, Flight& fli
 
 void Flights::note_capture(const track::Kernel& kernel, const Arguments& arguments,
                            const Geometry& geometry, Capture capture) {
-  const std::uint64_t hash = kernel.hash_of_launch(arguments, geometry);
+  const std::uint64_t hash = hash_of_launch(kernel, arguments, geometry);
   const auto tables = tables_.lock();
   if (tables->captures.size() == kMostNodes) tables->captures.clear();
   // Two launches that look alike may have had two tensors at one address. The larger is safe.
@@ -44,7 +54,7 @@ void Flights::note_capture(const track::Kernel& kernel, const Arguments& argumen
 }
 
 std::optional<Capture> Flights::capture_of(const track::Kernel& kernel, const GraphNode& node) {
-  const std::uint64_t hash = kernel.hash_of_launch(node.arguments, node.geometry);
+  const std::uint64_t hash = hash_of_launch(kernel, node.arguments, node.geometry);
   const auto tables = tables_.lock();
   return tables->captures.contains(hash) ? std::optional(tables->captures.at(hash)) : std::nullopt;
 }

@@ -261,8 +261,8 @@ class Court {
     std::vector<Stray> strays;
     std::ranges::copy_if(all, std::back_inserter(strays), [&](const Stray& stray) {
       const std::optional<track::Item> home = home_of(stray);
-      // A pool may have given the freed block's addresses out again since the launch.
       if (!home || bound.where != Where::freed) return !home;
+      // A pool may have given the freed block's addresses out again since the launch.
       return bound.block.is_tensor() ? stray.address - bound.block.address < bound.block.size
                                      : home->serial > moment_;
     });

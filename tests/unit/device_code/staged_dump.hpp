@@ -62,14 +62,13 @@ struct StagedDump {
       return add(type, rows, kRow, parent, 1);
     };
     const auto entry = static_cast<std::uint32_t>(cubin.code.at(kStumble).first);
-    const std::uint32_t address = entry + offset;
     add(7, cubin.bytes, 0, 0, 0);
     table(12, 0, {9, 0, 0, 0, 0, 0, entry, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 1, 1, 128, 1, 1});
-    const std::uint32_t units = table(11, 0, {1, 0, exception, 1, address});
+    const std::uint32_t units = table(11, 0, {1, 0, exception, 1, entry});
     if (!has_warp_ended) {
       const std::uint32_t warps =
-          table(14, table(13, units, {9, 0, 5}), {address, 0, 0, 0, 0, has_trapped ? 1U : 0U, 1});
-      table(15, warps, {address + 0x10000, 0, 0, 0, 6, 70, 0, 0, exception});
+          table(14, table(13, units, {9, 0, 5}), {entry, 0, 0, 0, 0, has_trapped ? 1U : 0U, 1});
+      table(15, warps, {entry + 0x10000, 0, 0, 0, 6, 70, 0, 0, exception});
     }
 
     Elf64_Ehdr header{};
@@ -83,7 +82,6 @@ struct StagedDump {
   }
 
   LoadedCubin cubin = {};
-  std::uint32_t offset = 0;
   std::uint32_t exception = 14;
   bool has_trapped = false;
   bool has_warp_ended = false;
