@@ -27,7 +27,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 foreach(need "boost/unordered/unordered_flat_map.hpp;libboost1.81-dev" "CLI/CLI.hpp;libcli11-dev"
-    "elfutils/libdwfl.h;libdw-dev" "Zydis/Zydis.h;libzydis-dev")
+    "elfutils/libdwfl.h;libdw-dev" "capstone/capstone.h;libcapstone-dev")
   list(GET need 0 header)
   list(GET need 1 package)
   string(MAKE_C_IDENTIFIER "CUGUARD_${package}" variable)
@@ -39,8 +39,7 @@ endforeach()
 find_file(CUGUARD_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs)
 cuguard_require(CUGUARD_DYGRAPHS libjs-dygraphs)
 
-foreach(need "dw;libdw-dev" "elf;libelf-dev" "unwind;libunwind-dev" "Zydis;libzydis-dev"
-"zstd;libzstd-dev")
+foreach(need "dw;libdw-dev" "elf;libelf-dev" "unwind;libunwind-dev" "zstd;libzstd-dev")
   list(GET need 0 name)
   list(GET need 1 package)
   find_library(CUGUARD_LIBRARY_${name} ${name})
@@ -48,7 +47,7 @@ foreach(need "dw;libdw-dev" "elf;libelf-dev" "unwind;libunwind-dev" "Zydis;libzy
 endforeach()
 
 # These are linked into the library, where they must use its own memory.
-foreach(name zstd lz4)
+foreach(name zstd lz4 capstone)
   find_library(CUGUARD_ARCHIVE_${name} lib${name}.a)
   cuguard_require(CUGUARD_ARCHIVE_${name} lib${name}-dev)
 endforeach()
@@ -58,13 +57,12 @@ function(cuguard_read_soname file variable)
   string(REGEX MATCH "SONAME +([^\n]+)" ignored "${dynamic}")
   set(${variable} ${CMAKE_MATCH_1} PARENT_SCOPE)
 endfunction()
-cuguard_read_soname(${CUGUARD_LIBRARY_Zydis} CUGUARD_ZYDIS_SONAME)
 
 # Private copies, so that the tree works at full speed on a machine without these libraries.
 find_library(CUGUARD_LIBRARY_bz2 NAMES bz2 libbz2.so.1.0)
 set(CUGUARD_PRIVATE_LIBRARIES "")
 file(MAKE_DIRECTORY ${CUGUARD_PRIVATE_DIR})
-foreach(name dw elf bz2 unwind Zydis zstd)
+foreach(name dw elf bz2 unwind zstd)
   if(CUGUARD_LIBRARY_${name})
     cuguard_read_soname(${CUGUARD_LIBRARY_${name}} soname)
     file(REAL_PATH ${CUGUARD_LIBRARY_${name}} source)

@@ -22,7 +22,7 @@ install(DIRECTORY python DESTINATION share/cuguard PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/cuguard)
 
 # The licences of what the tree carries.
-foreach(package libdw1 libelf1 libbz2-1.0 libunwind8 libzydis-dev libzstd1 liblz4-dev libjs-dygraphs
+foreach(package libdw1 libelf1 libbz2-1.0 libunwind8 libcapstone-dev libzstd1 liblz4-dev libjs-dygraphs
     libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev libboost1.81-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright licence)

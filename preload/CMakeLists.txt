@@ -9,7 +9,6 @@ cuguard_compile_together(cuguard_preload)
 # The table's file is mostly assembly, and libc.cpp says why it must stand alone.
 set_source_files_properties(hooks/functions.cpp hooks/libc.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cuguard_preload PRIVATE . ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(cuguard_preload PRIVATE CUGUARD_ZYDIS_SONAME="${CUGUARD_ZYDIS_SONAME}")
 target_compile_options(cuguard_preload PRIVATE $<$<COMPILE_LANGUAGE:CXX>:
   -fvisibility=hidden -ftls-model=initial-exec -fno-plt -Wno-deprecated-declarations>)
 target_link_libraries(cuguard_preload PRIVATE cuguard_runtime cuguard_api cuguard_cuda_headers)

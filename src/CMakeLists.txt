@@ -4,7 +4,11 @@ target_include_directories(cuguard_text SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt
 # Without locales: the library formats text before the C++ library's constructors have run.
 target_compile_definitions(cuguard_text PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
 cuguard_add_layer(model USES cuguard_text)
-cuguard_add_layer(arch USES cuguard_text)
+cuguard_add_layer(arch USES cuguard_text ${CUGUARD_ARCHIVE_capstone})
+# Capstone's table of processors would bring in their decoders, with 80,000 relocations.
+foreach(processor AArch64 ARM BPF EVM M680X M68K MOS65XX Mips PPC RISCV SH Sparc SystemZ TMS320C64x TRICORE WASM XCore)
+  target_link_options(cuguard_arch INTERFACE LINKER:--defsym=${processor}_global_init=0,--defsym=${processor}_option=0)
+endforeach()
 cuguard_add_layer(os USES cuguard_arch Threads::Threads ${CMAKE_DL_LIBS})
 cuguard_add_layer(elf USES cuguard_model cuguard_os)
 cuguard_add_layer(options USES cuguard_elf)

@@ -10,9 +10,7 @@
 #include "elf/elf_file.hpp"
 #include "intercept/routing.hpp"
 #include "model/vendor.hpp"
-#include "options/environment.hpp"
 #include "os/console.hpp"
-#include "os/loader.hpp"
 #include "os/mapped_file.hpp"
 
 namespace cuguard::preload {
@@ -63,14 +61,10 @@ int release_of(const Entries& entries) {
 
 // Returns why the runtime's calls will not all be seen, or nothing.
 std::string redirect(const ElfView& elf, const elf::Module& module) {
-  void* const zydis = open_private_library(CUGUARD_ZYDIS_SONAME);
-  const auto decoder = arch::Decoder::from(
-      [&](const char* name) { return zydis != nullptr ? real_dlsym(zydis, name) : nullptr; });
-  if (!decoder) return "the Zydis library is missing";
   StaticRuntimeCopy* const copy = &unused_copy();
   copy->module = &module;
   copy->entries = find_entries(elf, module);
-  arch::Redirector redirector(*decoder, module.begin, module.end, copy->entries.size());
+  arch::Redirector redirector(module.begin, module.end, copy->entries.size());
   copy->islands = redirector.islands();
   const int release = release_of(copy->entries);
   std::size_t bound = 0;

@@ -38,50 +38,37 @@ std::uint8_t* map_near(std::uintptr_t begin, std::uintptr_t end, std::size_t siz
   return nullptr;
 }
 
-bool is_branch(const ZydisDecodedInstruction& instruction) {
-  return instruction.raw.imm[0].is_relative != 0;
-}
-
-bool is_rip_relative(const ZydisDecodedInstruction& instruction) {
-  return (instruction.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && instruction.raw.modrm.mod == 0 &&
-         instruction.raw.modrm.rm == 5;
+// The end of the last bytes that, as a branch's distance, would lead into the first `length` ones.
+std::size_t reach_of_start(std::span<const std::uint8_t> function, std::size_t length) {
+  std::size_t end = function.size();
+  // A distance of one byte reaches back this far.
+  for (; end > length - INT8_MIN; --end) {
+    std::int32_t distance = 0;
+    std::memcpy(&distance, &function[end - sizeof distance], sizeof distance);
+    if (end + distance < length) break;
+  }
+  return end;
 }
 
 // Whether anything in the function jumps to one of its first `length` bytes.
-bool branches_into_start(const Decoder& decoder, std::span<const std::uint8_t> function,
+bool branches_into_start(Decoder& decoder, std::span<const std::uint8_t> function,
                          std::size_t length) {
-  for (std::size_t at = 0; at < function.size();) {
+  for (std::size_t at = 0, end = reach_of_start(function, length); at < end;) {
     const auto instruction = decoder.decode(function.subspan(at));
     if (!instruction) return true;
     at += instruction->length;
-    if (is_branch(*instruction) && at + instruction->raw.imm[0].value.s < length) return true;
+    if (instruction->kind != Instruction::kPlain && instruction->target >= function.data() &&
+        instruction->target < function.data() + length) {
+      return true;
+    }
   }
   return false;
 }
 
 }  // namespace
 
-std::optional<Decoder> Decoder::from(const std::function<void*(const char*)>& find) {
-  const auto initialize = reinterpret_cast<decltype(&ZydisDecoderInit)>(find("ZydisDecoderInit"));
-  Decoder decoder;
-  decoder.decode_ = reinterpret_cast<decltype(decode_)>(find("ZydisDecoderDecodeInstruction"));
-  if (initialize == nullptr || decoder.decode_ == nullptr) return std::nullopt;
-  initialize(&decoder.decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  return decoder;
-}
-
-std::optional<ZydisDecodedInstruction> Decoder::decode(std::span<const std::uint8_t> code) const {
-  ZydisDecodedInstruction instruction;
-  if (ZYAN_FAILED(decode_(&decoder_, nullptr, code.data(), code.size(), &instruction))) {
-    return std::nullopt;
-  }
-  return instruction;
-}
-
-Redirector::Redirector(const Decoder& decoder, std::uintptr_t begin, std::uintptr_t end,
-                       std::size_t most)
-    : decoder_(decoder),
-      size_(round_up(most * kIslandBytes, kPage)),
+Redirector::Redirector(std::uintptr_t begin, std::uintptr_t end, std::size_t most)
+    : size_(round_up(most * kIslandBytes, kPage)),
       islands_(map_near(begin, end, size_)),
       next_(islands_) {}
 
@@ -110,19 +97,18 @@ std::uint8_t* Redirector::relocate_start(std::span<const std::uint8_t> function)
   std::size_t length = 0;
   while (length < kJumpBytes) {
     const auto instruction = decoder_.decode(function.subspan(length));
-    if (!instruction || instruction->mnemonic == ZYDIS_MNEMONIC_CALL) return nullptr;
-    const std::uint8_t* after = function.data() + length + instruction->length;
-    if (is_branch(*instruction)) {
-      if (instruction->mnemonic != ZYDIS_MNEMONIC_JMP) return nullptr;
-      emit_jump(after + instruction->raw.imm[0].value.s);
+    if (!instruction) return nullptr;
+    if (instruction->kind == Instruction::kJump) {
+      emit_jump(instruction->target);
       return branches_into_start(decoder_, function, kJumpBytes) ? nullptr : copy;
     }
+    if (instruction->kind != Instruction::kPlain) return nullptr;
     std::uint8_t* moved = next_;
     emit(function.subspan(length, instruction->length));
-    if (is_rip_relative(*instruction)) {
-      const auto adjusted = displacement(next_, after + instruction->raw.disp.value);
+    if (instruction->target != nullptr) {
+      const auto adjusted = displacement(next_, instruction->target);
       if (!adjusted) return nullptr;
-      std::memcpy(moved + instruction->raw.disp.offset, &*adjusted, sizeof *adjusted);
+      std::memcpy(moved + instruction->distance_at, &*adjusted, sizeof *adjusted);
     }
     length += instruction->length;
   }

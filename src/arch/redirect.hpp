@@ -1,36 +1,20 @@
 // Rewrites the first instructions of functions so that they jump elsewhere.
 #pragma once
 
-#include <Zydis/Zydis.h>
-
 #include <cstdint>
-#include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "arch/decoder.hpp"
 #include "arch/entry.hpp"
 
 namespace cuguard::arch {
-
-// Zydis, opened privately: most processes never need it.
-class Decoder {
- public:
-  // `find` gives the address of one of its functions, or null.
-  static std::optional<Decoder> from(const std::function<void*(const char*)>& find);
-  [[nodiscard]] std::optional<ZydisDecodedInstruction> decode(
-      std::span<const std::uint8_t> code) const;
-
- private:
-  ZydisDecoder decoder_{};
-  decltype(&ZydisDecoderDecodeInstruction) decode_ = nullptr;
-};
 
 // Changes code in one module that nothing runs yet. Redirections take effect in commit().
 class Redirector {
  public:
   // The module spans [begin, end). Room is made for `most` redirections.
-  Redirector(const Decoder& decoder, std::uintptr_t begin, std::uintptr_t end, std::size_t most);
+  Redirector(std::uintptr_t begin, std::uintptr_t end, std::size_t most);
 
   // Calls of `function` go to `target` instead. These return false if that cannot be done safely.
   bool replace(std::span<std::uint8_t> function, void* target);
@@ -62,7 +46,7 @@ class Redirector {
   void emit_address(const void* address);
   void emit_jump(const void* target);
 
-  const Decoder& decoder_;
+  Decoder decoder_;
   std::size_t size_;
   std::uint8_t* islands_;  // Code within a 32-bit jump of the module. Null if there is no room.
   std::uint8_t* next_;
