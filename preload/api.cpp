@@ -1,7 +1,7 @@
 // The library's side of include/cuguard/cuguard.h.
 
 #include <cuguard/cuguard.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ledger/reader.hpp"
 #include "os/console.hpp"

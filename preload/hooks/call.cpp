@@ -2,7 +2,7 @@
 
 #include "hooks/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "intercept/static_runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

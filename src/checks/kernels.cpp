@@ -1,6 +1,6 @@
 #include "checks/kernels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cuguard::checks {
 

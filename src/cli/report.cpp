@@ -1,6 +1,6 @@
 // cuguard report, snapshot and diff: the commands that read runs once.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

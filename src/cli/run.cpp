@@ -1,6 +1,6 @@
 // cuguard [options] -- PROGRAM
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // cuguard watch: samples a running job by reading its ledgers, which the job never notices.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "device_code/kept_ptx.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "model/finding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cuguard {
 

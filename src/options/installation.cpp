@@ -1,6 +1,6 @@
 #include "options/installation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

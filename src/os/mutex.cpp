@@ -1,6 +1,6 @@
 #include "os/mutex.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <utility>

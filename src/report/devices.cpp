@@ -1,6 +1,6 @@
 #include "report/devices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/folding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Fills page/page.html with the run's data, which page/*.js then draw. page/types.d.ts describes
 // it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

@@ -1,6 +1,6 @@
 // SARIF 2.1.0, which code-review tools show beside the lines of a change.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

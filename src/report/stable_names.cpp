@@ -1,6 +1,6 @@
 #include "report/stable_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "text/hash.hpp"
 #include "text/strings.hpp"

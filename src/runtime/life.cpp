@@ -1,6 +1,6 @@
 #include "runtime/life.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/plain_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/stacktrace/frame.hpp>
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include "options/environment.hpp"
 #include "os/console.hpp"

@@ -1,6 +1,6 @@
 // The simulated driver: launches.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

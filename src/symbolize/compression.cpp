@@ -1,7 +1,7 @@
 #include "symbolize/compression.hpp"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>

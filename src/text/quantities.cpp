@@ -1,6 +1,6 @@
 #include "text/quantities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

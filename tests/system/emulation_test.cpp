@@ -1,6 +1,6 @@
 // What --emulate does that a GPU does not, and programs of older releases on the simulated device.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness.hpp"
 

@@ -1,6 +1,6 @@
 // The Python frameworks themselves, on a GPU.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness.hpp"
 #include "text/strings.hpp"

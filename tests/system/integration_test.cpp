@@ -1,6 +1,6 @@
 // cuguard inside GoogleTest.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness.hpp"
 #include "text/strings.hpp"

@@ -1,6 +1,6 @@
 // The HTML report, in a browser. Each test makes pages, and a script of tests/page uses them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness.hpp"
 #include "scripted_ledger.hpp"

@@ -1,6 +1,6 @@
 // Ledgers on disk: saving, damage, limits, and looking at a job while it runs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <random>

@@ -1,6 +1,6 @@
 // ptxas must accept the twin of every kernel that the build has.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <set>

@@ -1,7 +1,7 @@
 // Writes the statements of one function as PTX again, with names that need no scopes.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <utility>

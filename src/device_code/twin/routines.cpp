@@ -1,6 +1,6 @@
 #include "device_code/twin/routines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 

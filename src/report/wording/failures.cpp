@@ -1,6 +1,6 @@
 // The words for calls that failed.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

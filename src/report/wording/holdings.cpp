@@ -1,6 +1,6 @@
 // The words for what sites hold: leaks, caches, live memory, growth and peaks.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/wording/sentences.hpp"
 #include "text/quantities.hpp"

@@ -1,6 +1,6 @@
 // The words for accesses inside kernels.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/wording/sentences.hpp"
 #include "text/names.hpp"

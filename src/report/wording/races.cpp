@@ -1,6 +1,6 @@
 // Races between streams. The earlier operation's is called stream A, and the later one's stream B.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

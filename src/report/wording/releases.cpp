@@ -1,6 +1,6 @@
 // The words for what went wrong in releasing something.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/resource.hpp"
 #include "report/wording/sentences.hpp"

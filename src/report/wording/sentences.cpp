@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/wording/sentences.hpp"
 #include "text/names.hpp"

@@ -1,6 +1,6 @@
 // The words for what went wrong in using something.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

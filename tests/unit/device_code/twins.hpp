@@ -1,7 +1,7 @@
 // Makes twins of a few lines of PTX.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "device_code/ptx/unit.hpp"
 #include "device_code/twin/plan.hpp"

@@ -1,7 +1,7 @@
 // The emulator on PTX that nvcc would not write, or that goes wrong. Whole programs are in
 // tests/scenarios, and the arithmetic is in tests/arithmetic.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cfenv>
