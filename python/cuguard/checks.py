@@ -1,5 +1,7 @@
 """Judges a stretch of a program: its findings, what it leaves behind, and its peak."""
 
+from __future__ import annotations
+
 import gc
 import os
 from collections.abc import Iterator
@@ -83,7 +85,7 @@ class Peak:
         self.limit = limit
         self.bytes = 0
 
-    def __enter__(self) -> "Peak":
+    def __enter__(self) -> Peak:
         if table:
             self._start = table.bytes_in_use()
             self._outer_peak = table.exchange_peak_in_use(self._start)

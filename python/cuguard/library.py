@@ -1,5 +1,7 @@
 """The table of functions of include/cuguard/cuguard.h, if this process has the library."""
 
+from __future__ import annotations
+
 import ctypes
 from ctypes import CFUNCTYPE, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 

@@ -3,11 +3,15 @@
 # Old releases of pluggy have no types.
 # mypy: allow-untyped-decorators
 
+from __future__ import annotations
+
 import os
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -32,12 +36,23 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Iterator[None]
     yield
 
 
+def find_launcher() -> str | None:
+    """The one that came in the wheel, even if its environment is not activated, or the PATH's."""
+    for package in metadata.distributions(name="cuguard"):
+        for file in package.files or []:
+            if file.match("bin/cuguard"):
+                return os.path.abspath(file.locate())
+    return shutil.which("cuguard")
+
+
 def restart_under_cuguard(config: pytest.Config) -> None:
     """Returns if that cannot be done, or would run a program again that only calls pytest."""
-    launcher = shutil.which("cuguard")
+    launcher = find_launcher()
     is_the_command = tuple(sys.argv[1:]) == config.invocation_params.args
     if launcher and is_the_command and RESTARTED not in os.environ:
-        command = [launcher, "--", sys.executable, *sys.orig_argv[1:]]
+        # As sys.orig_argv, which is new in Python 3.10.
+        arguments = os.fsdecode(Path("/proc/self/cmdline").read_bytes()).split("\0")[1:-1]
+        command = [launcher, "--", sys.executable, *arguments]
         os.execve(launcher, command, {**os.environ, RESTARTED: "1"})
 
 

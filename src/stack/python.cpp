@@ -13,18 +13,19 @@ struct Python::Layout {
   static constexpr int kAbsent = -1;
 
   std::string_view version;
-  int thread_frame;      // PyThreadState: frame, cframe or current_frame.
-  int cframe_frame;      // _PyCFrame::current_frame.
-  int frame_previous;    // f_back or previous.
-  int frame_code;        // f_code or f_executable.
-  int frame_position;    // f_lasti (an index), or prev_instr or instr_ptr (pointers).
-  int frame_is_entry;    // is_entry.
-  int frame_owner;       // owner, where an entry is marked by a frame of its own.
-  int code_file;         // co_filename. co_name follows it.
-  int code_first_line;   // co_firstlineno.
-  int code_bytecode;     // co_code_adaptive.
-  int ascii_characters;  // sizeof(PyASCIIObject).
-  int wide_characters;   // sizeof(PyCompactUnicodeObject).
+  int thread_frame;       // PyThreadState: frame, cframe or current_frame.
+  int cframe_frame;       // _PyCFrame::current_frame.
+  int frame_previous;     // f_back or previous.
+  int frame_code;         // f_code or f_executable.
+  int frame_position;     // f_lasti (an index), or prev_instr or instr_ptr (pointers).
+  int frame_is_entry;     // is_entry.
+  int frame_owner;        // owner, where an entry is marked by a frame of its own.
+  int code_file;          // co_filename. co_name follows it.
+  int code_first_line;    // co_firstlineno.
+  int code_bytecode;      // co_code_adaptive.
+  int ascii_characters;   // sizeof(PyASCIIObject).
+  int wide_characters;    // sizeof(PyCompactUnicodeObject).
+  int position_unit = 1;  // The bytes that f_lasti counts as one.
 };
 
 namespace {
@@ -34,7 +35,9 @@ constexpr char kFirstMarkerOwner = 3;         // The interpreter, or the C stack
 constexpr std::uintptr_t kReferenceTags = 3;  // From 3.14 on, in the low bits of f_executable.
 
 constexpr auto kLayouts = std::to_array<Python::Layout>({
-    {"3.10.", 24, kAbsent, 24, 32, 96, kAbsent, kAbsent, 104, 40, kAbsent, 48, 72},
+    {"3.8.", 24, kAbsent, 24, 32, 104, kAbsent, kAbsent, 104, 40, kAbsent, 48, 72},
+    {"3.9.", 24, kAbsent, 24, 32, 104, kAbsent, kAbsent, 104, 40, kAbsent, 48, 72},
+    {"3.10.", 24, kAbsent, 24, 32, 96, kAbsent, kAbsent, 104, 40, kAbsent, 48, 72, 2},
     {"3.11.", 56, 8, 48, 32, 56, 68, kAbsent, 112, 72, 184, 48, 72},
     {"3.12.", 56, 0, 8, 0, 56, kAbsent, 70, 112, 68, 192, 40, 56},
     {"3.13.", 72, kAbsent, 8, 0, 56, kAbsent, 70, 112, 68, 200, 40, 56},
@@ -126,7 +129,7 @@ void Python::walk(Visit visit) const {
       raw.file = field(raw.code, layout.code_file);
       raw.name = field(raw.code, layout.code_file + 8);
       if (layout.code_bytecode == kAbsent) {
-        raw.position = 2 * field<int>(frame, layout.frame_position);
+        raw.position = layout.position_unit * field<int>(frame, layout.frame_position);
         raw.is_entry = true;
       } else {
         raw.position =

@@ -1,6 +1,6 @@
 // The three ways in, the ways a process can end, and jobs of many processes.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 
@@ -208,7 +208,7 @@ class PythonStacks : public System, public testing::WithParamInterface<int> {
   // From PATH, from scripts/setup, or from pyenv, which keeps all but one version off PATH.
   std::string find_interpreter() const {
     const std::string script =
-        R"(for python in python3.$0 "$1/.python/bin/python3.$0" "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
+        R"(for python in python3.$0 "$1/.conda/python3.$0/bin/python3.$0" "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.$0.*/bin/python; do
                                     "$python" -c 'import ctypes, sys; print(sys.executable, end="")' && break; done)";
     return run({"sh", "-c", script, std::to_string(GetParam()), kSource}).out;
   }
@@ -233,7 +233,7 @@ TEST_P(PythonStacks, TakeThePlaceOfTheInterpretersFrames) {
   EXPECT_FALSE(has(report.err, "_PyEval"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Python3, PythonStacks, testing::Range(10, 15));
+INSTANTIATE_TEST_SUITE_P(Python3, PythonStacks, testing::Range(8, 15));
 
 }  // namespace
 }  // namespace cuguard::test
