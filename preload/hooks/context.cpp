@@ -1,9 +1,8 @@
 // Starting the driver and looking it up; the life of contexts.
 
-#include <cuda.h>
-
 #include "hooks/hook.hpp"
 #include "intercept/lookups.hpp"
+#include "toolkit/driver.hpp"
 
 namespace cuguard::preload {
 namespace {

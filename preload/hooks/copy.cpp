@@ -1,12 +1,10 @@
 // Copies and memsets.
 
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-
 #include <vector>
 
 #include "driver/transfers.hpp"
 #include "hooks/copy.hpp"
+#include "toolkit/runtime.hpp"
 
 namespace cuguard::preload {
 namespace {

@@ -102,8 +102,7 @@ Status add_node(Call& call, Unused /*node*/, Unused /*graph*/, Unused /*dependen
     call.tell(
         events::Borrow{{&resources::k_CUgraph, address_of(node->conditional.phGraph_out[i])}});
   }
-  if (node->type == CU_GRAPH_NODE_TYPE_GRAPH &&
-      node->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE) {
+  if (moves_its_child(*node)) {
     call.tell(events::Surrender{{&resources::k_CUgraph, address_of(node->graph.graph)}});
   }
   return CUDA_SUCCESS;

@@ -1,9 +1,8 @@
 // Kernel launches.
 
-#include <cuda_runtime_api.h>
-
 #include "driver/graph_nodes.hpp"
 #include "hooks/hook.hpp"
+#include "toolkit/runtime.hpp"
 
 namespace cuguard::preload {
 namespace {

@@ -1,8 +1,7 @@
 // The calls that order the work of streams, and those with which the host waits for it.
 
-#include <cuda.h>
-
 #include "hooks/objects.hpp"
+#include "toolkit/driver.hpp"
 
 namespace cuguard::preload {
 namespace {

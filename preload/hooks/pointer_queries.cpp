@@ -1,9 +1,8 @@
 // What the driver says about memory.
 
-#include <cuda.h>
-
 #include "hooks/hook.hpp"
 #include "text/bytes.hpp"
+#include "toolkit/driver.hpp"
 
 namespace cuguard::preload {
 namespace {

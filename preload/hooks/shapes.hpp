@@ -1,6 +1,9 @@
 // Asks a library what one of its descriptors describes: it knows of every way to set one.
 #pragma once
 
+// Before cudnn.h, which includes the runtime's header.
+#include "toolkit/runtime.hpp"
+
 #include <cudnn.h>
 
 #include "hooks/call.hpp"

@@ -1,11 +1,9 @@
 // Arrays, and texture and surface objects.
 
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 
 #include "hooks/objects.hpp"
+#include "toolkit/runtime.hpp"
 
 namespace cuguard::preload {
 namespace {

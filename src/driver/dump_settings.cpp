@@ -10,9 +10,13 @@
 namespace cuguard::driver {
 namespace {
 
+// CU_COREDUMP_LIGHTWEIGHT_FLAGS and CU_COREDUMP_SKIP_ABORT, as they are from CUDA 12.6 on. With the
+// constant banks, which hold a launch's arguments, the driver cuts its dump short.
+constexpr unsigned kSkipEverything = 0x3f;
+
 struct DumpSettings {
   std::array<char, 1024> file{};
-  unsigned flags = CU_COREDUMP_DEFAULT_FLAGS;
+  unsigned flags = 0;
   bool is_on = false;
 
   // `function` gets or sets one of them. Dumps are never turned on with only a part of the rest.
@@ -38,8 +42,7 @@ std::string_view start_dumps(const std::string& path) {
       return "the environment has core dump settings of its own";
     }
   }
-  // With the constant banks, which hold a launch's arguments, the driver cuts its dump short.
-  DumpSettings own{.flags = CU_COREDUMP_LIGHTWEIGHT_FLAGS | CU_COREDUMP_SKIP_ABORT, .is_on = true};
+  DumpSettings own{.flags = kSkipEverything, .is_on = true};
   if (path.size() >= own.file.size() || contains(path, "%")) {
     return "the driver takes no path with a % or of over 1023 bytes; change TMPDIR or --save";
   }

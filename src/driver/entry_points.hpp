@@ -1,7 +1,7 @@
 // The driver's functions that cuguard calls for itself.
 #pragma once
 
-#include <cuda.h>
+#include "toolkit/driver.hpp"
 
 namespace cuguard::driver {
 
@@ -11,6 +11,8 @@ class EntryPoint {
  public:
   constexpr EntryPoint() = default;
   explicit EntryPoint(void* address) : function_(reinterpret_cast<Type*>(address)) {}
+
+  explicit operator bool() const { return function_ != nullptr; }
 
   template <class... Arguments>
   CUresult operator()(Arguments... arguments) const {

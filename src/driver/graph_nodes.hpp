@@ -1,11 +1,10 @@
 // Reads the driver's descriptions of graph nodes and launches.
 #pragma once
 
-#include <cuda.h>
-
 #include <optional>
 
 #include "model/operands.hpp"
+#include "toolkit/driver.hpp"
 
 namespace cuguard::driver {
 

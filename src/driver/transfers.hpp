@@ -1,11 +1,10 @@
 // Reads the driver's descriptions of copies and memsets.
 #pragma once
 
-#include <cuda.h>
-
 #include <bit>
 
 #include "model/operands.hpp"
+#include "toolkit/driver.hpp"
 
 namespace cuguard::driver {
 

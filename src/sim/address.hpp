@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cuda.h>
+#include "toolkit/driver.hpp"
 
 namespace cuguard::sim {
 

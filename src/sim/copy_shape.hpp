@@ -1,9 +1,9 @@
 // Builds and takes apart the driver's descriptions of 2D and 3D copies.
 #pragma once
 
-#include <cuda.h>
-
 #include <cstdint>
+
+#include "toolkit/driver.hpp"
 
 namespace cuguard::sim {
 

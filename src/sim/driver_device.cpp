@@ -8,7 +8,7 @@
 using namespace cuguard::sim;
 
 CUresult cuInit(unsigned /*flags*/) { return initialize(); }
-CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
+CUresult cuDriverGetVersion(int* version) { return answer(version, cuguard::kDeclaredRelease); }
 
 CUresult cuDeviceGetCount(int* count) {
   return with(Needs::driver, [&](State&) { return answer(count, device_count()); });

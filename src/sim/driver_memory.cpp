@@ -72,9 +72,11 @@ CUresult read_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr a
       return answer(static_cast<CUmemoryPool*>(data), known.pool);
     case CU_POINTER_ATTRIBUTE_MAPPED:
       return answer(number, allocation != nullptr);
-    case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
-      return answer(static_cast<bool*>(data), false);
     default:
+      // No case, since an older header's type does not list it.
+      if (attribute == CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE) {
+        return answer(static_cast<bool*>(data), false);
+      }
       return CUDA_ERROR_NOT_SUPPORTED;
   }
 }

@@ -1,12 +1,10 @@
 // The names of the errors that the simulated device gives.
 
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-
 #include <array>
 #include <atomic>
 
 #include "sim/state.hpp"
+#include "toolkit/runtime.hpp"
 
 namespace {
 

@@ -134,7 +134,7 @@ constexpr auto kProperties = std::to_array<Property>({
 
 std::size_t size_of_properties(int release) {
   if (release == 11) return 728;
-  return release == 12 ? 1032 : sizeof(cudaDeviceProp);
+  return release == 12 ? 1032 : 1008;
 }
 
 }  // namespace

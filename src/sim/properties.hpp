@@ -1,7 +1,7 @@
 // What the simulated device says about itself: an H200, less the features that are not modelled.
 #pragma once
 
-#include <cuda.h>
+#include "toolkit/driver.hpp"
 
 namespace cuguard::sim {
 

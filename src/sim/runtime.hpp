@@ -1,12 +1,10 @@
 // What the functions of the simulated runtime share.
 #pragma once
 
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-
 #include <cstdint>
 
 #include "sim/address.hpp"
+#include "toolkit/runtime.hpp"
 
 namespace cuguard::sim {
 

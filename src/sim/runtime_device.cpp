@@ -60,9 +60,11 @@ cudaError_t cuguard::sim::remember(int status) {
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 cudaError_t cudaPeekAtLastError() { return last_error; }
 cudaError_t cudaRuntimeGetVersion(int* version) {
-  return remember(answer(version, CUDART_VERSION));
+  return remember(answer(version, cuguard::kDeclaredRelease));
 }
-cudaError_t cudaDriverGetVersion(int* version) { return remember(answer(version, CUDA_VERSION)); }
+cudaError_t cudaDriverGetVersion(int* version) {
+  return remember(answer(version, cuguard::kDeclaredRelease));
+}
 cudaError_t cudaGetDeviceCount(int* count) {
   const CUresult status = start();
   return remember(status == CUDA_SUCCESS ? answer(count, device_count()) : status);

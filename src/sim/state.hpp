@@ -4,8 +4,6 @@
 // see. The runtime's functions call the driver by nothing else, as a real runtime does.
 #pragma once
 
-#include <cuda.h>
-
 #include <array>
 #include <boost/container/small_vector.hpp>
 #include <functional>
@@ -22,6 +20,7 @@
 #include "sim/address.hpp"
 #include "sim/arena.hpp"
 #include "sim/heap.hpp"
+#include "toolkit/driver.hpp"
 
 struct CUctx_st {
   int device = 0;
