@@ -13,8 +13,9 @@ target_compile_options(cuguard_preload PRIVATE $<$<COMPILE_LANGUAGE:CXX>:
   -fvisibility=hidden -ftls-model=initial-exec -fno-plt -Wno-deprecated-declarations>)
 target_link_libraries(cuguard_preload PRIVATE cuguard_runtime cuguard_api cuguard_cuda_headers)
 
-# The C++ library is linked in and hidden: the program may need a newer one than this machine's.
-target_link_options(cuguard_preload PRIVATE -static-libstdc++
+# The C++ library and its unwinder are linked in and hidden: the program may need newer ones than
+# this machine's.
+target_link_options(cuguard_preload PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined,-Bsymbolic,-z,now,-z,nodelete
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=aligned_alloc
   LINKER:--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm

@@ -14,6 +14,7 @@
 #include "model/vendor.hpp"
 #include "options/environment.hpp"
 #include "os/loader.hpp"
+#include "os/unwinder.hpp"
 #include "runtime/life.hpp"
 #include "runtime/session.hpp"
 
@@ -27,7 +28,11 @@ bool hooks_come_first() {
   for (const char* symbol : {"cuInit", "cudaMalloc", "cudnnCreate", "cublasCreate_v2", "dlclose"}) {
     const elf::Module* first = elf::module_at(real_dlsym(program, symbol));
     if (first == nullptr || first == &own_module()) continue;
-    if (is_nvidia_module(first->path) || first->path.ends_with("/libc.so.6")) return false;
+    // Before glibc 2.34, dlclose is in libdl.
+    if (is_nvidia_module(first->path) || first->path.ends_with("/libc.so.6") ||
+        first->path.ends_with("/libdl.so.2")) {
+      return false;
+    }
   }
   return true;
 }
@@ -68,6 +73,7 @@ void examine_new_modules() {
 
 [[gnu::constructor]] void start() {
   const int saved_errno = errno;
+  start_own_unwinder();
   runtime::begin_process(hooks_come_first());
   examine_new_modules();
   errno = saved_errno;

@@ -45,7 +45,7 @@ cuguard_set_warnings(cuguard_launcher)
 target_link_libraries(cuguard_launcher PRIVATE cuguard_cli)
 # An RPATH, unlike a RUNPATH, also serves the private libraries' own dependencies.
 set_target_properties(cuguard_launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib/cuguard")
-target_link_options(cuguard_launcher PRIVATE -static-libstdc++ LINKER:--disable-new-dtags,--gc-sections)
+target_link_options(cuguard_launcher PRIVATE -static-libstdc++ -static-libgcc LINKER:--disable-new-dtags,--gc-sections)
 
 # Below the hooks. Results are rounded exactly where the PTX says so.
 cuguard_add_layer(sim/emulate WITH_FOLDERS USES cuguard_device_code)

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 
 #include "os/process.hpp"
 #include "text/strings.hpp"
@@ -109,7 +110,11 @@ bool stay_behind() {
   if (fork() != 0) return false;
   setsid();
   dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
-  closefrom(STDERR_FILENO + 1);
+  using Entries = std::filesystem::directory_iterator;
+  for (const auto& entry : std::vector(Entries("/proc/self/fd"), Entries())) {
+    if (const int descriptor = std::stoi(entry.path().filename()); descriptor > STDERR_FILENO)
+      close(descriptor);
+  }
   return true;
 }
 

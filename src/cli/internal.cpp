@@ -2,13 +2,14 @@
 // environment, and the answer goes to stdout.
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
+
+#include "arch/glibc.hpp"
 #include "cli/child.hpp"
 #include "cli/explainer.hpp"
 #include "cli/ledgers.hpp"
@@ -78,7 +79,7 @@ std::string_view report_idle(const Options& options, int pid, std::uint64_t star
 
 void wait_until_gone(const ledger::Header& header) {
   // Without pidfd_open, poll only waits.
-  pollfd process{static_cast<int>(syscall(SYS_pidfd_open, header.pid, 0)), POLLIN, 0};
+  pollfd process{static_cast<int>(syscall(arch::kPidfdOpen, header.pid, 0)), POLLIN, 0};
   constexpr int kPollMilliseconds = 50;
   for (auto status = status_of_process(header.pid);
        status && status->start_ticks == header.start_ticks;

@@ -1,6 +1,6 @@
 #include "options/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -209,7 +209,7 @@ std::vector<std::string> split_words(std::string_view text) {
   return words;
 }
 
-std::string quoted(std::string_view value) {
+std::string in_quotes(std::string_view value) {
   return fmt::format("\"{}\"", replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""));
 }
 
@@ -274,7 +274,7 @@ std::string process_options_text(const Options& options) {
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
       "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={} pools={} "
       "explain-faults={}",
-      quoted(options.run), options.simulate, options.passive, options.halt_on_error,
+      in_quotes(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, kLeakChecks.at(static_cast<std::size_t>(options.leak_check)),
       options.fail_on_warning ? "warning" : "error",
@@ -282,12 +282,12 @@ std::string process_options_text(const Options& options) {
       options.emulate, options.emulate_limit,
       kStreamChecks.at(static_cast<std::size_t>(options.streams)), options.host_heap,
       options.pools ? "on" : "off", options.explain_faults);
-  if (!options.spare_run.empty()) text += " spare-run=" + quoted(options.spare_run);
+  if (!options.spare_run.empty()) text += " spare-run=" + in_quotes(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);
   }
   // A test's findings are judged inside its process, so that needs the suppressions too.
-  for (const std::string& file : options.suppressions) text += " suppressions=" + quoted(file);
+  for (const std::string& file : options.suppressions) text += " suppressions=" + in_quotes(file);
   return text;
 }
 

@@ -2,8 +2,12 @@
 
 #include <csignal>
 #include <initializer_list>
+#include <string>
 
 namespace cuguard {
+
+// Such as "SIGSEGV", or "signal 40".
+std::string name_of_signal(int signal);
 
 // Keeps the program's handlers off this thread, and off a thread or child that it starts meanwhile.
 class NoSignals {

@@ -1,11 +1,11 @@
 #include "report/model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "os/process.hpp"
+#include "os/signals.hpp"
 #include "report/folding.hpp"
 #include "report/wording/wording.hpp"
 
@@ -73,11 +73,8 @@ std::string describe_ending(const Process& process) {
       return process.header.has_finished()
                  ? "exited"
                  : "failed after the simulated device had left work undone";
-    case ledger::Ending::signaled: {
-      const char* name = sigabbrev_np(process.header.signal);
-      return name != nullptr ? fmt::format("killed by SIG{}", name)
-                             : fmt::format("killed by signal {}", process.header.signal);
-    }
+    case ledger::Ending::signaled:
+      return "killed by " + name_of_signal(process.header.signal);
     case ledger::Ending::abrupt:
       return "ended by _exit or exec";
     case ledger::Ending::snapshot:

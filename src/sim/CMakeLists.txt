@@ -20,7 +20,7 @@ target_link_libraries(cuguard_sim PRIVATE cuguard_emulate cuguard_cuda_headers T
 
 # With the driver's soname it is, once preloaded, what every request for libcuda.so.1 gets.
 set_target_properties(cuguard_sim PROPERTIES NO_SONAME ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
-target_link_options(cuguard_sim PRIVATE -static-libstdc++
+target_link_options(cuguard_sim PRIVATE -static-libstdc++ -static-libgcc
   LINKER:-soname,libcuda.so.1,--exclude-libs,ALL,--no-undefined,--gc-sections
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/hooked.list)

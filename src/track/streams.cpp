@@ -1,8 +1,8 @@
 #include "track/streams.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <utility>
 
 namespace cuguard::track {
@@ -17,12 +17,12 @@ StreamId unique_id(StreamId stream) {
   if (stream != kPerThreadStream) return stream;
   // A process that is forked once this is set cannot use CUDA.
   static constinit thread_local StreamId own = 0;
-  if (own == 0) own = kOfAThread | gettid();
+  if (own == 0) own = kOfAThread | syscall(SYS_gettid);
   return own;
 }
 
 bool is_of_an_ended_thread(StreamId id) {
-  return (id & kOfAThread) != 0 && tgkill(getpid(), static_cast<pid_t>(id & ~kOfAThread), 0) != 0;
+  return (id & kOfAThread) != 0 && syscall(SYS_tgkill, getpid(), id & ~kOfAThread, 0) != 0;
 }
 
 std::optional<std::uint64_t> Streams::end_capture(StreamId stream) {
