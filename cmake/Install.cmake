@@ -20,24 +20,17 @@ install(FILES ${PROJECT_BINARY_DIR}/cuguard.pc DESTINATION lib/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/cuguard.1 DESTINATION share/man/man1)
 install(DIRECTORY python DESTINATION share/cuguard PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/cuguard)
-
-# The licences of what the tree carries.
-foreach(package libdw1 libelf1 libbz2-1.0 libunwind8 libcapstone-dev libzstd1 liblz4-dev libjs-dygraphs
-    libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev libboost1.81-dev)
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    file(REAL_PATH /usr/share/doc/${package}/copyright licence)
-    install(FILES ${licence} DESTINATION share/doc/cuguard/licences RENAME ${package}.txt)
-  endif()
-endforeach()
+include(Licences)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)
   set(CPACK_PACKAGE_CONTACT "The cuguard maintainers")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-  # The rest of what it needs is in lib/cuguard.
-  execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc)
-  string(REGEX MATCH "[0-9.]+" libc "${libc}")
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), libgcc-s1, zlib1g, liblzma5")
+  # The glibc that it is compiled for, which need not be this machine's. The rest is in lib/cuguard.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include features.h -xc /dev/null OUTPUT_VARIABLE macros)
+  string(REGEX MATCH "__GLIBC_MINOR__ ([0-9]+)" ignored "${macros}")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.${CMAKE_MATCH_1})")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)
   include(CPack)
 endif()
