@@ -137,6 +137,12 @@ foreach(build 12_8 unknown)
 endforeach()
 target_compile_definitions(old_runtime_12_8 PRIVATE RELEASE=12080)
 
+add_library(cancelled_wait_runtime SHARED programs/cancelled_wait.c)
+target_compile_definitions(cancelled_wait_runtime PRIVATE LIBRARY)
+add_executable(cancelled_wait programs/cancelled_wait.c)
+target_link_libraries(cancelled_wait_runtime PUBLIC Threads::Threads)
+target_link_libraries(cancelled_wait PRIVATE cancelled_wait_runtime)
+
 # Each library has the name of the one that it stands for, in a folder of its own.
 function(add_older_library target release name version)
   add_library(${target} SHARED programs/older_release.c)
@@ -164,13 +170,25 @@ if(NOT CUGUARD_BUILD_SAMPLES)
   list(FILTER sources EXCLUDE REGEX samples_test)
 endif()
 add_executable(system_tests ${sources})
-target_link_libraries(system_tests PRIVATE cuguard_ledger cuguard_device_code nlohmann_json::nlohmann_json GTest::gtest_main)
-target_compile_definitions(system_tests PRIVATE CUGUARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+target_link_libraries(system_tests PRIVATE cuguard_ledger cuguard_device_code cuguard_cuda_headers nlohmann_json::nlohmann_json GTest::gtest_main)
+# That of scripts/setup's packages: a version manager's may come first on the PATH.
+find_program(CUGUARD_PYTHON python3 HINTS /usr/bin)
+target_compile_definitions(system_tests PRIVATE CUGUARD_PYTHON="${CUGUARD_PYTHON}" CUGUARD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   CUGUARD_BINARY_DIR="${PROJECT_BINARY_DIR}" CUGUARD_NVCC="${CUGUARD_NVCC}")
 target_compile_options(system_tests PRIVATE -O0)
 cuguard_set_warnings(system_tests)
 cuguard_compile_together(system_tests)
-gtest_discover_tests(system_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT ${CUGUARD_TEST_TIMEOUT})
+gtest_discover_tests(system_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -*Packages*
+  PROPERTIES TIMEOUT ${CUGUARD_TEST_TIMEOUT})
+
+# These try what is in dist/. Without conda it cannot be made, and they are skipped.
+gtest_discover_tests(system_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER *Packages*
+  PROPERTIES TIMEOUT ${CUGUARD_TEST_TIMEOUT} FIXTURES_REQUIRED packages)
+find_program(CUGUARD_CONDA NAMES micromamba mamba conda)
+if(CUGUARD_CONDA)
+  add_test(NAME Packages.AreBuilt COMMAND ${PROJECT_SOURCE_DIR}/scripts/package)
+  set_tests_properties(Packages.AreBuilt PROPERTIES FIXTURES_SETUP packages PROCESSORS 2)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS arithmetic/*.cpp)
 add_executable(arithmetic_tests ${sources})

@@ -1,6 +1,6 @@
 // Correct programs in unusual circumstances run unchanged, and a bug in one is still reported.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -46,6 +46,12 @@ class Lives : public System {
 };
 
 TEST_F(Lives, AThreadIsCancelledOnlyAtItsOwnCalls) { EXPECT_TRUE(is_clean(live({"cancel"}))); }
+
+TEST_F(Lives, AThreadMayBeUnwoundThroughAHook) {
+  const Result result = cuguard({kBuild + "/tests/cancelled_wait"});
+  EXPECT_EQ(result.out, "cancelled\n");
+  EXPECT_TRUE(is_clean(result));
+}
 
 TEST_F(Lives, AChildMayOutliveItsParent) {
   EXPECT_EQ(live({"outlive"}).kinds(), Words{"double-free"});

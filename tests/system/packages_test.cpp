@@ -1,50 +1,12 @@
-// The packages, and a separate project that uses cuguard from them and from git.
+// Each way to get cuguard, outside the checkout.
 
-#include <fmt/core.h>
-
-#include "harness.hpp"
+#include "consumer.hpp"
 
 namespace cuguard::test {
 namespace {
 
-class Packages : public System {
- protected:
-  testing::AssertionResult succeeds(const Words& command) const {
-    const Result result = run(command);
-    return result.status == 0 ? testing::AssertionSuccess()
-                              : testing::AssertionFailure() << result.out << result.err;
-  }
-
-  testing::AssertionResult pack(const std::string& generator) const {
-    return succeeds({"cpack", "--config", kBuild + "/CPackConfig.cmake", "-G", generator, "-B",
-                     folder / "packages"});
-  }
-
-  testing::AssertionResult builds_consumer(const Words& settings) const {
-    fs::copy(kSource + "/tests/consumer", folder / "consumer");
-    const auto configured = succeeds(Words{"cmake", "-S", "consumer", "-B", "build",
-                                           "-DCMAKE_CUDA_ARCHITECTURES=75-virtual",
-                                           fmt::format("-DCMAKE_CUDA_COMPILER={}", CUGUARD_NVCC)} +
-                                     settings);
-    return configured ? succeeds({"cmake", "--build", "build", "--parallel", "2"}) : configured;
-  }
-
-  void expect_the_last_two_tests_to_fail() const {
-    for (const char* program : {"build/listed_first", "build/listed_last"}) {
-      const Result result =
-          run({"env", fmt::format("CUGUARD_OPTIONS=simulate={}", !has_gpu()), program});
-      EXPECT_TRUE(has(result.out, "[       OK ] Consumer.Clean")) << result.err;
-      EXPECT_TRUE(has(result.out, "[  FAILED  ] Consumer.Leaks"));
-      EXPECT_TRUE(has(result.out, "[  FAILED  ] Consumer.FreesTwice"));
-    }
-  }
-};
-
 TEST_F(Packages, TheArchiveWorksWhereverItIsUnpacked) {
-  ASSERT_TRUE(pack("TGZ"));
-  ASSERT_TRUE(succeeds(
-      {"sh", "-c",
-       "mkdir 'my tools' && tar -xf packages/*.tar.gz -C 'my tools' --strip-components=1"}));
+  ASSERT_TRUE(unpacks_archive("my tools"));
   const std::string prefix = folder / "my tools";
   ASSERT_TRUE(builds_consumer({"-DCMAKE_PREFIX_PATH=" + prefix,
                                "-DMEMORYCHECK_COMMAND=" + prefix + "/bin/cuguard",
@@ -72,7 +34,54 @@ TEST_F(Packages, TheArchiveWorksWhereverItIsUnpacked) {
       has(run({"sh", "-c", compile, kSource + "/tests/programs/plain_c.c"}).out, "active 1"));
 }
 
-TEST_F(Packages, FetchContentLeavesTheParentAlone) {
+TEST_F(Packages, TheDebInstallsAndChecksAProgram) {
+  if (run({"sh", "-c", "command -v dpkg"}).status != 0) GTEST_SKIP() << "needs dpkg";
+  EXPECT_EQ(run({"dpkg", "--field", package(".deb"), "Depends"}).out, "libc6 (>= 2.28)\n");
+  // Into a root of its own, which lacks the packages that it depends on.
+  ASSERT_TRUE(succeeds(
+      {"sh", "-c",
+       "mkdir -p root/var/lib/dpkg && PATH=$PATH:/usr/sbin:/sbin dpkg --root=root --log=dpkg.log "
+       "--force-not-root --force-depends -i \"$0\"",
+       package(".deb")}));
+  const Result result =
+      run({"env", "-C", "/", folder / "root/usr/bin/cuguard", "--simulate", kActor, "leak", "8"});
+  EXPECT_TRUE(has(result.err, "actor.cu:"));
+  EXPECT_EQ(result.status, 23);
+}
+
+TEST_F(Packages, TheWheelIsAllThatAPythonUserInstalls) {
+  // The oldest Python that is supported. All that its own packages add is pytest.
+  ASSERT_TRUE(succeeds(
+      {kConda + "/python3.8/bin/python", "-m", "venv", "--system-site-packages", "my env"}));
+  const std::string bin = folder / "my env/bin";
+  ASSERT_TRUE(succeeds({bin + "/python", "-m", "pip", "install", "--no-index",
+                        package("manylinux_2_28_x86_64.whl")}));
+  const Result leak = run({bin + "/cuguard", "--simulate", kActor, "leak", "8"});
+  EXPECT_TRUE(has(leak.err, "actor.cu:"));
+  EXPECT_EQ(leak.status, 23);
+
+  fs::copy(kSource + "/tests/programs/checked_suite.py", folder);
+  fs::copy(kSource + "/tests/programs/little_torch.py", folder);
+  const Result suite =
+      run(with_little_torch() + Words{"PATH=/none", "CUGUARD_OPTIONS=emulate", bin + "/python",
+                                      "-m", "pytest", "--cuguard", "checked_suite.py"});
+  EXPECT_TRUE(has(suite.out, " 5 failed, 5 passed in ")) << suite.err;
+  EXPECT_TRUE(has(suite.out, "extension.launch_fill(tensor.address, 1001)"));
+
+  ASSERT_TRUE(succeeds({bin + "/python", "-m", "pip", "uninstall", "--yes", "cuguard"}));
+  EXPECT_FALSE(fs::exists(folder / "my env/lib/libcuguard.so"));
+}
+
+TEST_F(Packages, HaveTheLicencesOfWhatTheyCarry) {
+  ASSERT_TRUE(unpacks_archive("tree"));
+  for (const char* name :
+       {"bzip2", "cli11", "elfutils", "fmt", "libboost-headers", "libcapstone", "liblzma",
+        "libunwind", "libzlib", "lz4-c", "nlohmann_json", "r-dygraphs", "zstd"}) {
+    EXPECT_TRUE(fs::exists(folder / "tree/share/doc/cuguard/licences" / name)) << name;
+  }
+}
+
+TEST_F(Consumer, FetchContentLeavesTheParentAlone) {
   // The working tree, which may be ahead of any commit, or no repository at all.
   fs::create_directory(folder / "origin");
   for (const char* part : {"CMakeLists.txt", "cmake", "include", "preload", "src"}) {
@@ -84,19 +93,6 @@ TEST_F(Packages, FetchContentLeavesTheParentAlone) {
   ASSERT_TRUE(builds_consumer({"-DCUGUARD_REPOSITORY=file://" + (folder / "origin").string()}));
   expect_the_last_two_tests_to_fail();
   EXPECT_TRUE(has(run({"ctest", "--test-dir", "build", "-N"}).out, "Total Tests: 3\n"));
-}
-
-TEST_F(Packages, TheDebInstallsAndChecksAProgram) {
-  ASSERT_TRUE(pack("DEB"));
-  // Into a root of its own, which lacks the packages that it depends on.
-  ASSERT_TRUE(succeeds(
-      {"sh", "-c",
-       "mkdir -p root/var/lib/dpkg && PATH=$PATH:/usr/sbin:/sbin dpkg --root=root --log=dpkg.log "
-       "--force-not-root --force-depends -i packages/*.deb"}));
-  const Result result =
-      run({"env", "-C", "/", folder / "root/usr/bin/cuguard", "--simulate", kActor, "leak", "8"});
-  EXPECT_TRUE(has(result.err, "actor.cu:"));
-  EXPECT_EQ(result.status, 23);
 }
 
 }  // namespace

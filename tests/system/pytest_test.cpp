@@ -27,7 +27,7 @@ class Pytest : public System {
     EXPECT_EQ(result.status, 1);
   }
 
-  static constexpr const char* kPython = "/usr/bin/python3";
+  static constexpr const char* kPython = CUGUARD_PYTHON;
 };
 
 TEST_F(Pytest, FailsExactlyTheFaultyTestsWithTheirReports) {
