@@ -20,7 +20,7 @@ class FailedCalls {
     }
   }
 
-  static void on(Call& call, const events::Failure& failure) {
+  void on(Call& call, const events::Failure& failure) const {
     if (failure.is_unmodelled) call.mark_unmodelled();
     if (!call.is_outermost() || !call.is_judged() || call.is_explained()) return;
     if (call.is_unmodelled()) {
@@ -36,6 +36,9 @@ class FailedCalls {
       return;
     }
     const bool is_cuda = call.layer() != Layer::library;
+    if (is_cuda && is_listening_ && call.state().driver.lacks(DriverNeed::failure_reasons)) {
+      call.state().host.note_unmet(bit_of(DriverNeed::failure_reasons));
+    }
     call.report(
         Finding(is_cuda && status == status::out_of_memory ? Kind::out_of_memory : Kind::api_error)
             .with(Fact::error, failure.name())

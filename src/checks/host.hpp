@@ -29,6 +29,8 @@ class Host {
   virtual void add_to(FindingId finding, Role role, StackId stack) = 0;
   virtual void note_kernel(std::string_view symbol, Omission omission, std::string_view detail) = 0;
   virtual void note_unexplained_faults(std::string_view reason) = 0;
+  // A mask of DriverNeeds.
+  virtual void note_unmet(std::uint32_t needs) = 0;
   virtual void note_forced_failure(StackId stack) = 0;
   virtual void sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) = 0;
   virtual void sample_pool(int device, const driver::PoolUsage& usage, bool is_default) = 0;

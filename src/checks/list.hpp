@@ -32,6 +32,7 @@
 #include "checks/mappings.hpp"
 #include "checks/null_results.hpp"
 #include "checks/objects.hpp"
+#include "checks/old_driver.hpp"
 #include "checks/operands/operands.hpp"
 #include "checks/operands/variant_packs.hpp"
 #include "checks/pools.hpp"
@@ -87,6 +88,7 @@ using Checks = std::tuple<  //
     GraphRaces,    //
     Orderings,     //
     Shortfalls,    //
+    OldDriver,     //
     GpuFaults,     // This and ForkUse explain failures, so that FailedCalls is quiet.
     CpuFaults,     //
     ForkUse,       //

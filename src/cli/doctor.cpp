@@ -1,8 +1,7 @@
 // cuguard doctor: what would help or hinder checking here, and what to do about it.
 
-#include <cuda.h>
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "cli/outputs.hpp"
 #include "device_code/fat_binary.hpp"
 #include "elf/elf_file.hpp"
+#include "model/driver_needs.hpp"
 #include "options/installation.hpp"
 #include "os/mapped_file.hpp"
 #include "os/process.hpp"
@@ -20,6 +20,7 @@
 #include "symbolize/binary.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
+#include "toolkit/driver.hpp"
 
 namespace cuguard::cli {
 namespace {
@@ -79,12 +80,13 @@ void examine_gpus() {
     Checklist::advise("driver", "no NVIDIA driver was found, and so no GPU", kRemedy);
     return;
   }
-  const std::string name = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
-  if (version >= 12050) {
-    Checklist::ok("driver", name);
+  std::uint32_t unmet = 0;
+  for (const DriverNeedRow& row : kDriverNeeds)
+    unmet |= version < row.release ? bit_of(row.need) : 0;
+  if (unmet == 0) {
+    Checklist::ok("driver", report::name_of_release(version));
   } else {
-    Checklist::advise("driver", name,
-                      "checks of kernels and red zones need a driver for CUDA 12.5 or later");
+    Checklist::advise("driver", report::name_of_release(version), report::describe_unmet(unmet));
   }
   int count = 0;
   if (find_in<decltype(cuInit)>(driver, "cuInit")(0) == CUDA_SUCCESS) {

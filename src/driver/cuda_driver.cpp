@@ -94,6 +94,28 @@ class CudaDriver final : public Driver {
            value != 0;
   }
 
+  bool lacks(DriverNeed need) override {
+    const EntryPoints& has = cuda();
+    switch (need) {
+      case DriverNeed::kernel_arguments:
+        return !(has.cuFuncGetName && has.cuFuncGetParamInfo && has.cuKernelGetName &&
+                 has.cuKernelGetParamInfo);
+      case DriverNeed::kernel_accesses:
+        return lacks(DriverNeed::kernel_races) || lacks(DriverNeed::last_look);
+      case DriverNeed::kernel_races:
+        return lacks(DriverNeed::kernel_arguments) || !has.cuKernelGetLibrary;
+      case DriverNeed::graph_races:
+        return !(has.cuGraphGetEdges && has.cuStreamGetCaptureInfo);
+      case DriverNeed::last_look:
+        return !has.cuCtxRecordEvent;
+      case DriverNeed::fault_dumps:
+        return lacks(DriverNeed::last_look) || !has.cuCoredumpSetAttributeGlobal;
+      case DriverNeed::failure_reasons:
+        return !has.cuLogsRegisterCallback;
+    }
+    return false;
+  }
+
   bool synchronize() override { return cuda().cuCtxSynchronize() == CUDA_SUCCESS; }
 
   bool becomes_idle_within(std::chrono::milliseconds patience) override {
@@ -120,6 +142,7 @@ class CudaDriver final : public Driver {
   }
 
   Mark mark(StreamId stream) override {
+    if (stream == 0 && !cuda().cuCtxRecordEvent) return 0;
     CUevent event = nullptr;
     if (cuda().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return 0;
     const CUresult status =

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "driver/code.hpp"
+#include "model/driver_needs.hpp"
 #include "model/function.hpp"
 #include "model/operands.hpp"
 
@@ -58,6 +59,7 @@ class Driver {
   virtual bool push_context(ContextId context) = 0;
   virtual void pop_context() = 0;
   virtual bool has(Feature feature) = 0;
+  virtual bool lacks(DriverNeed need) = 0;
 
   virtual bool synchronize() = 0;
   // Unlike a sync, this does not hang a program that exits while a kernel runs for ever.

@@ -54,6 +54,9 @@ enum Flag : std::uint32_t {
   kHeapUnseen = 1 << 10,
   kThreadsUnstopped = 1 << 11,
   kDeviceUnread = 1 << 12,
+
+  // From here on, a bit for each DriverNeed whose check the run had to do without.
+  kFirstUnmetNeed = 1 << 16,
 };
 
 struct Header {

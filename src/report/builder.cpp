@@ -1,6 +1,6 @@
 #include "report/builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -271,6 +271,7 @@ void Builder::add_process(const ledger::Ledger& ledger) {
   report_.cut_stacks += header.cut_stacks;
   report_.is_simulated |= (header.flags & ledger::kSimulated) != 0;
   report_.is_emulated |= (header.flags & ledger::kEmulated) != 0;
+  report_.unmet_needs |= header.flags / ledger::kFirstUnmetNeed;
   if ((header.flags & ledger::kCannotGrow) != 0) {
     report_.gap = "a ledger could not grow" +
                   (header.growth_error != 0 ? ": " + describe_errno(header.growth_error) : "");

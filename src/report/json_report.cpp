@@ -1,5 +1,6 @@
 // Programs read these fields: add to them, and never rename or remove one.
 
+#include "model/driver_needs.hpp"
 #include "report/json.hpp"
 #include "report/peaks.hpp"
 #include "report/phrases.hpp"
@@ -72,6 +73,15 @@ Json pools_to_json(const PoolBytes& bytes) {
   return {{"tensor_bytes", bytes.tensors},
           {"reserved_bytes", bytes.reserved},
           {"outside_bytes", bytes.outside}};
+}
+
+Json checks_off_to_json(const Report& report) {
+  Json checks = Json::array();
+  for (const DriverNeedRow& row : kDriverNeeds) {
+    if ((report.unmet_needs & bit_of(row.need)) == 0) continue;
+    checks.push_back({{"name", row.name}, {"needs", name_of_release(row.release)}});
+  }
+  return checks;
 }
 
 Json frameworks_to_json(const Report& report) {
@@ -228,6 +238,7 @@ Json summary_to_json(const Report& report) {
           {"emulated", report.is_emulated},
           {"skipped_maths", report.skipped_maths},
           {"driver_only", report.driver_only},
+          {"checks_off", checks_off_to_json(report)},
           {"frameworks", frameworks_to_json(report)},
           {"kernels", kernels_to_json(report)},
           {"forced_failures", report.reruns},

@@ -134,6 +134,7 @@ struct Report {
   std::vector<Process> processes;
   std::vector<SuppressionUse> suppressions;
   std::set<std::string> driver_only;  // Binaries whose runtime calls were not seen.
+  std::uint32_t unmet_needs = 0;      // A mask of DriverNeeds.
   std::map<std::string, PoolView> frameworks;
   std::map<std::string, LaunchedKernel> kernels;  // By symbol.
   std::set<std::string> skipped_maths;            // Library functions, by the emulator.

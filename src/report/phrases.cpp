@@ -1,9 +1,10 @@
 #include "report/phrases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
+#include "model/driver_needs.hpp"
 #include "report/peaks.hpp"
 #include "report/wording/wording.hpp"
 #include "text/quantities.hpp"
@@ -160,6 +161,22 @@ std::vector<TitledStack> stacks_of(const Finding& finding) {
   return stacks;
 }
 
+std::string name_of_release(int release) {
+  return fmt::format("CUDA {}.{}", release / 1000, release % 1000 / 10);
+}
+
+std::string describe_unmet(std::uint32_t needs) {
+  std::vector<std::string> names;
+  int release = 0;
+  for (const DriverNeedRow& row : kDriverNeeds) {
+    if ((needs & bit_of(row.need)) == 0) continue;
+    names.emplace_back(row.name);
+    release = std::max(release, row.release);
+  }
+  return fmt::format("off without a driver for {}: {}", name_of_release(release),
+                     join(names, ", "));
+}
+
 std::string summarize(const Report& report) {
   std::vector<std::string> parts;
   if (!report.gap.empty()) parts.push_back("INCOMPLETE, since " + report.gap);
@@ -180,6 +197,7 @@ std::string summarize(const Report& report) {
   parts.push_back(fmt::format("{} checked{}", counted(report.calls, "CUDA call"),
                               processes > 1 ? " in " + counted(processes, "process") : ""));
   if (!report.kernels.empty()) parts.push_back(describe_kernels(report));
+  if (report.unmet_needs != 0) parts.push_back(describe_unmet(report.unmet_needs));
   if (report.reruns != 0) {
     parts.push_back(counted(report.reruns, "allocation site") + " made to fail");
   }

@@ -21,6 +21,12 @@ struct TitledStack {
 // The stacks that a finding has: that inside the kernel, its own, and the others.
 std::vector<TitledStack> stacks_of(const Finding& finding);
 
+// "CUDA 12.4", for 12040.
+std::string name_of_release(int release);
+
+// The checks that are off for this mask of DriverNeeds, and the driver that has them all.
+std::string describe_unmet(std::uint32_t needs);
+
 // The last line of a report, without "cuguard: ".
 std::string summarize(const Report& report);
 

@@ -81,6 +81,9 @@ class Session final : private checks::Host {
     ledger.note_kernel(symbol, omission, detail);
   }
   void note_unexplained_faults(std::string_view reason) override;
+  void note_unmet(std::uint32_t needs) override {
+    ledger.set_flag(static_cast<ledger::Flag>(needs * ledger::kFirstUnmetNeed));
+  }
   void note_forced_failure(StackId stack) override { ledger.set_failed_at(stack); }
   void sample_device(int device, const driver::MemoryInfo& info, std::uint64_t tracked) override;
   void sample_pool(int device, const driver::PoolUsage& usage, bool is_default) override;

@@ -43,6 +43,13 @@ void free_twice() {
   cudaFree(block);  // => double-free
 }
 
+void overrun() {
+  char* block = nullptr;
+  cudaMalloc(&block, 8);
+  touch<<<1, 1>>>(block + 8);
+  cudaFree(block);
+}
+
 // Each number below 2^depth is reached through a stack of its own.
 void on_path(unsigned path, int depth, const std::function<void()>& work) {
   if (depth == 0) {
@@ -165,6 +172,7 @@ const std::map<std::string, std::function<void()>> kSteps{
     {"leak-on-rank", leak_on_rank},
     {"free", [] { cudaFree(last_block); }},
     {"free-twice", free_twice},
+    {"overrun", overrun},
     {"name", [] { cuguard_name(last_block, text()); }},
     {"too-much", [] { cudaMalloc(&last_block, size_t{1} << 45); }},
     {"pool", [] { cudaMallocAsync(&last_block, number(), nullptr); }},

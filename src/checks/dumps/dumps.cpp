@@ -14,6 +14,7 @@
 namespace cuguard::checks {
 
 void Dumps::start() {
+  if (state_.driver.lacks(DriverNeed::fault_dumps)) stage_ = Stage::stopped;
   Stage stage = Stage::waiting;
   if (!stage_.compare_exchange_strong(stage, Stage::started)) return;
   const std::string& path = state_.settings.dump_path;

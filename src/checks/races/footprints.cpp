@@ -28,9 +28,8 @@ LoadedFootprint Footprints::read(const track::Kernel& kernel, std::uint64_t hand
   LoadedFootprint loaded{{}, &kernel, ++serials_};
   driver::Code& code = state_.driver.code();
   const std::optional<driver::KernelTraits> traits = code.traits_of(handle);
-  if (!traits) return loaded;
   std::shared_ptr<Source> source;
-  std::tie(loaded.code, source) = state_.sources->find(traits->code);
+  if (traits) std::tie(loaded.code, source) = state_.sources->find(traits->code);
   try {
     if (!source) throw Error("it has no PTX");
     twin::Footprint found = twin::footprint_of(source->units_for(*traits), kernel.symbol);

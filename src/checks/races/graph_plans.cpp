@@ -36,7 +36,7 @@ GraphStep GraphPlans::read(Call& call, const GraphNode& node, const Note* note,
     touches.add({Rows({node.freed, 0}), Action::frees});
   }
   step.link = touches.link |= node.link;
-  step.link.signals |= touches.writes_pinned;
+  step.link.signals |= touches.writes_pinned || (node.kernel != 0 && kernel == nullptr);
   if (touches.all.empty() || !call.is_judged()) return step;
 
   step.touches.assign(touches.all.begin(), touches.all.end());

@@ -106,12 +106,12 @@ void StreamRaces::after(Call& call, const events::Copy& copy) {
 void StreamRaces::after(Call& call, const events::Launch& launch) {
   if (!is_queued(call, launch.stream)) return;
   Races& races = *call.state().races;
+  if (call.is_vendors()) return races.order(call, launch.stream, Link());
   const LoadedFootprint* footprint =
-      call.is_vendors() ? nullptr
-                        : races.footprints.find(call.context_of(launch.stream), launch.kernel);
-  if (footprint == nullptr || footprint->uses.empty()) {
-    return races.order(call, launch.stream, footprint != nullptr ? footprint->link : Link());
-  }
+      races.footprints.find(call.context_of(launch.stream), launch.kernel);
+  // An old driver does not tell a kernel's parameters, so any may lead to a flag.
+  if (footprint == nullptr) return races.order(call, launch.stream, kSignals);
+  if (footprint->uses.empty()) return races.order(call, launch.stream, footprint->link);
   const StackId stack = footprint->has_ptx && has_known_accesses(call) ? call.stack() : 0;
   queue(call, launch.stream, {.kernel = footprint->kernel, .stack = stack, .work = Work::kernel},
         false, [&]() -> const Touches& {

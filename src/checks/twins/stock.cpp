@@ -45,6 +45,10 @@ void Stock::refuse(Entry& entry, Omission omission, std::string_view detail) {
 }
 
 void Stock::write(Entry& entry, std::uint64_t handle, const track::Kernel& kernel) {
+  if (state_.driver.lacks(DriverNeed::kernel_accesses)) {
+    entry.stage = Stage::refused;
+    return;
+  }
   const std::optional<driver::KernelTraits> traits = state_.driver.code().traits_of(handle);
   if (!traits) return;
   entry.kernel = &kernel;

@@ -35,7 +35,11 @@ class AsyncFrees {
   void after(Call& call, const events::Release& /*release*/) { settle(call); }
   void before(Call& call, const events::Demand& /*demand*/) { settle(call); }
   void on(Call& call, const events::StreamIdle& /*idle*/) { settle(call); }
-  void on(Call& call, const events::ContextIdle& /*idle*/) { settle(call); }
+  // With an old driver, only a wait for all of a context's work shows that it is done.
+  void on(Call& call, const events::ContextIdle& /*idle*/) {
+    const bool is_blind = has_pending_ && call.state().driver.lacks(DriverNeed::last_look);
+    settle(call, is_blind ? Urgency::last_call : Urgency::none);
+  }
   void on(Call& call, const events::ContextEnding& /*ending*/) { settle(call, Urgency::last_call); }
   void on(Call& call, const events::Exit& /*exit*/) { settle(call, Urgency::last_call); }
 

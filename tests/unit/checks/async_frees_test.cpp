@@ -32,6 +32,16 @@ TEST_F(AsyncFrees, HoldNoMoreThanTheQuarantineAllows) {
   EXPECT_TRUE(driver.blocks.empty());
 }
 
+TEST_F(AsyncFrees, WaitForASyncOfTheDeviceWithAnOldDriver) {
+  start({.quarantine_bytes = 0});
+  driver.unmet = {DriverNeed::last_look};
+  write_and_free(100, 0);
+  tell(events::StreamIdle{kStream});
+  EXPECT_FALSE(driver.blocks.empty());
+  tell(events::ContextIdle{});
+  EXPECT_TRUE(driver.blocks.empty());
+}
+
 TEST_F(AsyncFrees, GiveWayToAnAllocationBesideAKernelThatNeverEnds) {
   driver.capacity = 4096;
   driver.running = {kStream + 1};

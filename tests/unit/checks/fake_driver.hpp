@@ -67,6 +67,7 @@ class FakeDriver final : public driver::Driver {
   bool push_context(ContextId context) override { return contexts.emplace_back(context) != 0; }
   void pop_context() override { contexts.pop_back(); }
   bool has(driver::Feature feature) override { return features.contains(feature); }
+  bool lacks(DriverNeed need) override { return unmet.contains(need); }
 
   bool synchronize() override {
     interrupt(while_syncing);
@@ -81,7 +82,9 @@ class FakeDriver final : public driver::Driver {
     if (quiet_polls > 0 && quiet_polls-- > 0) return status::success;
     return faulted.contains(current_context()) ? fault_status : status::success;
   }
-  driver::Mark mark(StreamId stream) override { return stream != 0 ? stream : kAllStreams; }
+  driver::Mark mark(StreamId stream) override {
+    return stream != 0 || lacks(DriverNeed::last_look) ? stream : kAllStreams;
+  }
   bool is_past(driver::Mark mark) override {
     return mark == kAllStreams ? running.empty() : mark != 0 && !running.contains(mark);
   }
@@ -181,6 +184,7 @@ class FakeDriver final : public driver::Driver {
   bool is_dumping = false;
   std::vector<std::pair<std::uint32_t*, std::uint32_t>> queued_words;
   std::set<driver::Feature> features;
+  std::set<DriverNeed> unmet;
   std::map<std::uint64_t, driver::KernelLayout> kernels;
   FakeCode device_code;
   std::vector<GraphNode>& nodes = device_code.nodes;

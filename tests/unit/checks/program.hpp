@@ -49,6 +49,7 @@ class FakeHost final : public checks::Host {
     return true;
   }
   void note_unexplained_faults(std::string_view reason) override { obstacles.emplace_back(reason); }
+  void note_unmet(std::uint32_t needs) override { unmet |= needs; }
   void note_forced_failure(StackId id) override { failed_at = id; }
   void sample_device(int /*device*/, const driver::MemoryInfo& info,
                      std::uint64_t /*tracked*/) override {
@@ -66,6 +67,7 @@ class FakeHost final : public checks::Host {
   track::HostBlock heap_block;
   std::vector<Finding> findings;
   Texts obstacles;
+  std::uint32_t unmet = 0;
   std::vector<std::uint64_t> samples;
   std::vector<std::uint64_t> pools;
   bool is_watching_exit = false;
