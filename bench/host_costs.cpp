@@ -49,7 +49,11 @@ struct Process {
 };
 
 double heap_in_use() {
-  const struct mallinfo2 heap = mallinfo2();
+#if __GLIBC_PREREQ(2, 33)
+  const auto heap = mallinfo2();
+#else
+  const auto heap = mallinfo();
+#endif
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
 

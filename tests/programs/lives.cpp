@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -112,7 +113,8 @@ char* map_closed(std::size_t size) {
 }
 
 void fault_on_a_small_stack() {
-  const auto size = static_cast<std::size_t>(sysconf(_SC_MINSIGSTKSZ)) + 2048;
+  constexpr int kLeastSignalStack = 51;  // AT_MINSIGSTKSZ. Before Linux 5.14, allow for AVX-512.
+  const auto size = std::max<std::size_t>(getauxval(kLeastSignalStack), 3632) + 2048;
   const stack_t stack{map_closed(1 << 20) + (1 << 19), 0, size};
   mprotect(stack.ss_sp, size, PROT_READ | PROT_WRITE);
   sigaltstack(&stack, nullptr);

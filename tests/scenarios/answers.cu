@@ -163,6 +163,9 @@ SCENARIO(capture_says_what_it_has) {
 }
 
 KERNEL_SCENARIO(library_is_loaded_by_the_runtime) {
+#if CUDART_VERSION < 12080
+  skip();
+#else
   const char* text = R"(.version 7.0
     .target sm_75
     .address_size 64
@@ -178,6 +181,7 @@ KERNEL_SCENARIO(library_is_loaded_by_the_runtime) {
   cudaLaunchKernel(static_cast<const void*>(kernel), 1, 3, nullptr, 0, nullptr);
   CHECK(cudaMemcpy(&value, total, sizeof value, cudaMemcpyDeviceToHost) == cudaSuccess && value == 11);
   cudaLibraryUnload(library);
+#endif
 }
 
 SCENARIO(memory_that_is_mapped_twice_is_the_same) {

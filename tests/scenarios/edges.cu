@@ -204,6 +204,9 @@ SCENARIO(a_disabled_node_is_not_judged_until_it_is_enabled) {
 }
 
 SCENARIO(a_graph_outlives_its_library) {
+#if CUDART_VERSION < 12080
+  skip();
+#else
   std::array<cudaLibrary_t, 2> library{};
   cudaKernel_t kernel = nullptr;
   for (cudaLibrary_t& each : library) cudaLibraryLoadData(&each, kIdlePtx, nullptr, nullptr, 0, nullptr, nullptr, 0);
@@ -214,6 +217,7 @@ SCENARIO(a_graph_outlives_its_library) {
   idler.run();
   cudaLibraryUnload(library[1]);  // => released
   idler.run();                    // => use-after-free
+#endif
 }
 
 SCENARIO(a_graph_outlives_its_module) {

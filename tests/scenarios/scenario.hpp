@@ -12,6 +12,8 @@
 
 #include <cstddef>
 
+#include "cuda_12.hpp"
+
 bool add_scenario(const char* name, void (*body)());
 [[noreturn]] void fail_check(const char* file, int line);
 

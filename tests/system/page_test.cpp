@@ -19,6 +19,8 @@ class Page : public System {
     if (!fs::exists(kSource + "/node_modules/playwright-core")) {
       GTEST_SKIP() << "needs what scripts/setup --tests installs";
     }
+    // conda-forge has none.
+    if (run({"sh", "-c", "command -v chromium"}).status != 0) GTEST_SKIP() << "needs Chromium";
   }
 
   // A frame at the line of the actor that has this mark.

@@ -28,7 +28,7 @@ struct Scenario {
 
 inline void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.file; }
 
-// The status with which one says that it needs another GPU, or NVRTC.
+// The status with which one says that this machine cannot run it.
 inline constexpr int kScenarioSkipped = 77;
 
 // Those that run on `device`, once for each build that has them.

@@ -106,7 +106,7 @@ TEST(OperandRules, TakeTypesAndBatchesFromTheirParameters) {
                       {0, 0,         0, 2, 2, 2, 0,          0, CUDA_R_16F, 2, 100,
                        0, CUDA_R_8I, 2, 0, 0, 0, CUDA_C_32F, 2, 4,          3}),
             (Bytes{2 * 204, 4, 8 * 12}));
-  EXPECT_EQ(element_bits_of(CUDA_R_4F_E2M1), 4U);
+  EXPECT_EQ(element_bits_of(33), 4U);  // CUDA_R_4F_E2M1, from CUDA 12.8 on.
   EXPECT_EQ(element_bits_of(CUDA_C_64U), 128U);
 }
 
