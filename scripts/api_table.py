@@ -52,6 +52,9 @@ UNDECLARED = {
         CUresult cuIpcOpenMemHandle(CUdeviceptr* pdptr, CUipcMemHandle handle, unsigned Flags);
     """,
     "runtime": f"""
+        cudaError_t __cudaRegisterFunction(void** binary, void* host_function, char* name,
+            char* device_name, int threads, void* thread, void* block, void* block_size,
+            void* grid_size, int* warp_size);
         #if CUDART_VERSION >= 12080
         cudaError_t __cudaLaunchKernel{LAUNCH}
         cudaError_t __cudaLaunchKernel_ptsz{LAUNCH}

@@ -8,6 +8,7 @@
 
 #include "intercept/routing.hpp"
 #include "intercept/siblings.hpp"
+#include "intercept/static_runtime.hpp"
 #include "os/console.hpp"
 
 namespace cuguard::preload {
@@ -82,7 +83,7 @@ bool is_unchecked(const Call& call) {
 [[gnu::always_inline]] inline Status dispatch(const void* binding, arch::Frame& frame) {
   Call call(*static_cast<const Binding*>(binding), frame);
   const Function& function = call.function();
-  // A runtime looks the driver up while the program loads, which is no use of CUDA yet.
+  // These are called while the program loads, which is no use of CUDA yet.
   if (function.callee.effect == Effect::looks_up) return function.hook(call);
   if (is_unchecked(call)) return call.forward();
 
@@ -143,6 +144,12 @@ Handle Call::handle(const api::HandleParameter& parameter) const {
 }
 
 void* Call::sibling(const char* symbol) const { return find_sibling(binding_, real_, symbol); }
+
+bool Call::comes_with(const char* symbol) const {
+  const elf::Module* provider = elf::module_at(real_);
+  return find_in_same_static_runtime(binding_, symbol) != nullptr ||
+         (provider != nullptr && find_in_module(*provider, symbol) != nullptr);
+}
 
 void* Call::sibling(Function& other) const { return route(other, elf::module_at(real_)); }
 

@@ -86,6 +86,8 @@ class Call : public checks::Call {
   // Another function of the same implementation, or null. See also CUGUARD_SIBLING.
   [[nodiscard]] void* sibling(const char* symbol) const;
   [[nodiscard]] void* sibling(Function& other) const;
+  // Unlike those, this never looks in other libraries.
+  [[nodiscard]] bool comes_with(const char* symbol) const;
 
  private:
   template <std::size_t kRoom>

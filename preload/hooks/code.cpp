@@ -1,5 +1,6 @@
 // Loading, linking and unloading device code.
 
+#include "device_code/registrations.hpp"
 #include "elf/modules.hpp"
 #include "hooks/hook.hpp"
 #include "os/files.hpp"
@@ -16,6 +17,34 @@ Status load_code(Call& call, const Address* code, const void* image) {
 Status load_code_file(Call& call, const Address* code, const char* path) {
   if (call.submit() != status::success) return call.status();
   if (const auto image = read_file(path)) call.tell(events::LoadedCode{*code, image->c_str()});
+  return status::success;
+}
+
+// The runtime of CUDA 11 loads its modules through a private table of the driver's. They are known
+// by the kernels that it then asks them for.
+constinit device_code::Registrations registered_kernels;
+
+// A runtime's handle of a fat binary points to that binary's address.
+Status register_kernel(Call& call, const void* const* binary, Unused /*host_function*/,
+                       const char* name) {
+  if (const elf::Module* owner = binary != nullptr ? elf::module_at(*binary) : nullptr;
+      owner != nullptr && owner->contains(address_of(name))) {
+    registered_kernels.add(name, *binary, *owner);
+  }
+  return call.forward();
+}
+
+bool is_from_cuda_11(const Call& call) {
+  const auto* caller = static_cast<const Call*>(call.parent());
+  return caller != nullptr && caller->layer() == Layer::runtime &&
+         caller->comes_with("cudaBindTexture");
+}
+
+Status function_of_module(Call& call, Unused /*function*/, Address module, const char* name) {
+  if (call.submit() != status::success || !is_from_cuda_11(call)) return call.status();
+  if (const void* image = registered_kernels.image_with(name)) {
+    call.tell(events::LoadedCode{module, image, true});
+  }
   return status::success;
 }
 
@@ -84,6 +113,8 @@ Status configure_kernel(Call& call) {
 
 CUGUARD_HOOK(load_code, preload::load_code)
 CUGUARD_HOOK(load_code_file, preload::load_code_file)
+CUGUARD_HOOK(register_kernel, preload::register_kernel)
+CUGUARD_HOOK(function_of_module, preload::function_of_module)
 CUGUARD_HOOK(unload_code, preload::unload_code)
 CUGUARD_HOOK(module_of_library, preload::module_of_library)
 CUGUARD_HOOK(function_of_kernel, preload::function_of_kernel)

@@ -16,6 +16,7 @@
 
 CUGUARD_FUNCTION(runtime, __cudaLaunchKernel, cudaLaunchKernel, -, 12080, acts, none, (Word kernel, Words<2> grid, Words<2> block, Word args, Word shared, In<k_CUstream> stream))
 CUGUARD_FUNCTION(runtime, __cudaLaunchKernel_ptsz, cudaLaunchKernel, __cudaLaunchKernel, 12080, acts, none, (Word kernel, Words<2> grid, Words<2> block, Word args, Word shared, In<k_CUstream> stream))
+CUGUARD_FUNCTION(runtime, __cudaRegisterFunction, cudaRegisterFunction, -, 11080, looks_up, register_kernel, (Word binary, Word host_function, Word name, Word device_name, Word threads, Word thread, Word block, Word block_size, Word grid_size, Word warp_size))
 CUGUARD_FUNCTION(cufft, __cufftXtSetJITCallback_12_7, cufftXtSetJITCallback_12_7, -, 12060, acts, pointers, (In<k_cufftHandle> plan, Data<1> lto_callback_symbol_name, Data<0> lto_callback_fatbin, Word lto_callback_fatbin_size, Int type, Data<8> caller_info))
 CUGUARD_FUNCTION(driver, cuArray3DCreate_v2, cuArray3DCreate, -, 3020, creates, create_array_3d, (Out<k_CUarray> pHandle, Word pAllocateArray))
 CUGUARD_FUNCTION(driver, cuArray3DGetDescriptor_v2, cuArray3DGetDescriptor, -, 3020, asks, none, (Word pArrayDescriptor, In<k_CUarray> hArray))
@@ -462,7 +463,7 @@ CUGUARD_FUNCTION(driver, cuMipmappedArrayGetLevel, cuMipmappedArrayGetLevel, -, 
 CUGUARD_FUNCTION(driver, cuMipmappedArrayGetMemoryRequirements, cuMipmappedArrayGetMemoryRequirements, -, 11060, asks, none, (Word memoryRequirements, In<k_CUmipmappedArray> mipmap, Word device))
 CUGUARD_FUNCTION(driver, cuMipmappedArrayGetSparseProperties, cuMipmappedArrayGetSparseProperties, -, 11010, asks, none, (Word sparseProperties, In<k_CUmipmappedArray> mipmap))
 CUGUARD_FUNCTION(driver, cuModuleEnumerateFunctions, cuModuleEnumerateFunctions, -, 12040, acts, none, (Word functions, Word numFunctions, Word mod))
-CUGUARD_FUNCTION(driver, cuModuleGetFunction, cuModuleGetFunction, -, 2000, probes, none, (Word hfunc, Word hmod, Word name))
+CUGUARD_FUNCTION(driver, cuModuleGetFunction, cuModuleGetFunction, -, 2000, probes, function_of_module, (Word hfunc, Word hmod, Word name))
 CUGUARD_FUNCTION(driver, cuModuleGetFunctionCount, cuModuleGetFunctionCount, -, 12040, asks, none, (Word count, Word mod))
 CUGUARD_FUNCTION(driver, cuModuleGetGlobal_v2, cuModuleGetGlobal, -, 3020, probes, none, (Word dptr, Word bytes, Word hmod, Word name))
 CUGUARD_FUNCTION(driver, cuModuleGetLoadingMode, cuModuleGetLoadingMode, -, 11070, asks, none, (Word mode))

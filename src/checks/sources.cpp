@@ -2,8 +2,6 @@
 
 #include "device_code/kept_ptx.hpp"
 
-#include <utility>
-
 namespace cuguard::checks {
 namespace {
 
@@ -62,7 +60,7 @@ const std::deque<ptx::Unit>& Source::units_in(const Image& image) {
 }
 
 std::vector<const ptx::Unit*> Source::units_for(const driver::KernelTraits& kernel) {
-  if (const void* image = std::exchange(lasting_image_, nullptr)) {
+  if (const void* image = lasting_image_; image != nullptr && objects_.empty()) {
     std::vector<std::string_view> objects = device_code::objects_behind(image);
     if (objects.empty()) objects.push_back(device_code::image_at(image));
     for (const std::string_view object : objects) {
@@ -82,7 +80,9 @@ std::vector<const ptx::Unit*> Source::units_for(const driver::KernelTraits& kern
 void Sources::add(std::uint64_t code, const void* image, bool is_lasting) {
   std::shared_ptr<Source> source;
   if (is_lasting && device_code::is_wrapper(image)) {
-    source = std::make_shared<Source>(image);
+    // A module of CUDA 11's runtime is told of once for each of its kernels.
+    source = find(code).second;
+    if (!source || !source->is_of(image)) source = std::make_shared<Source>(image);
   } else if (const auto tables = tables_.lock(); !tables->linked.empty()) {
     const std::size_t hash = hash_of_image(image);
     for (const auto& [cubin, inputs] : tables->linked) source = cubin == hash ? inputs : source;

@@ -21,6 +21,10 @@ class Source {
   explicit Source(const void* lasting_image) : lasting_image_(lasting_image) {}
   Source() = default;
 
+  [[nodiscard]] bool is_of(const void* lasting_image) const {
+    return lasting_image_ == lasting_image;
+  }
+
   // Copies what it may need of one of the objects that are linked.
   void add(std::string_view object);
 
@@ -33,7 +37,7 @@ class Source {
 
   const std::deque<ptx::Unit>& units_in(const device_code::Image& image);
 
-  const void* lasting_image_ = nullptr;
+  const void* const lasting_image_ = nullptr;
   std::vector<Object> objects_;
   std::deque<std::string> copies_;
   std::map<const char*, std::deque<ptx::Unit>> units_;  // By the bytes of their image.

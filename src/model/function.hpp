@@ -23,7 +23,7 @@ enum class Effect : std::uint8_t {
   probes,       // The same, and failing is one of its answers: "that is host memory".
   plans,        // Works out what a later call will need, and answers with that.
   prepares,     // Starts, selects, waits for or resets something, as set-up and exit code does.
-  looks_up,     // Gives the address of a driver function.
+  looks_up,     // Gives the address of a driver function, or registers a kernel.
   ignored,      // Is not intercepted: it has nothing to check, and may be called constantly.
 };
 

@@ -3,6 +3,7 @@
 #include "device_code/fat_binary.hpp"
 #include "os/files.hpp"
 #include "sim/code.hpp"
+#include "sim/runtime.hpp"
 
 using namespace cuguard::sim;
 
@@ -72,6 +73,10 @@ CUresult list_kernels(CUfunction* functions, unsigned room, const void* handle) 
 }
 
 }  // namespace
+
+CUresult cuguard::sim::load_unseen(CUmodule* module, const void* image) {
+  return load(module, image);
+}
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) { return load_file(module, path); }
 CUresult cuModuleLoadData(CUmodule* module, const void* image) { return load(module, image); }

@@ -30,6 +30,9 @@ CUfunction find_kernel(const void* function);
 // The other way round.
 const void* host_function_of(CUfunction kernel);
 
+// As CUDA 11's runtime does, through no public function of the driver's.
+CUresult load_unseen(CUmodule* module, const void* image);
+
 // So that their variables start afresh.
 void unload_modules(int device);
 

@@ -14,6 +14,7 @@ struct Binary {
   std::map<int, CUmodule> modules = {};             // By device.
   std::map<std::string, CUdeviceptr> managed = {};  // All devices share these.
   bool is_managed_set = false;
+  bool is_of_cuda_11 = false;
 };
 
 struct Entry {
@@ -38,7 +39,8 @@ Registry& registry() {
 
 CUmodule module_of(Binary& binary) {
   CUmodule& handle = binary.modules[current_context()->device];
-  if (handle != nullptr || cuModuleLoadData(&handle, binary.image) != CUDA_SUCCESS) return handle;
+  const auto load = binary.is_of_cuda_11 ? load_unseen : cuModuleLoadData;
+  if (handle != nullptr || load(&handle, binary.image) != CUDA_SUCCESS) return handle;
   with_object<Module>(handle, [&](State& state, Module& module) {
     for (const auto& [name, address] : binary.managed) module.adopt(name, address);
     for (const auto& [name, address] : binary.managed) {
@@ -134,6 +136,13 @@ void __cudaRegisterFunction(void* binary, const void* host_function, char* /*dev
                             const char* name) {
   const std::lock_guard lock(registry().mutex);
   registry().kernels[host_function] = {static_cast<Binary*>(binary), name};
+}
+
+// See older_releases.cpp.
+void __cudaRegisterFunction_cuda11(void* binary, const void* host_function, char* device_function,
+                                   const char* name) {
+  static_cast<Binary*>(binary)->is_of_cuda_11 = true;
+  __cudaRegisterFunction(binary, host_function, device_function, name);
 }
 
 void __cudaRegisterVar(void* binary, const void* host_variable, char* /*device_address*/,

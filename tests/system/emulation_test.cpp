@@ -112,5 +112,13 @@ TEST_F(Emulation, ServesProgramsOfOlderReleases) {
   }
 }
 
+TEST_F(Emulation, KernelsAreCheckedAlthoughCuda11LoadsThemUnseen) {
+  const std::string runtime = "LD_PRELOAD=" + kBuild + "/tests/older/cudart_11/libcudart.so.11";
+  const Result result =
+      run({"env", runtime, kLauncher, "--emulate", kActor + "_linked", "overrun"});
+  EXPECT_TRUE(has(result.err, "error: buffer-overrun: kernel "));
+  EXPECT_TRUE(has(result.err, "; 1 kernel checked"));
+}
+
 }  // namespace
 }  // namespace cuguard::test
