@@ -2,7 +2,7 @@
 cuguard_add_layer(text)
 target_include_directories(cuguard_text SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 # Without locales: the library formats text before the C++ library's constructors have run.
-target_compile_definitions(cuguard_text PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','")
+target_compile_definitions(cuguard_text PUBLIC "FMT_STATIC_THOUSANDS_SEPARATOR=','" FMT_USE_LOCALE=0)
 cuguard_add_layer(model USES cuguard_text)
 cuguard_add_layer(arch USES cuguard_text ${CUGUARD_ARCHIVE_capstone})
 # Capstone's table of processors would bring in their decoders, with 80,000 relocations.

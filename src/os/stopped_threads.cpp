@@ -16,6 +16,10 @@
 #include "os/files.hpp"
 #include "text/strings.hpp"
 
+// glibc's other name for clone, which ThreadSanitizer does not intercept: it would take the child
+// for a fork.
+decltype(clone) plain_clone asm("__clone");
+
 namespace cuguard {
 namespace {
 
@@ -73,9 +77,9 @@ StoppedThreads::StoppedThreads(std::span<const int> ids, bool asks_leave) {
   for (const int id : ids) threads_.push_back({id});
   stack_.resize(std::size_t{32} << 10);
   // It ends without a signal, and the program's own waits do not see it.
-  child_ = clone(trace, stack_.data() + stack_.size(),
-                 CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED | CLONE_CHILD_CLEARTID, this,
-                 nullptr, nullptr, &phase_);
+  child_ = plain_clone(trace, stack_.data() + stack_.size(),
+                       CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED | CLONE_CHILD_CLEARTID,
+                       this, nullptr, nullptr, &phase_);
   if (child_ < 0) return;
   if (asks_leave) prctl(PR_SET_PTRACER, child_);
   enter(kStopping);

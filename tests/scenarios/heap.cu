@@ -204,6 +204,8 @@ SCENARIO(an_upload_from_the_middle_of_a_large_freed_block) {  // options: --host
 
 SCENARIO(an_upload_from_where_a_block_was_before_realloc) {  // options: --host-heap
   const Array<char> device(64);
+  // The loader may allocate in a function's first call, and would be given the same address.
+  cudaMemcpy(device, device + 32, 1, cudaMemcpyDeviceToDevice);
   kept_pointer = std::malloc(24);  // => made
   const std::vector<std::vector<char>> neighbours(64, std::vector<char>(24));
   void* moved = std::realloc(kept_pointer, 1 << 20);  // => released

@@ -90,7 +90,8 @@ __device__ __noinline__ Pair fibonacci(int n) {
 __global__ void recurse(Pair* out) { out[threadIdx.x] = fibonacci(static_cast<int>(threadIdx.x % 8)); }
 
 struct Shape {
-  __device__ virtual ~Shape() = default;
+  // NOLINTNEXTLINE(modernize-use-equals-default): nvcc 12.4 leaves a defaulted one out of the table.
+  __device__ virtual ~Shape() {}
   [[nodiscard]] __device__ virtual int corners() const = 0;
 };
 struct Triangle : Shape {

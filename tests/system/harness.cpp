@@ -202,6 +202,13 @@ Report System::check(const Words& program, const Words& options, Device device) 
                      Words{"--"} + program);
 }
 
+std::string System::allocators_used_by(const std::string& library) const {
+  const Result found = run(
+      {"sh", "-c", R"(nm --dynamic --undefined-only "$0" | grep -E 'alloc@|memalign@|dup@| _Zn')",
+       library});
+  return found.out + found.err;
+}
+
 std::string System::read(const fs::path& file) const { return read_required_file(folder / file); }
 
 void System::write(const fs::path& file, const std::string& text) const {

@@ -79,8 +79,7 @@ class OldDrivers : public System, public testing::WithParamInterface<Device> {
                                            "host_and_freed_pointers_that_are_never_gone_through"};
     for (const Scenario& scenario : all_scenarios(GetParam())) {
       if (need_twins.contains(scenario.name)) continue;
-      const bool is_other_build = scenario.program == "static" || scenario.program == "per_thread";
-      if (!scenario.marks.empty() || is_other_build || !fs::exists(scenario.path())) continue;
+      if (!scenario.marks.empty() || !scenario.is_of_main_build()) continue;
       const Report report = check_there(scenario.command(), scenario.options);
       if (report.status == kScenarioSkipped) continue;
       EXPECT_EQ(report.kinds(), Words{}) << scenario.name << "\n" << report.err;

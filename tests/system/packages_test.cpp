@@ -1,6 +1,7 @@
 // Each way to get cuguard, outside the checkout.
 
 #include "consumer.hpp"
+#include "scenarios.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -70,6 +71,21 @@ TEST_F(Packages, TheWheelIsAllThatAPythonUserInstalls) {
 
   ASSERT_TRUE(succeeds({bin + "/python", "-m", "pip", "uninstall", "--yes", "cuguard"}));
   EXPECT_FALSE(fs::exists(folder / "my env/lib/libcuguard.so"));
+}
+
+// They come from another compiler, C++ library and toolkit than this build.
+TEST_F(Packages, FindWhatThisBuildFinds) {
+  ASSERT_TRUE(unpacks_archive("tree"));
+  EXPECT_EQ(allocators_used_by(folder / "tree/lib/libcuguard.so"), "");
+  for (const Scenario& scenario : all_scenarios(Device::emulated)) {
+    if (!scenario.is_of_main_build()) continue;
+    const Report here = check(scenario.command(), scenario.options, Device::emulated);
+    const Report there =
+        with_report(Words{"tree/bin/cuguard", "--json", "report.json", "--emulate"} +
+                    scenario.options + Words{"--"} + scenario.command());
+    EXPECT_EQ(there.kinds(), here.kinds()) << scenario.name << "\n" << there.err;
+    EXPECT_EQ(there.status, here.status) << scenario.name;
+  }
 }
 
 TEST_F(Packages, HaveTheLicencesOfWhatTheyCarry) {

@@ -154,11 +154,7 @@ TEST_F(Processes, AProgramMayHaveItsOwnAllocator) {
 }
 
 TEST_F(Processes, TheLibrarysMemoryNeverMeetsTheProgramsHeap) {
-  const std::string imports = run({"nm", "--dynamic", "--undefined-only", kLibrary}).out;
-  EXPECT_TRUE(has(imports, " mmap@"));
-  for (const char* allocator : {"alloc@", "memalign@", "dup@", " _Zn"}) {
-    EXPECT_FALSE(has(imports, allocator));
-  }
+  EXPECT_EQ(allocators_used_by(kLibrary), "");
   // Nor does it give any of its own to the hooks on the program's free and delete.
   const std::string calls =
       "objdump -d \"$0\" | grep -E '(call|jmp) .*<(free|realloc|_Zd[la]Pvm?)>'";

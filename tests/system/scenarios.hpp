@@ -14,6 +14,10 @@ struct Mark {
 
 struct Scenario {
   [[nodiscard]] std::string path() const { return kBuild + "/tests/scenarios_" + program; }
+  // Of the builds that have it, one.
+  [[nodiscard]] bool is_of_main_build() const {
+    return program != "static" && program != "per_thread" && fs::exists(path());
+  }
   [[nodiscard]] Words command() const {
     return {"env", "CUGUARD_SIMULATED_DEVICES=2", path(), name};
   }

@@ -6,6 +6,7 @@
 #include "report/phrases.hpp"
 #include "report/suppressor.hpp"
 #include "report/text_report.hpp"
+#include "symbolize/binary.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
 
@@ -148,8 +149,9 @@ TEST(Phrases, RanksComeInRuns) { EXPECT_EQ(describe_ranks({0, 1, 2, 5, 7, 8}), "
 TEST(Builder, MergesManyLedgersAndOpensTheirBinaryOnce) {
   const elf::Module& self = *elf::module_at(reinterpret_cast<std::uintptr_t>(&leak_at));
   test::FakeMemory memory;
-  const NativeFrame frame{reinterpret_cast<std::uintptr_t>(&leak_at) + 1 - self.bias,
-                          memory.writer.add_module(self.path, self.build_id)};
+  const NativeFrame frame{
+      reinterpret_cast<std::uintptr_t>(&leak_at) + 1 - self.bias,
+      memory.writer.add_module(self.path, symbolize::Binary::identity_of(self.path))};
   memory.add(test::kDevice, 8, resources::device_memory,
              memory.writer.add_stack({&frame, 1}, {}, 1));
   memory.writer.end(ledger::Ending::exited);
