@@ -190,7 +190,7 @@ void examine_variables() {
                       "put +PTX after your GPU's entry in TORCH_CUDA_ARCH_LIST");
   }
   if (variables["TRITON_DISABLE_LINE_INFO"] == "1") {
-    Checklist::advise("Triton", "kernels are built without lines",
+    Checklist::advise("Triton", "kernels are built without PTX, and so run without checks",
                       "unset TRITON_DISABLE_LINE_INFO");
   }
 }
