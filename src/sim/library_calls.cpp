@@ -24,6 +24,11 @@ constexpr bool must_answer(Effect effect) {
 #define CUGUARD_ROW(symbol, twin_of, effect) \
   CUGUARD_WEAK_EXPORT(symbol, &give<must_answer(Effect::effect) ? CUGUARD_NOT_SUPPORTED : 0>)
 
+// For those that the header lacks, such as cuDNN 8's for RNNs. cudnn.cpp has the rest.
+#define CUGUARD_NOT_SUPPORTED cuguard::apis::cudnn.not_supported
+#include "api/sim_cudnn_undeclared.inc"
+#undef CUGUARD_NOT_SUPPORTED
+
 #define CUGUARD_NOT_SUPPORTED cuguard::apis::cublas.not_supported
 #include "api/sim_cublas.inc"
 #undef CUGUARD_NOT_SUPPORTED

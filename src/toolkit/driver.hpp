@@ -20,6 +20,7 @@ CUresult cuKernelGetLibrary(CUlibrary*, CUkernel);
 
 #if CUDA_VERSION < 12080
 CUresult cuEventElapsedTime_v2(float*, CUevent, CUevent);
+CUresult cuStreamGetDevice(CUstream, CUdevice*);
 
 #define CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE static_cast<CUpointer_attribute>(21)
 
@@ -55,6 +56,11 @@ enum CUlogLevel { CU_LOG_LEVEL_ERROR, CU_LOG_LEVEL_WARNING };
 using CUlogsCallback = void (*)(void*, CUlogLevel, char*, size_t);
 using CUlogsCallbackHandle = struct CUlogsCallbackEntry_st*;
 CUresult cuLogsRegisterCallback(CUlogsCallback, void*, CUlogsCallbackHandle*);
+#endif
+
+#if CUDA_VERSION < 13000
+CUresult cuCtxGetDevice_v2(CUdevice*, CUcontext);
+CUresult cuCtxSynchronize_v2(CUcontext);
 #endif
 
 }  // extern "C"

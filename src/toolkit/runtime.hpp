@@ -66,6 +66,7 @@ cudaError_t cudaLibraryGetGlobal(void**, size_t*, cudaLibrary_t, const char*);
 cudaError_t cudaLibraryGetManaged(void**, size_t*, cudaLibrary_t, const char*);
 cudaError_t cudaLibraryGetKernelCount(unsigned*, cudaLibrary_t);
 cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t*, unsigned, cudaLibrary_t);
+cudaError_t cudaStreamGetDevice(cudaStream_t, int*);
 cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t, cudaFuncAttribute, int, int);
 #endif
 

@@ -36,6 +36,7 @@ FUNCTION(cudaMemRangeGetAttribute, int* value, size_t room, int name, void* bloc
 FUNCTION(cudaFree, void* block)
 FUNCTION(cudnnCreate, void** handle)
 FUNCTION(cudnnScaleTensor, void* handle, void* tensor, void* data, void* factor)
+FUNCTION(cudnnRNNSetClip, void* handle, void* network, int mode, int nans)
 FUNCTION(cudnnDestroy, void* handle)
 
 #ifndef LIBRARY
@@ -60,6 +61,7 @@ int main(void) {
   float factor = 1;
   cudnnCreate(&handle);
   printf("scaled=%d\n", cudnnScaleTensor(handle, &rank, block, &factor));
+  printf("clipped=%d\n", cudnnRNNSetClip(handle, NULL, 0, 0));  // It is gone in cuDNN 9.
   cudnnDestroy(handle);
   return cudaFree(block);
 }

@@ -106,7 +106,7 @@ TEST_F(Emulation, ServesProgramsOfOlderReleases) {
   for (const int release : {11, 12}) {
     const Report report = check({fmt::format("{}/tests/older_release_{}", kBuild, release)});
     EXPECT_EQ(report.out, fmt::format("failures=0 release={} major=9 multiprocessors=132 after=-1 "
-                                      "capture=0 place=-1\nscaled=0\n",
+                                      "capture=0 place=-1\nscaled=0\nclipped=0\n",
                                       release));
     EXPECT_EQ(report.kinds(), Words{}) << report.err;
   }

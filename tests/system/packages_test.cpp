@@ -77,6 +77,12 @@ TEST_F(Packages, TheWheelIsAllThatAPythonUserInstalls) {
 TEST_F(Packages, FindWhatThisBuildFinds) {
   ASSERT_TRUE(unpacks_archive("tree"));
   EXPECT_EQ(allocators_used_by(folder / "tree/lib/libcuguard.so"), "");
+  // A definition that src/toolkit does not declare would leave its symbol weak, and unsupported.
+  const auto modelled_in = [&](const std::string& tree) {
+    return run({"sh", "-c", R"(nm -D "$0"/lib/cuguard/sim/*.so | grep -o ' T .*')", tree}).out;
+  };
+  EXPECT_TRUE(has(modelled_in(kBuild), " cuCtxSynchronize_v2\n"));
+  EXPECT_EQ(modelled_in("tree"), modelled_in(kBuild));
   for (const Scenario& scenario : all_scenarios(Device::emulated)) {
     if (!scenario.is_of_main_build()) continue;
     const Report here = check(scenario.command(), scenario.options, Device::emulated);
