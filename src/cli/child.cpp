@@ -112,8 +112,8 @@ bool stay_behind() {
   dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
   using Entries = std::filesystem::directory_iterator;
   for (const auto& entry : std::vector(Entries("/proc/self/fd"), Entries())) {
-    if (const int descriptor = std::stoi(entry.path().filename()); descriptor > STDERR_FILENO)
-      close(descriptor);
+    const int descriptor = std::stoi(entry.path().filename());
+    if (descriptor > STDERR_FILENO) close(descriptor);
   }
   return true;
 }

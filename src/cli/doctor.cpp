@@ -81,8 +81,9 @@ void examine_gpus() {
     return;
   }
   std::uint32_t unmet = 0;
-  for (const DriverNeedRow& row : kDriverNeeds)
-    unmet |= version < row.release ? bit_of(row.need) : 0;
+  for (const DriverNeedRow& row : kDriverNeeds) {
+    if (version < row.release) unmet |= bit_of(row.need);
+  }
   if (unmet == 0) {
     Checklist::ok("driver", report::name_of_release(version));
   } else {

@@ -16,7 +16,8 @@ function findFlaws() {
     boxesOf(selector).map(({ text, node }) => {
       const range = document.createRange();
       range.selectNodeContents(node);
-      return { text, box: range.getBoundingClientRect() };
+      const isClipped = getComputedStyle(node.parentElement).overflow !== "visible";
+      return { text, box: range.getBoundingClientRect(), isClipped };
     });
   const width = document.documentElement.clientWidth;
   if (document.documentElement.scrollWidth > width) flaws.push("the page scrolls sideways");
@@ -28,7 +29,8 @@ function findFlaws() {
     ".dygraph-axis-label-y",
   ]) {
     const labels = labelsOf(selector);
-    for (const [i, { text, box }] of labels.entries()) {
+    for (const [i, { text, box, isClipped }] of labels.entries()) {
+      if (isClipped && selector.startsWith(".dygraph")) flaws.push(`'${text}' is clipped`);
       if (box.left < plot.left || box.right > plot.right + 1) flaws.push(`'${text}' is cut off`);
       const overlaps = ({ box: other }) =>
         box.left < other.right &&

@@ -152,6 +152,11 @@ bool has_gpu() {
   return kHasGpu;
 }
 
+bool has_browser() {
+  return fs::exists(kSource + "/node_modules/playwright-core") &&
+         Background({"sh", "-c", "command -v chromium"}, "/").finish().status == 0;
+}
+
 Words with_little_torch(const std::string& version) {
   return {"env", "POOL=" + kBuild + "/tests/site-packages/torch_" + version + "/libc10_cuda.so",
           "EXTENSION=" + kBuild + "/tests/libextension.so", "PYTHONDONTWRITEBYTECODE=1"};

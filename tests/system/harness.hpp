@@ -97,6 +97,7 @@ Words pytest(const std::string& python);
 
 enum class Device { simulated, emulated, gpu };
 bool has_gpu();
+bool has_browser();
 Words flags_for(Device device);
 
 // Each test works in an empty folder of its own, whose "tmp" is TMPDIR.

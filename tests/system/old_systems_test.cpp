@@ -39,28 +39,10 @@ class PackagesOnOldSystems : public Packages {
 
   // Runs a command in a root that has only glibc 2.28, CUDA 12's runtime, and the test's folder.
   Words in_old_root(const Words& command) const {
-    return Words{"bwrap",
-                 "--ro-bind",
-                 kGlibc,
-                 "/lib64",
-                 "--ro-bind",
-                 kConda + "/cuda-12/lib/libcudart.so.12",
-                 "/usr/lib64/libcudart.so.12",
-                 "--bind",
-                 "/proc",
-                 "/proc",
-                 "--dev-bind",
-                 "/dev",
-                 "/dev",
-                 "--bind",
-                 folder,
-                 folder,
-                 "--setenv",
-                 "LD_BIND_NOW",
-                 "1",
-                 "--unsetenv",
-                 "LD_LIBRARY_PATH"} +
-           command;
+    const std::string script = R"(exec bwrap --ro-bind "$0" /lib64 --bind "$PWD" "$PWD" \
+      --ro-bind "$0"/../../../../cuda-12/lib/libcudart.so.12 /usr/lib64/libcudart.so.12 \
+      --bind /proc /proc --dev-bind /dev /dev --setenv LD_BIND_NOW 1 --unsetenv LD_LIBRARY_PATH "$@")";
+    return Words{"sh", "-c", script, kGlibc} + command;
   }
 
   Report check_in_old_root(const Words& arguments) const {
@@ -95,8 +77,9 @@ class PackagesInAnOldRoot : public PackagesOnOldSystems {
   void SetUp() override {
     Packages::SetUp();
     if (IsSkipped()) return;
-    if (!succeeds({"sh", "-c", "bwrap --bind / / true"}))
+    if (!succeeds({"sh", "-c", "bwrap --bind / / true"})) {
       GTEST_SKIP() << "needs bwrap, and the right to use it";
+    }
     ASSERT_TRUE(unpacks_archive("tree"));
     ASSERT_TRUE(has(run(in_old_root({"/lib64/libc.so.6"})).out, "version 2.28"));
   }

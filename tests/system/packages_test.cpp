@@ -94,6 +94,14 @@ TEST_F(Packages, FindWhatThisBuildFinds) {
   }
 }
 
+TEST_F(Packages, DrawThePage) {
+  if (!has_browser()) GTEST_SKIP() << "needs Chromium, and what scripts/setup --tests installs";
+  ASSERT_TRUE(unpacks_archive("tree"));
+  run({"tree/bin/cuguard", "--simulate", "--html", "packaged.html", kActor, "leak-sites", "9",
+       "grow", "100"});
+  EXPECT_TRUE(succeeds({"node", kSource + "/tests/page/packaged.js"}));
+}
+
 TEST_F(Packages, HaveTheLicencesOfWhatTheyCarry) {
   ASSERT_TRUE(unpacks_archive("tree"));
   for (const char* name :

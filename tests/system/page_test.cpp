@@ -16,11 +16,7 @@ class Page : public System {
   static constexpr std::uint64_t kGiB = 1 << 30;
 
   void SetUp() override {
-    if (!fs::exists(kSource + "/node_modules/playwright-core")) {
-      GTEST_SKIP() << "needs what scripts/setup --tests installs";
-    }
-    // conda-forge has none.
-    if (run({"sh", "-c", "command -v chromium"}).status != 0) GTEST_SKIP() << "needs Chromium";
+    if (!has_browser()) GTEST_SKIP() << "needs Chromium, and what scripts/setup --tests installs";
   }
 
   // A frame at the line of the actor that has this mark.

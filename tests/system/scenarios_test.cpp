@@ -35,8 +35,7 @@ TEST_P(Scenarios, GiveTheirFindings) {
   SKIP_WITHOUT(scenario.device);
   if (!fs::exists(scenario.path())) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
   const Report report = check(scenario.command(), scenario.options, scenario.device);
-  if (report.status == kScenarioSkipped)
-    GTEST_SKIP() << "needs another GPU, a newer toolkit, or NVRTC";
+  if (report.status == kScenarioSkipped) GTEST_SKIP() << "needs another GPU or toolkit, or NVRTC";
   SCOPED_TRACE(report.err);
 
   std::size_t expected = 0;
