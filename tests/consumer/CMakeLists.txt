@@ -17,6 +17,7 @@ endif()
 
 add_library(tests OBJECT tests.cu)
 target_compile_options(tests PRIVATE -g)
+target_link_libraries(tests PRIVATE GTest::gtest)
 add_link_options($<HOST_LINK:LINKER:--as-needed>)
 
 add_executable(listed_first $<TARGET_OBJECTS:tests>)
