@@ -52,7 +52,7 @@ double heap_in_use() {
 #if __GLIBC_PREREQ(2, 33)
   const auto heap = mallinfo2();
 #else
-  const auto heap = mallinfo();
+  const auto heap = mallinfo();  // NOLINT(concurrency-mt-unsafe): it has only one thread here.
 #endif
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }

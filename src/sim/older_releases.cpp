@@ -64,7 +64,7 @@ CUGUARD_OLDER(cudaMemPrefetchAsync_cuda12,
               cudaMemPrefetchAsync(pointer, size, location_of<cudaMemLocation>(device), 0, stream))
 CUGUARD_OLDER(cudaStreamGetCaptureInfo_cuda12,
               (cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id),
-              cudaStreamGetCaptureInfo(stream, status, id))
+              cudaStreamGetCaptureInfo(stream, status, id, nullptr, nullptr, nullptr, nullptr))
 CUGUARD_OLDER(cudaStreamGetCaptureInfo_v2,
               (cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
                cudaGraph_t* graph, const cudaGraphNode_t** last, size_t* count),
