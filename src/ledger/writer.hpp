@@ -53,7 +53,11 @@ class Writer final : public StackRecorder, public SiteRecorder {
 
   void count_call() { std::atomic_ref(header_.calls).fetch_add(1, std::memory_order_relaxed); }
   void set_failed_at(StackId stack) { std::atomic_ref(header_.failed_at).store(stack); }
-  void set_flag(Flag flag) { std::atomic_ref(header_.flags).fetch_or(flag); }
+  // It reads first: with an old driver, every launch of every thread sets the same ones.
+  void set_flag(Flag flag) {
+    const std::atomic_ref flags(header_.flags);
+    if ((flags & flag) != flag) flags.fetch_or(flag);
+  }
   void end(Ending ending, int signal = 0);
 
   [[nodiscard]] int pid() const { return header_.pid; }
