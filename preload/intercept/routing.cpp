@@ -89,9 +89,8 @@ void* find_simulated(const char* symbol, int release) {
 
 void* find_simulated(const char* symbol, const elf::Module* caller) {
   if (!is_simulating()) return nullptr;
-  const std::string_view name = symbol;
-  const bool is_runtimes = name.starts_with("cuda") || name.starts_with("__cuda");
-  return find_simulated(symbol, is_runtimes ? release_of_runtime(caller) : kNewestRelease);
+  return find_simulated(symbol,
+                        is_runtime_symbol(symbol) ? release_of_runtime(caller) : kNewestRelease);
 }
 
 void* find_in_module(const elf::Module& module, const char* symbol) {

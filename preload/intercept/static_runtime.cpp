@@ -43,7 +43,7 @@ StaticRuntimeCopy& unused_copy() {
 Entries find_entries(const ElfView& elf, const elf::Module& module) {
   Entries entries;
   elf.for_each_symbol(".symtab", [&](std::string_view name, const Elf64_Sym& symbol) {
-    const bool is_entry = name.starts_with("cuda") || name.starts_with("__cuda");
+    const bool is_entry = is_runtime_symbol(name);
     const std::uintptr_t address = module.bias + symbol.st_value;
     if (is_entry && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
         module.contains(address) && module.contains(address + symbol.st_size)) {

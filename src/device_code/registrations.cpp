@@ -13,7 +13,8 @@ void Registrations::add(const char* name, const void* image, const elf::Module& 
 const void* Registrations::image_with(std::string_view name) {
   const std::hash<std::string_view> hash;
   const auto locked = index_.lock();
-  Index& index = *(*locked != nullptr ? * locked : * locked = new Index());
+  if (*locked == nullptr) *locked = new Index();
+  Index& index = **locked;
   const Entry* const indexed = std::exchange(index.newest, newest_);
   for (const Entry* entry = index.newest; entry != indexed; entry = entry->earlier) {
     if (entry->binary->is_loaded) index.by_hash.emplace(hash(entry->name), entry);

@@ -1,4 +1,4 @@
-// Which shared libraries are NVIDIA's.
+// Which shared libraries and symbols are NVIDIA's.
 #pragma once
 
 #include <string_view>
@@ -17,5 +17,9 @@ bool is_nvidia_module(std::string_view path);
 
 // The real driver, or the simulated one.
 bool is_cuda_driver_module(std::string_view path);
+
+inline bool is_runtime_symbol(std::string_view name) {
+  return name.starts_with("cuda") || name.starts_with("__cuda");
+}
 
 }  // namespace cuguard
