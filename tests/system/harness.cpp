@@ -207,11 +207,12 @@ Report System::check(const Words& program, const Words& options, Device device) 
                      Words{"--"} + program);
 }
 
-std::string System::allocators_used_by(const std::string& library) const {
-  const Result found = run(
-      {"sh", "-c", R"(nm --dynamic --undefined-only "$0" | grep -E 'alloc@|memalign@|dup@| _Zn')",
-       library});
-  return found.out + found.err;
+void System::expect_no_allocator_in(const std::string& library) const {
+  const std::string imports = run({"nm", "--dynamic", "--undefined-only", library}).out;
+  EXPECT_TRUE(has(imports, " mmap@"));
+  for (const char* allocator : {"alloc@", "memalign@", "dup@", " _Zn"}) {
+    EXPECT_FALSE(has(imports, allocator));
+  }
 }
 
 std::string System::read(const fs::path& file) const { return read_required_file(folder / file); }

@@ -117,8 +117,8 @@ class System : public testing::Test {
     return check(Words{kActor} + steps, options);
   }
 
-  // The imports of a library that would give it memory of the program's, a line each.
-  [[nodiscard]] std::string allocators_used_by(const std::string& library) const;
+  // It must import nothing that would give it memory of the program's.
+  void expect_no_allocator_in(const std::string& library) const;
 
   [[nodiscard]] std::string read(const fs::path& file) const;
   void write(const fs::path& file, const std::string& text) const;

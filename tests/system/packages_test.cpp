@@ -76,7 +76,7 @@ TEST_F(Packages, TheWheelIsAllThatAPythonUserInstalls) {
 // They come from another compiler, C++ library and toolkit than this build.
 TEST_F(Packages, FindWhatThisBuildFinds) {
   ASSERT_TRUE(unpacks_archive("tree"));
-  EXPECT_EQ(allocators_used_by(folder / "tree/lib/libcuguard.so"), "");
+  expect_no_allocator_in(folder / "tree/lib/libcuguard.so");
   // A definition that src/toolkit does not declare would leave its symbol weak, and unsupported.
   const auto modelled_in = [&](const std::string& tree) {
     return run({"sh", "-c", R"(nm -D "$0"/lib/cuguard/sim/*.so | grep -o ' T .*')", tree}).out;

@@ -154,7 +154,7 @@ TEST_F(Processes, AProgramMayHaveItsOwnAllocator) {
 }
 
 TEST_F(Processes, TheLibrarysMemoryNeverMeetsTheProgramsHeap) {
-  EXPECT_EQ(allocators_used_by(kLibrary), "");
+  expect_no_allocator_in(kLibrary);
   // Nor does it give any of its own to the hooks on the program's free and delete.
   const std::string calls =
       "objdump -d \"$0\" | grep -E '(call|jmp) .*<(free|realloc|_Zd[la]Pvm?)>'";
