@@ -24,7 +24,7 @@ struct DevicePools {
 };
 
 DevicePools& pools_of(State& state, CUdevice device) {
-  static constinit std::array<DevicePools, 16> all;
+  static constinit std::array<DevicePools, kMostDevices> all;
   DevicePools& pools = all.at(device);
   if (pools.first == nullptr) state.create<Pool>(&pools.first, nullptr).device = device;
   if (state.get<Pool>(pools.current) == nullptr) pools.current = pools.first;

@@ -18,7 +18,7 @@ constinit std::atomic<bool> is_started = false;
 constinit std::atomic<bool> is_unloading = false;
 
 // The runtime's own references to the primary contexts.
-constinit std::array<std::atomic<CUcontext>, 16> retained{};
+constinit std::array<std::atomic<CUcontext>, kMostDevices> retained{};
 
 CUresult start() {
   if (is_unloading) return CUDA_ERROR_DEINITIALIZED;

@@ -44,10 +44,9 @@ void tell(const Shortfall& shortfall) {
 bool is_in_callback() { return is_calling_back; }
 
 int device_count() {
-  constexpr std::uint64_t kMost = 16;
   const char* text = std::getenv("CUGUARD_SIMULATED_DEVICES");
-  return static_cast<int>(
-      std::clamp<std::uint64_t>(parse_number(text != nullptr ? text : "").value_or(1), 1, kMost));
+  return static_cast<int>(std::clamp<std::uint64_t>(
+      parse_number(text != nullptr ? text : "").value_or(1), 1, kMostDevices));
 }
 
 CUresult initialize() {

@@ -45,6 +45,7 @@ struct CUctx_st {
 namespace cuguard::sim {
 
 inline constexpr std::uint64_t kDeviceBytes = std::uint64_t{80} << 30;
+inline constexpr int kMostDevices = 16;
 
 enum class Memory {
   device,

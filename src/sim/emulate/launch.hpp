@@ -15,7 +15,6 @@ using Extent = std::array<std::uint32_t, 3>;
 inline constexpr unsigned kMultiprocessors = 132;
 inline constexpr unsigned kThreadsPerMultiprocessor = 2048;
 inline constexpr unsigned kBlocksPerMultiprocessor = 32;
-inline constexpr std::uint64_t kDefaultPatience = 1'000'000'000;
 
 struct Launch {
   Extent grid = {1, 1, 1};
@@ -24,7 +23,7 @@ struct Launch {
   std::string parameters = {};
   // The kernel is stopped when one core has run this many instructions, each for a whole warp,
   // during which no block has ended.
-  std::uint64_t patience = kDefaultPatience;
+  std::uint64_t patience = UINT64_MAX;
   unsigned cores = 1;
 };
 
