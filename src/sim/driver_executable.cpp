@@ -164,5 +164,5 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec executable) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<Executable>(executable); });
+  return destroy_object<Executable>(Needs::driver, executable);
 }

@@ -60,13 +60,9 @@ CUresult cuGraphClone(CUgraph* clone, CUgraph original) {
   });
 }
 
-CUresult cuGraphDestroy(CUgraph graph) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<Graph>(graph); });
-}
+CUresult cuGraphDestroy(CUgraph graph) { return destroy_object<Graph>(Needs::driver, graph); }
 
-CUresult cuGraphDestroyNode(CUgraphNode node) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<Node>(node); });
-}
+CUresult cuGraphDestroyNode(CUgraphNode node) { return destroy_object<Node>(Needs::driver, node); }
 
 CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode* nodes, size_t* count) {
   return with_object<Graph>(

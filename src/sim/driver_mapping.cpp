@@ -64,7 +64,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size,
 }
 
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<MemoryHandle>(handle); });
+  return destroy_object<MemoryHandle>(Needs::driver, handle);
 }
 
 CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties,

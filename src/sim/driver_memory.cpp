@@ -1,5 +1,6 @@
 // The simulated driver: allocating memory, and asking about it.
 
+#include <algorithm>
 #include <cstring>
 
 #include "sim/work.hpp"
@@ -23,15 +24,13 @@ CUresult allocate(void* result, std::size_t size, Memory memory, unsigned flags 
 CUresult free_in(State& state, CUdeviceptr address, std::initializer_list<Memory> accepted,
                  CUresult otherwise) {
   const Allocation* allocation = state.find(address);
-  for (const Memory memory : accepted) {
-    if (allocation == nullptr || allocation->address != address || allocation->memory != memory) {
-      continue;
-    }
-    // A graph's memory comes back at each launch.
-    if (memory != Memory::graph) state.free(*allocation);
-    return CUDA_SUCCESS;
+  if (allocation == nullptr || allocation->address != address ||
+      std::ranges::count(accepted, allocation->memory) == 0) {
+    return address == 0 ? CUDA_SUCCESS : otherwise;
   }
-  return address == 0 ? CUDA_SUCCESS : otherwise;
+  // A graph's memory comes back at each launch.
+  if (allocation->memory != Memory::graph) state.free(*allocation);
+  return CUDA_SUCCESS;
 }
 
 CUresult release(CUdeviceptr address, std::initializer_list<Memory> accepted,

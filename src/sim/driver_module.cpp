@@ -35,10 +35,6 @@ CUresult with_module(const void* handle, const std::function<CUresult(State&, Mo
   return with_object<Module>(handle, body, CUDA_ERROR_INVALID_HANDLE);
 }
 
-CUresult unload(const void* handle) {
-  return with(Needs::driver, [&](State& state) { return state.destroy<Module>(handle); });
-}
-
 CUresult find_function(CUfunction* function, const void* handle, const char* name) {
   return with_module(handle, [&](State& state, Module& module) {
     CUfunction found = module.function(state, name);
@@ -85,7 +81,7 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*coun
                             CUjit_option* /*options*/, void** /*values*/) {
   return load(module, image);
 }
-CUresult cuModuleUnload(CUmodule module) { return unload(module); }
+CUresult cuModuleUnload(CUmodule module) { return destroy_object<Module>(Needs::driver, module); }
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
   return answer(mode, CU_MODULE_LAZY_LOADING);
 }
@@ -111,7 +107,9 @@ CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_optio
                                unsigned, CUlibraryOption*, void**, unsigned) {
   return load_file(library, path);
 }
-CUresult cuLibraryUnload(CUlibrary library) { return unload(library); }
+CUresult cuLibraryUnload(CUlibrary library) {
+  return destroy_object<Module>(Needs::driver, library);
+}
 
 CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) {
   return with_module(library, [&](State&, Module&) {

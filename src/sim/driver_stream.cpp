@@ -107,7 +107,7 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priori
 
 CUresult cuStreamDestroy(CUstream handle) {
   const ContextScope scope(handle);
-  return with_context([&](State& state) { return state.destroy<Stream>(handle); });
+  return destroy_object<Stream>(Needs::context, handle);
 }
 
 CUresult cuStreamSynchronize(CUstream stream) { return wait_for(stream); }

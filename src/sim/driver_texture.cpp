@@ -42,11 +42,6 @@ CUresult create_view(unsigned long long* handle, const CUDA_RESOURCE_DESC& backi
   });
 }
 
-template <class T, class Handle>
-CUresult destroy(Handle handle) {
-  return with_context([&](State& state) { return state.destroy<T>(handle); });
-}
-
 }  // namespace
 
 CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* descriptor) {
@@ -71,7 +66,7 @@ CUresult cuArrayGetDescriptor(CUDA_ARRAY_DESCRIPTOR* descriptor, CUarray handle)
   });
 }
 
-CUresult cuArrayDestroy(CUarray array) { return destroy<Array>(array); }
+CUresult cuArrayDestroy(CUarray array) { return destroy_object<Array>(Needs::context, array); }
 
 CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* backing,
                            const CUDA_TEXTURE_DESC* /*sampling*/,
@@ -86,8 +81,12 @@ CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC* backing, CUtexObject han
   });
 }
 
-CUresult cuTexObjectDestroy(CUtexObject texture) { return destroy<Texture>(texture); }
+CUresult cuTexObjectDestroy(CUtexObject texture) {
+  return destroy_object<Texture>(Needs::context, texture);
+}
 CUresult cuSurfObjectCreate(CUsurfObject* surface, const CUDA_RESOURCE_DESC* backing) {
   return create_view<Surface>(surface, *backing);
 }
-CUresult cuSurfObjectDestroy(CUsurfObject surface) { return destroy<Surface>(surface); }
+CUresult cuSurfObjectDestroy(CUsurfObject surface) {
+  return destroy_object<Surface>(Needs::context, surface);
+}

@@ -68,7 +68,7 @@ int copy(void* destination, const void* source, std::size_t size, cudaMemcpyKind
     case cudaMemcpyDefault:
       return on<cuMemcpy, cuMemcpyAsync>(stream, address_of(destination), address_of(source), size);
     default:
-      return copy_shape(make_copy(to(destination, kind), from(source, kind), size), kind, stream);
+      return copy_shape(shape_of(destination, source, size, kind), kind, stream);
   }
 }
 

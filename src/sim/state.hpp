@@ -213,6 +213,11 @@ CUresult with_object(Handle handle, Body body, CUresult otherwise = CUDA_ERROR_I
   });
 }
 
+template <class T, class Handle>
+CUresult destroy_object(Needs needs, Handle handle) {
+  return with(needs, [&](State& state) { return state.destroy<T>(handle); });
+}
+
 inline CUresult with_device(CUdevice device, const std::function<CUresult(State&)>& body) {
   return with(Needs::driver, [&](State& state) {
     return device >= 0 && device < device_count() ? body(state) : CUDA_ERROR_INVALID_DEVICE;
