@@ -31,7 +31,7 @@ class Decoder {
     lay_out_variables();
     for (std::size_t i = 0; i < function_.body.size(); ++i) {
       const Statement& statement = function_.body[i];
-      if (statement.kind == Statement::kLabel) labels_[statement.index] = {code_.size(), i};
+      if (statement.kind == Statement::kLabel) labels_[statement.index].statement = i;
     }
     for (const Statement& statement : function_.body) {
       if (statement.kind == Statement::kLabel) labels_[statement.index].instruction = code_.size();

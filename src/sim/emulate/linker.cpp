@@ -96,7 +96,7 @@ Linker::Symbol Linker::own_symbol(const ptx::Variable& variable, const ptx::Unit
 Linker::Symbol Linker::symbol(std::string_view name, const ptx::Unit& user, std::int64_t offset) {
   const VariableDefinition variable = module_.variable(name, &user);
   if (variable.item != nullptr) return own_symbol(*variable.item, *variable.unit, offset);
-  return {constant(module_.address_of(name, &user, store_)), Space::generic};
+  return {constant(module_.address_of(name, user, store_)), Space::generic};
 }
 
 std::unique_ptr<Program> decode(Module& module, const FunctionDefinition& kernel,

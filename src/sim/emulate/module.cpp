@@ -57,14 +57,14 @@ VariableDefinition Module::variable(std::string_view name, const ptx::Unit* user
   return resolve(units_, &ptx::Unit::variables, name, user);
 }
 
-std::uint64_t Module::address_of(std::string_view name, const ptx::Unit* user,
+std::uint64_t Module::address_of(std::string_view name, const ptx::Unit& user,
                                  VariableStore& store) {
-  if (const auto found = variable(name, user); found.item != nullptr) {
+  if (const auto found = variable(name, &user); found.item != nullptr) {
     return address_of(found, store);
   }
   // A table of virtual functions names some that are never defined, and never called.
-  if (user == nullptr || !user->functions().contains(name)) throw Error("the symbol {}", name);
-  return address_of(function(name, user));
+  if (!user.functions().contains(name)) throw Error("the symbol {}", name);
+  return address_of(function(name, &user));
 }
 
 std::uint64_t Module::address_of(const VariableDefinition& variable, VariableStore& store) {
@@ -79,7 +79,7 @@ std::uint64_t Module::address_of(const VariableDefinition& variable, VariableSto
   const std::uint64_t address = store.place(item, std::max<std::uint64_t>(size, 1));
   addresses_[item.name.data()] = address;
   store.write(address, initial_bytes(item, [&](std::string_view other) {
-                return address_of(other, variable.unit, store);
+                return address_of(other, *variable.unit, store);
               }));
   return address;
 }

@@ -38,7 +38,7 @@ class Module {
   [[nodiscard]] const std::deque<ptx::Unit>& units() const { return units_; }
 
   // Of a function, or of a global or constant variable, which is made when it is first needed.
-  std::uint64_t address_of(std::string_view name, const ptx::Unit* user, VariableStore& store);
+  std::uint64_t address_of(std::string_view name, const ptx::Unit& user, VariableStore& store);
   std::uint64_t address_of(const VariableDefinition& variable, VariableStore& store);
   static std::uint64_t address_of(const FunctionDefinition& function) {
     return reinterpret_cast<std::uint64_t>(function.item);
