@@ -1,5 +1,6 @@
 #include "heap/heap.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "text/bytes.hpp"

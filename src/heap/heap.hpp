@@ -2,8 +2,6 @@
 // allocator. Thread-safe without locks, and usable before any constructor has run.
 #pragma once
 
-#include <cstring>
-
 #include "heap/block_table.hpp"
 
 namespace cuguard::heap {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "elf/modules.hpp"
 #include "reach/span.hpp"

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "text/bytes.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::sim {
 namespace {

@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <map>
 
-#include "text/strings.hpp"
-
 namespace cuguard::sim {
 
 inline constexpr std::uint64_t kPage = std::uint64_t{2} << 20;

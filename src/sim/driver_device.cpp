@@ -4,6 +4,7 @@
 
 #include "sim/properties.hpp"
 #include "sim/state.hpp"
+#include "text/strings.hpp"
 
 using namespace cuguard::sim;
 

@@ -1,6 +1,5 @@
 // Runs a kernel on the emulator, in the simulated device's memory.
 
-#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <thread>

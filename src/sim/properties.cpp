@@ -5,7 +5,6 @@
 #include "sim/code.hpp"
 #include "sim/emulate/launch.hpp"
 #include "sim/runtime.hpp"
-#include "sim/state.hpp"
 #include "text/bytes.hpp"
 
 namespace cuguard::sim {

@@ -1,7 +1,7 @@
 // What the functions of the simulated runtime share.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 
 #include "sim/address.hpp"
 #include "toolkit/runtime.hpp"

@@ -1,8 +1,6 @@
 // The simulated runtime: graphs. Only a launch and a copy are described otherwise than to the
 // driver.
 
-#include <cstring>
-
 #include "sim/runtime.hpp"
 #include "sim/work.hpp"
 

@@ -1,6 +1,5 @@
 #include "sim/work.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 

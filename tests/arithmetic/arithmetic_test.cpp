@@ -9,7 +9,6 @@
 
 #include <cmath>
 #include <fstream>
-#include <map>
 
 #include "emulated_kernel.hpp"
 #include "kernels.hpp"

@@ -2,7 +2,6 @@
 
 #include <cuguard/cuguard.hpp>
 
-#include <cstdio>
 #include <vector>
 
 #include "scenario.hpp"

@@ -1,7 +1,6 @@
 // What the device answers to calls that no check is about. The simulated one must answer alike.
 
 #include <array>
-#include <cstring>
 #include <string>
 
 #include "scenario.hpp"

@@ -1,6 +1,5 @@
 // atom. The decoder gives red a result that nobody reads, which makes it the same.
 
-#include <algorithm>
 #include <atomic>
 
 #include "sim/emulate/rows/lanewise.hpp"

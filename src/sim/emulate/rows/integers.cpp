@@ -1,7 +1,6 @@
 // Integer arithmetic.
 
 #include <algorithm>
-#include <limits>
 
 #include "sim/emulate/rows/lanewise.hpp"
 
