@@ -1,7 +1,7 @@
 // The state of the simulated driver.
 //
 // The driver's functions never call each other by their public names, which cuguard's hooks would
-// see. The runtime's functions call the driver by nothing else, as a real runtime does.
+// see. The runtime's functions do, as a real runtime's, for all that the hooks are to see.
 #pragma once
 
 #include <array>

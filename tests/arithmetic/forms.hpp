@@ -17,8 +17,8 @@ struct Family {
   const char* pattern;
   // A letter for the result and one for each operand:
   //   d, s: the first type, the last   w: twice the last   u: 32 bits   n: a small number
-  //   p: a predicate   P: two of them   Q: 32 bits and a predicate   m: all lanes   t: a truth
-  //   table l: a number below 32   g, h: an address in global or shared memory
+  //   p: a predicate   P: two of them   Q: 32 bits and a predicate   m: all lanes
+  //   t: a truth table   l: a number below 32   g, h: an address in global or shared memory
   const char* shape;
   Tolerance tolerance = {};
 };

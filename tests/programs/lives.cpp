@@ -1,5 +1,4 @@
-// One unusual way for a process to live or end, chosen by the first argument. Only free_twice is a
-// bug.
+// One unusual way for a process to live or end, chosen by the first argument.
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>

@@ -48,7 +48,7 @@ def keeps_outputs():
 
 def runs_out():
     global held
-    held = Tensor(1 << 20)  # => holder
+    held = Tensor(1 << 20)
     block = extension.allocate(1024)
     Tensor(1 << 38 if EXTRA else 1)  # => runs_out
     extension.release(block)

@@ -161,12 +161,10 @@ GPU_SCENARIO(kernel_waits_for_one_that_is_launched_later) {
   const Array<int> flag(1), out(1);
   cudaFuncAttributes loaded{};
   cudaFuncGetAttributes(&loaded, put);
-  std::array<cudaStream_t, 2> streams{};
-  for (cudaStream_t& stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  await<<<1, 1, 0, streams[0]>>>(flag, out, 0);
-  put<<<1, 1, 0, streams[1]>>>(flag, 0);
+  const Stream first, second;
+  await<<<1, 1, 0, first>>>(flag, out, 0);
+  put<<<1, 1, 0, second>>>(flag, 0);
   CHECK(cudaDeviceSynchronize() == cudaSuccess);
-  for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
 }
 
 GPU_SCENARIO(program_is_killed_while_its_kernel_hangs) {
