@@ -45,17 +45,16 @@ bool is_test_runner(const Frame& frame, const Frame& callee) {
   return frame.function == "main" && frame.line == 0 && callee.function.starts_with("testing::");
 }
 
-}  // namespace
-
 bool is_interpreter(const Frame& frame) {
-  if (frame.module == "python") return false;
   return starts_with_any(file_name_of(frame.module), {"python", "libpython"}) ||
          starts_with_any(frame.function,
                          {"_PyEval_", "PyEval_", "_PyObject_", "PyObject_", "_PyFunction_"});
 }
 
+}  // namespace
+
 bool is_plumbing(const Frame& frame) {
-  if (frame.module == "python") return false;
+  if (frame.is_python()) return false;
   if (frame.module == symbolize::kKernelModule && is_in_toolkit(frame.file)) return true;
   // Without debug information, the toolkit's inline wrappers are known by being templates.
   const bool is_wrapper =
@@ -74,7 +73,7 @@ bool is_plumbing(const Frame& frame) {
 bool is_generated(std::string_view path) { return contains(path, "/torchinductor_"); }
 
 bool is_installed(const Frame& frame) {
-  const std::string& path = frame.module == "python" ? frame.file : frame.module;
+  const std::string& path = frame.binary_or_script();
   return is_generated(path) ||
          contains_any(
              path, {"/site-packages/", "/dist-packages/", "/lib/python3", "/__triton_launcher."}) ||

@@ -8,8 +8,6 @@ namespace cuguard::report {
 // CUDA's, libc's, the C++ library's, the test framework's and the interpreter's own frames.
 bool is_plumbing(const Frame& frame);
 
-bool is_interpreter(const Frame& frame);
-
 // In a Python package or the standard library, which the user did not write either.
 bool is_installed(const Frame& frame);
 

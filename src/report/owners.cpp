@@ -35,15 +35,13 @@ const std::vector<Rule>& rules() {
 
 Frames python_frames_of(const Stack& stack) {
   Frames frames = stack.all;
-  std::erase_if(frames, [](const Frame* frame) { return frame->module != "python"; });
+  std::erase_if(frames, [](const Frame* frame) { return !frame->is_python(); });
   return frames;
 }
 
 std::string_view rule_for(const Frame& frame) {
   for (const Rule& rule : rules()) {
-    if (matches_glob(rule.pattern, frame.module == "python" ? frame.file : frame.module)) {
-      return rule.owner;
-    }
+    if (matches_glob(rule.pattern, frame.binary_or_script())) return rule.owner;
   }
   return {};
 }
@@ -55,8 +53,7 @@ Owner caller_in(const Frames& frames) {
     const std::string_view owner = rule_for(*frame);
     if (owner == "-" || (owner.empty() && is_plumbing(*frame))) continue;
     if (!owner.empty()) return {std::string(owner), true};
-    return {std::string(file_name_of(frame->module == "python" ? frame->file : frame->module)),
-            false};
+    return {std::string(file_name_of(frame->binary_or_script())), false};
   }
   return {};
 }

@@ -17,8 +17,7 @@ std::string stable_name(const Frame& frame) {
 }
 
 std::string line_mark(const Frame& frame) {
-  std::string code =
-      frame.source.substr(0, frame.source.find(frame.module == "python" ? "#" : "//"));
+  std::string code = frame.source.substr(0, frame.source.find(frame.is_python() ? "#" : "//"));
   std::erase_if(code, [](char letter) { return letter == ' ' || letter == '\t'; });
   return code.empty() ? "" : fmt::format("{:06x}", hash_text(code) >> 16 & 0xffffff);
 }

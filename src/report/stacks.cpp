@@ -35,8 +35,8 @@ std::span<const Frame* const> LedgerStacks::name(const NativeFrame& frame) {
 }
 
 const Frame* LedgerStacks::name(const ledger::NamedFrame& frame) {
-  const char* module =
-      frame.kind == ledger::NamedFrame::kKernel ? symbolize::kKernelModule : "python";
+  const char* module = frame.kind == ledger::NamedFrame::kKernel ? symbolize::kKernelModule
+                                                                 : symbolize::kPythonModule;
   return store_.symbolizer().complete(
       {ledger_.texts[frame.function], ledger_.texts[frame.file], frame.line, module, 0, ""},
       is_generated(ledger_.texts[frame.file]) ? UINT64_MAX : ledger_.header.started, saved_);
