@@ -87,7 +87,7 @@ Builder::Key Builder::key_of(const Entry& entry) {
     std::ranges::copy(finding.stack_of(role).shown, std::back_inserter(frames));
   }
   const Facts& facts = entry.found.facts;
-  if (finding.api.empty()) {
+  if (!finding.is_about_a_site()) {
     return {finding.kind, std::move(frames), accessed(facts, finding.severity)};
   }
   return {finding.kind, std::move(frames),
@@ -129,7 +129,7 @@ void Builder::merge(Source& source, Entry entry) {
     first.stack = finding.stack;
     first.holders = std::move(finding.holders);
   }
-  if (finding.api.empty()) return;
+  if (!finding.is_about_a_site()) return;
   add_up(known.found, entry.found);
   if (entry.largest_part > known.largest_part) {
     known.largest_part = entry.largest_part;

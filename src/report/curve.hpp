@@ -13,8 +13,6 @@ namespace cuguard::report {
 struct Level {
   std::uint64_t time = 0;  // Nanoseconds since 1970.
   std::uint64_t bytes = 0;
-
-  bool operator==(const Level&) const = default;
 };
 
 // In order of time, and each level differs from the one before.

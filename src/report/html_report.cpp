@@ -87,7 +87,7 @@ Json finding_for_page(const Finding& finding, const RunMemory& memory, FrameTabl
           {"severity", name_of(finding.severity)},
           {"message", finding.message},
           {"fix", finding.fix},
-          {"repeats", finding.api.empty() ? finding.count : 1},
+          {"repeats", finding.is_about_a_site() ? 1 : finding.count},
           {"reachable", facts.has(Fact::reachable) ? Json(facts.is_reachable()) : Json()},
           {"ranks", describe_ranks(finding.ranks)},
           {"processes", finding.processes},

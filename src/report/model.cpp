@@ -1,7 +1,5 @@
 #include "report/model.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "os/process.hpp"

@@ -62,6 +62,7 @@ struct Finding {
   std::set<std::size_t> processes;  // Those of the report that have it, by their place there.
   bool is_shown = false;            // A test has printed it.
 
+  [[nodiscard]] bool is_about_a_site() const { return !api.empty(); }
   [[nodiscard]] bool is_failing_leak() const {
     return kind == Kind::leak && severity == Severity::error;
   }
@@ -158,7 +159,7 @@ struct Report {
   [[nodiscard]] std::uint64_t leaked_bytes() const;
 };
 
-// "exited", "running", "killed by SIGKILL", ...
+// "exited", "still running", "killed by SIGKILL", ...
 std::string describe_ending(const Process& process);
 
 }  // namespace cuguard::report

@@ -23,6 +23,7 @@ std::string line_mark(const Frame& frame) {
 }
 
 std::string stable_signature(const Stack& stack, bool with_marks) {
+  constexpr std::size_t kSignatureFrames = 12;
   std::vector<std::string> parts;
   for (const Frame* frame : stack.shown) {
     if (parts.size() == kSignatureFrames) break;

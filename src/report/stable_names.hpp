@@ -16,7 +16,4 @@ std::string line_mark(const Frame& frame);
 // "load_weights@3fa2c1 <- main@77d0be", or without the marks.
 std::string stable_signature(const Stack& stack, bool with_marks);
 
-// How many frames a signature has at most.
-inline constexpr std::size_t kSignatureFrames = 12;
-
 }  // namespace cuguard::report

@@ -26,11 +26,6 @@ std::vector<const Stack*> stacks_to_match(const Finding& finding) {
 
 }  // namespace
 
-struct Suppressor::Name {
-  std::string function;
-  std::string mark;
-};
-
 Suppressor::Suppressor(std::vector<Suppression> suppressions)
     : suppressions_(std::move(suppressions)) {
   for (std::size_t index = 0; index < suppressions_.size(); ++index) {
@@ -43,7 +38,7 @@ Suppressor::Suppressor(std::vector<Suppression> suppressions)
 }
 
 void Suppressor::add_stack(std::size_t index) {
-  const std::vector<Suppression::Step>& steps = suppressions_[index].steps;
+  const std::vector<Step>& steps = suppressions_[index].steps;
   std::vector<Node*> path{&nodes_.front()};
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto& [function, mark] = steps[i];
@@ -69,7 +64,7 @@ void Suppressor::add_stack(std::size_t index) {
   }
 }
 
-void Suppressor::follow(const Edges& edges, const Name& frame, std::vector<const Node*>& reached) {
+void Suppressor::follow(const Edges& edges, const Step& frame, std::vector<const Node*>& reached) {
   const std::string_view bare = bare_name(frame.function);
   // An inlined function may have lost its scopes, in the build of the frame or in that of the step.
   const auto fits = [&](const Edges::value_type& edge) {
@@ -98,7 +93,7 @@ Suppressor::Indices Suppressor::matching_stacks(const Frames& frames, bool may_s
   std::vector<const Node*> nodes{&nodes_.front()};
   bool is_marked = false;
   for (std::size_t i = 0; i < frames.size() && !nodes.empty(); ++i) {
-    const Name frame{stable_name(*frames[i]), line_mark(*frames[i])};
+    const Step frame{stable_name(*frames[i]), line_mark(*frames[i])};
     is_marked = !frame.mark.empty();
     for (const Node* node : std::exchange(nodes, {})) {
       follow(node->steps, frame, nodes);

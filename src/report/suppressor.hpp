@@ -23,6 +23,7 @@ class Suppressor {
 
  private:
   using Indices = std::vector<std::size_t>;
+  using Step = Suppression::Step;
   struct Node;
   struct Edge {
     std::string_view function;
@@ -40,11 +41,10 @@ class Suppressor {
     Edges later_steps;
     Indices later_ends;
   };
-  struct Name;
 
   void add_stack(std::size_t index);
   [[nodiscard]] Indices matching_stacks(const Frames& frames, bool may_skip) const;
-  static void follow(const Edges& edges, const Name& frame, std::vector<const Node*>& reached);
+  static void follow(const Edges& edges, const Step& frame, std::vector<const Node*>& reached);
   const Indices& matching_globs(const std::string& text) const;
 
   std::vector<Suppression> suppressions_;

@@ -102,8 +102,6 @@ std::string render_holders(const std::vector<Holder>& holders) {
   return fmt::format("{}  by library: {}\n", text, join(owners, ", "));
 }
 
-bool is_about_a_site(const Finding& finding) { return !finding.api.empty(); }
-
 // The findings to print, and lines for those that are left out.
 std::pair<std::vector<const Finding*>, std::string> select(const Report& report,
                                                            const TextStyle& style) {
@@ -181,7 +179,7 @@ std::string render_finding(const Finding& finding, const TextStyle& style) {
                   paint(fmt::format("{}: {}:", name_of(finding.severity), name_of(finding.kind)),
                         kColours.at(static_cast<std::size_t>(finding.severity)), style),
                   paint(printable(finding.message), "1", style));
-  if (finding.count > 1 && !is_about_a_site(finding)) {
+  if (finding.count > 1 && !finding.is_about_a_site()) {
     text += fmt::format(" ({} times)", finding.count);
   }
   text += "\n";

@@ -32,7 +32,7 @@ class DebugInfo {
   void find_inlined(Dwarf_Die scope, std::uint64_t address, std::vector<Dwarf_Die>& chain);
 
   Ranges units_;
-  std::map<const void*, Ranges> children_;  // By the DIE of a unit, function or block.
+  std::map<const void*, Ranges> children_;  // By the DIE of a unit, function or inlined call.
 };
 
 }  // namespace cuguard::symbolize

@@ -106,8 +106,7 @@ Wording leak(const Finding& finding) {
       fmt::format("{} never released{}{}", amount_was(finding), describe_reach(finding),
                   facts.has(Fact::is_growing) ? "; the site grew steadily through the run" : ""),
       fix_for_leak(finding)};
-  if (wording.fix.empty()) return wording;
-  if (facts.has(Fact::is_driver_only)) {
+  if (!wording.fix.empty() && facts.has(Fact::is_driver_only)) {
     wording.fix +=
         " (only the driver's side of this binary's calls was seen: use the runtime's equivalent, "
         "and note that a release in a global destructor looks like a leak)";

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "report/wording/sentences.hpp"
-#include "text/names.hpp"
 #include "text/quantities.hpp"
-#include "text/signature.hpp"
 
 namespace cuguard::wording {
 namespace {
@@ -111,9 +109,7 @@ Wording kernel_access(const Finding& finding) {
           fmt::format("release it only after its last use: {} still points to it", holder(facts))};
     case Kind::host_pointer:
       return {fmt::format("{} through {}: that is pageable host memory, which {}", deed(facts),
-                          holder(facts),
-                          finding.severity == Severity::note ? "this GPU can reach but many cannot"
-                                                             : "the GPU cannot reach"),
+                          holder(facts), reach_of_gpu(finding)),
               host_pointer(finding).fix};
     case Kind::null_argument:
       return null_pointer(facts,

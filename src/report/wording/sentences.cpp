@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "report/wording/sentences.hpp"
-#include "text/names.hpp"
 #include "text/quantities.hpp"
+#include "text/signature.hpp"
 
 namespace cuguard::wording {
 namespace {
@@ -35,6 +35,11 @@ std::string pool_figures(const Facts& facts) {
   return fmt::format("; frameworks' pools had reserved {}, and had {} of that in tensors",
                      format_bytes(facts.number(Fact::reserved_bytes)),
                      format_bytes(facts.number(Fact::tensor_bytes)));
+}
+
+std::string_view reach_of_gpu(const Finding& finding) {
+  return finding.severity == Severity::note ? "this GPU can reach but many cannot"
+                                            : "the GPU cannot reach";
 }
 
 std::string earlier_failure(const Facts& facts) {

@@ -19,6 +19,9 @@ std::string user(const Facts& facts);
 // What follows a message about all of a process's memory. Empty if it had no framework's pool.
 std::string pool_figures(const Facts& facts);
 
+// What follows "pageable host memory, which".
+std::string_view reach_of_gpu(const Finding& finding);
+
 // "cudaMalloc had failed with cudaErrorMemoryAllocation".
 std::string earlier_failure(const Facts& facts);
 
@@ -39,7 +42,6 @@ Wording out_of_bounds(const Finding& finding);
 Wording buffer_overrun(const Finding& finding);
 Wording unset_descriptor(const Finding& finding);
 Wording handle_race(const Finding& finding);
-
 Wording uninitialized_download(const Finding& finding);
 
 // kernels.cpp

@@ -87,9 +87,7 @@ Wording use_after_free(const Finding& finding) {
 Wording host_pointer(const Finding& finding) {
   const Facts& facts = finding.facts;
   return {fmt::format("{} pageable host memory ({}), which {}", user(facts),
-                      format_address(facts.number(Fact::address)),
-                      finding.severity == Severity::note ? "this GPU can reach but many cannot"
-                                                         : "the GPU cannot reach"),
+                      format_address(facts.number(Fact::address)), reach_of_gpu(finding)),
           "pass device memory (cudaMalloc, then cudaMemcpy), or memory from cudaMallocManaged or "
           "cudaHostAlloc"};
 }
