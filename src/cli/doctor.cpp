@@ -230,9 +230,10 @@ void examine_program(const std::string& path, Checklist& list) {
                       "build with -g");
   }
   if (contains(elf.section(".dynstr"), "__asan_init")) {
-    Checklist::advise("AddressSanitizer", "built with it",
-                      "the launcher allows for that; with LD_PRELOAD, set "
-                      "ASAN_OPTIONS=verify_asan_link_order=0:protect_shadow_gap=0");
+    Checklist::advise(
+        "AddressSanitizer", "built with it",
+        fmt::format("the launcher allows for that; with LD_PRELOAD, set ASAN_OPTIONS={}",
+                    kAsanOptions));
   } else {
     Checklist::ok("AddressSanitizer", "not used");
   }

@@ -1,6 +1,5 @@
 #include "cli/explainer.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>

@@ -1,8 +1,6 @@
 // cuguard internal REQUEST: the reporter's side of src/runtime/reporter.hpp. Options come from the
 // environment, and the answer goes to stdout.
 
-#include <fcntl.h>
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,10 +64,9 @@ Outputs::Outcome report_ledger(const Options& options, const std::string& path) 
 
 // The process made no CUDA call. It may be a script, whose children's reports must stay.
 std::string_view report_idle(const Options& options, int pid, std::uint64_t started) {
-  for (const std::string* path : {&options.json, &options.html, &options.sarif, &options.log_file,
-                                  &options.generate_suppressions}) {
+  for (const std::string& path : options.report_paths()) {
     struct stat status {};
-    if (stat(path->c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
       continue;
     }
     if (time_of_change(status) > started) return "pass";

@@ -1,11 +1,10 @@
 #include "cli/ledgers.hpp"
 
-#include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "os/files.hpp"
 #include "os/process.hpp"
 #include "text/error.hpp"
 #include "text/strings.hpp"
@@ -49,6 +48,18 @@ Words ledgers_of_family(int ancestor) {
   return {paths.begin(), paths.end()};
 }
 
+Words find_ledgers(const std::string& target) {
+  std::error_code ignored;
+  if (fs::is_directory(target, ignored)) return ledgers_in(target);
+  if (fs::exists(target, ignored)) return {target};
+  const auto pid = parse_number(target);
+  if (!pid) throw Error("cannot read {}: no such folder or file", target);
+  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid))) {
+    throw Error("no process has the id {}", target);
+  }
+  return ledgers_of_family(static_cast<int>(*pid));
+}
+
 }  // namespace
 
 Words ledgers_in(const std::string& folder, std::string_view prefix) {
@@ -64,18 +75,6 @@ Words ledgers_in(const std::string& folder, std::string_view prefix) {
   }
   std::sort(paths.begin(), paths.end());
   return paths;
-}
-
-Words find_ledgers(const std::string& target) {
-  std::error_code ignored;
-  if (fs::is_directory(target, ignored)) return ledgers_in(target);
-  if (fs::exists(target, ignored)) return {target};
-  const auto pid = parse_number(target);
-  if (!pid) throw Error("cannot read {}: no such folder or file", target);
-  if (*pid > INT32_MAX || !status_of_process(static_cast<int>(*pid))) {
-    throw Error("no process has the id {}", target);
-  }
-  return ledgers_of_family(static_cast<int>(*pid));
 }
 
 Words require_ledgers(const Words& targets) {

@@ -9,11 +9,8 @@ namespace cuguard::cli {
 // The ledgers in a folder whose names start with `prefix`, in order.
 Words ledgers_in(const std::string& folder, std::string_view prefix = "");
 
-// `target` is a folder, a ledger, or the id of a process, whose descendants count too. Throws
-// Error if it is none of them. The result may be empty.
-Words find_ledgers(const std::string& target);
-
-// The same for several, and it is an Error too if one has no ledger.
+// A target is a folder, a ledger, or the id of a process, whose descendants count too. Throws
+// Error if one is none of them, or has no ledger.
 Words require_ledgers(const Words& targets);
 
 // Whether the target is the id of a launcher or a checked process, which may yet have more ledgers.

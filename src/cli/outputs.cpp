@@ -1,7 +1,6 @@
 #include "cli/outputs.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 
 #include "os/console.hpp"
 #include "os/files.hpp"
-#include "report/phrases.hpp"
 #include "report/renderers.hpp"
 #include "report/repeats.hpp"
 #include "report/text_report.hpp"
@@ -79,8 +77,7 @@ Outputs::Outputs(const Options& options)
 
 void Outputs::check_paths() const {
   std::set<fs::path> seen;
-  for (const std::string& path : {options_.json, options_.html, options_.sarif, options_.log_file,
-                                  options_.generate_suppressions}) {
+  for (const std::string& path : options_.report_paths()) {
     check_writable(path);
     if (!path.empty() && !path.starts_with("/dev/") &&
         !seen.insert(fs::absolute(path).lexically_normal()).second) {

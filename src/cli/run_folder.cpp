@@ -12,7 +12,6 @@
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "text/error.hpp"
-#include "text/quantities.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::cli {
@@ -71,8 +70,7 @@ bool has_active_launcher(const std::string& folder) {
 }
 
 RunFolder::RunFolder(const std::string& save)
-    : name_(fmt::format("{}-{}x", replace_all(host_name(), "-", "_"),
-                        format_address(std::random_device()()).substr(2))),
+    : name_(fmt::format("{}-{:x}x", replace_all(host_name(), "-", "_"), std::random_device()())),
       is_kept_(!save.empty()) {
   const bool is_root = geteuid() == 0;
   if (is_kept_) {

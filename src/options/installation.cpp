@@ -47,9 +47,7 @@ void Installation::add_preloads(Variables& variables, const Options& options) co
     preload(variables, private_library("heap/" + std::string(kHeapLibraryFile)));
   }
   preload(variables, library());
-  // AddressSanitizer wants to be loaded first, so that it serves malloc. It still does: cuguard
-  // only passes free on. And CUDA needs the address range that ASan would protect.
-  prepend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0:protect_shadow_gap=0");
+  prepend(variables, "ASAN_OPTIONS", kAsanOptions);
 }
 
 }  // namespace cuguard

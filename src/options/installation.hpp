@@ -9,6 +9,10 @@
 
 namespace cuguard {
 
+// AddressSanitizer wants to be loaded first, so that it serves malloc. It still does: cuguard
+// only passes free on. And CUDA needs the address range that ASan would protect.
+inline constexpr const char* kAsanOptions = "verify_asan_link_order=0:protect_shadow_gap=0";
+
 class Installation {
  public:
   // `file` is bin/cuguard or lib/libcuguard.so, perhaps through links.

@@ -20,6 +20,10 @@ enum class LeakCheck : std::uint8_t { no, lost, full };
 struct Options {
   [[nodiscard]] bool is_simulated() const { return simulate || emulate; }
   [[nodiscard]] bool knows_heap() const { return host_heap || leak_check == LeakCheck::lost; }
+  // Those that were not asked for are empty.
+  [[nodiscard]] std::vector<std::string> report_paths() const {
+    return {json, html, sarif, log_file, generate_suppressions};
+  }
 
   std::string json;
   std::string html;
