@@ -18,7 +18,7 @@ TEST_F(Emulation, PrintsAtTheNextSync) {
   const Report report = launch("print");
   EXPECT_EQ(report.out, "launched\n-3| 2.50|text|c|10000000000|%\ncudaSuccess\n");
   EXPECT_TRUE(has(report.err, "1 kernel checked; emulated on the simulated device\n"));
-  EXPECT_EQ(json_at(read("report.json"), "/summary/emulated"), "true");
+  EXPECT_EQ(reported("/summary/emulated"), "true");
   EXPECT_EQ(report.status, 0);
 }
 
@@ -26,7 +26,7 @@ TEST_F(Emulation, IsNotWhatSimulateDoes) {
   const Report report = check({kBuild + "/tests/emulated", "print"});
   EXPECT_EQ(report.out, "launched\ncudaSuccess\n");
   EXPECT_EQ(report.kinds(), Words{"leak"});
-  EXPECT_EQ(json_at(read("report.json"), "/summary/emulated"), "false");
+  EXPECT_EQ(reported("/summary/emulated"), "false");
 }
 
 TEST_F(Emulation, NamesAKernelThatItSkipsAndDoesNotBlameTheProgramForGivingUp) {
@@ -35,7 +35,7 @@ TEST_F(Emulation, NamesAKernelThatItSkipsAndDoesNotBlameTheProgramForGivingUp) {
       has(report.err,
           "kernel sample_texture was skipped: the emulator does not model tex.1d.v4.s32.s32"));
   EXPECT_TRUE(has(report.err, "which skipped 1 kernel"));
-  EXPECT_EQ(json_at(read("report.json"), "/summary/kernels/unchecked/0/skipped"), "true");
+  EXPECT_EQ(reported("/summary/kernels/unchecked/0/skipped"), "true");
   EXPECT_EQ(report.kinds(), Words{});
   EXPECT_EQ(report.status, 1);
 }
@@ -68,7 +68,7 @@ TEST_F(Emulation, NamesTheMathsThatItSkips) {
   const Report report =
       check({kBuild + "/samples/cudnn_pipeline", "--fixed"}, {}, Device::emulated);
   EXPECT_TRUE(has(report.err, "library maths was skipped: "));
-  const std::string names = json_at(read("report.json"), "/summary/skipped_maths");
+  const std::string names = reported("/summary/skipped_maths");
   EXPECT_TRUE(has(names, "cudnnConvolutionForward"));
   EXPECT_FALSE(has(names, "cudnnSetStream"));
 }
@@ -78,8 +78,7 @@ TEST_F(Emulation, StopsAKernelAtTheLimit) {
   ASSERT_EQ(report.kinds(), Words{"gpu-fault"}) << report.err;
   EXPECT_EQ(report.findings[0].message,
             "kernel spin was stopped: no block ended within 100000 instructions");
-  EXPECT_TRUE(
-      report.findings[0].passes("emulated.cu", marked_line("tests/programs/emulated.cu", "spin")));
+  EXPECT_TRUE(report.findings[0].passes_mark("tests/programs/emulated.cu", "spin"));
   EXPECT_EQ(report.out, "launched\ncudaErrorLaunchTimeout\n");
 }
 

@@ -32,15 +32,14 @@ TEST_P(Faults, AreTracedToTheirLaunch) {
   const std::vector<Finding> faults = report.of_kind(is_access ? "gpu-fault" : "api-error");
   ASSERT_EQ(faults.size(), 1U) << report.err;
   EXPECT_TRUE(has(faults[0].message, "kernel stumble faulted"));
-  EXPECT_TRUE(faults[0].passes(kFaultsSource, marked_line(kFaultsSource, "launch"))) << report.err;
+  EXPECT_TRUE(faults[0].passes_mark(kFaultsSource, "launch")) << report.err;
   // A write does not hold its warp up.
   if (GetParam()[0] != "write") {
     EXPECT_TRUE(has(report.err, "by warp 2 of block (5,0,0)"));
   }
   if (!is_access || GetParam()[0] == "write") return;
   for (const char* mark : {"access", "stumble"}) {
-    EXPECT_TRUE(faults[0].passes(kFaultsSource, marked_line(kFaultsSource, mark), "kernel_stack"))
-        << report.err;
+    EXPECT_TRUE(faults[0].passes_mark(kFaultsSource, mark, "kernel_stack")) << report.err;
   }
 }
 

@@ -61,15 +61,15 @@ TEST_F(GpuFrameworkBugs, AKeptOutputIsGrowthAtItsPythonLine) {
   const std::string file = "tests/frameworks/torch_programs.py";
   const Report report = check(program("torch_programs keeps_outputs"), {}, Device::gpu);
   ASSERT_EQ(report.of_kind("growth").size(), 1U) << report.err;
-  EXPECT_TRUE(report.of_kind("growth")[0].passes(file, marked_line(file, "growth")));
+  EXPECT_TRUE(report.of_kind("growth")[0].passes_mark(file, "growth"));
 }
 
 TEST_F(GpuFrameworkBugs, AProductThatDoesNotWaitForItsInputIsARace) {
   const std::string file = "tests/frameworks/torch_programs.py";
   const Report report = check(program("torch_programs forgets_to_wait"), {}, Device::gpu);
   ASSERT_EQ(report.kinds(), Words{"stream-race"}) << report.err;
-  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "stream-race"))) << report.err;
-  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "raced"), "raced_with"));
+  EXPECT_TRUE(report.findings[0].passes_mark(file, "stream-race")) << report.err;
+  EXPECT_TRUE(report.findings[0].passes_mark(file, "raced", "raced_with"));
 }
 
 TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {
@@ -78,7 +78,7 @@ TEST_F(GpuFrameworkBugs, ATritonKernelIsCheckedFromItsCubin) {
   const Report report = check(program("triton_programs add_too_many"), {}, Device::gpu);
   // It reads the element too, which is the same bug.
   ASSERT_EQ(report.kinds(), Words{"buffer-overrun"}) << report.err;
-  EXPECT_TRUE(report.findings[0].passes(file, marked_line(file, "overrun"))) << report.err;
+  EXPECT_TRUE(report.findings[0].passes_mark(file, "overrun")) << report.err;
   EXPECT_TRUE(has(report.err, "by thread (116,0,0) of block (3,0,0)"));
 }
 
@@ -113,10 +113,9 @@ TEST_P(TensorBugs, AreOneFindingAtTheirPythonLine) {
   ASSERT_EQ(report.kinds_and_growth(), Words{kind}) << report.err;
   const Finding finding = report.of_kind(kind)[0];
   const std::string mark = name == "overrun_in_a_private_pool" ? "overrun" : name;
-  EXPECT_TRUE(finding.passes(kTensorBugs, marked_line(kTensorBugs, mark))) << report.err;
+  EXPECT_TRUE(finding.passes_mark(kTensorBugs, mark)) << report.err;
   if (!kernel_line.empty()) {
-    EXPECT_TRUE(finding.passes(kTensorBugs, marked_line(kTensorBugs, kernel_line), "kernel_stack"))
-        << report.err;
+    EXPECT_TRUE(finding.passes_mark(kTensorBugs, kernel_line, "kernel_stack")) << report.err;
   }
 }
 
@@ -141,14 +140,13 @@ INSTANTIATE_TEST_SUITE_P(Gpu, TensorBugs,
                              {"raw_kernel", "buffer-overrun"}}));
 
 TEST_F(GpuFrameworkBugs, AnExtensionOverrunsOneTensorAndIsGivenAFreedOne) {
-  const std::string kernels = "tests/frameworks/extension_kernels.cu";
   const Report report = check(program("tensor_bugs in_extension"), {}, Device::gpu);
   ASSERT_EQ(report.kinds(), (Words{"buffer-overrun", "use-after-free"})) << report.err;
   const Finding &overrun = report.findings[0], &use = report.findings[1];
-  EXPECT_TRUE(overrun.passes(kTensorBugs, marked_line(kTensorBugs, "overruns_into_the_next")));
-  EXPECT_TRUE(overrun.passes(kernels, marked_line(kernels, "fill"), "kernel_stack"));
-  EXPECT_TRUE(use.passes(kTensorBugs, marked_line(kTensorBugs, "given_a_freed_tensor")));
-  EXPECT_TRUE(use.passes(kTensorBugs, marked_line(kTensorBugs, "freed_early"), "freed_at"));
+  EXPECT_TRUE(overrun.passes_mark(kTensorBugs, "overruns_into_the_next"));
+  EXPECT_TRUE(overrun.passes_mark("tests/frameworks/extension_kernels.cu", "fill", "kernel_stack"));
+  EXPECT_TRUE(use.passes_mark(kTensorBugs, "given_a_freed_tensor"));
+  EXPECT_TRUE(use.passes_mark(kTensorBugs, "freed_early", "freed_at"));
 }
 
 TEST_F(GpuFrameworkBugs, AFaultInAKernelOfPyTorchIsTracedToItsPythonLine) {
@@ -159,8 +157,7 @@ TEST_F(GpuFrameworkBugs, AFaultInAKernelOfPyTorchIsTracedToItsPythonLine) {
     EXPECT_EQ(report.out, native.finish().out);
     ASSERT_EQ(report.kinds(), Words{kind}) << report.err;
     EXPECT_TRUE(has(report.findings[0].message, "elementwise_kernel"));
-    EXPECT_TRUE(report.findings[0].passes(kTensorBugs, marked_line(kTensorBugs, name)))
-        << report.err;
+    EXPECT_TRUE(report.findings[0].passes_mark(kTensorBugs, name)) << report.err;
   }
 }
 

@@ -55,6 +55,11 @@ bool Finding::passes(const std::string& file, int line, const std::string& field
          });
 }
 
+bool Finding::passes_mark(const std::string& file, const std::string& mark,
+                          const std::string& field) const {
+  return passes(file, marked_line(file, mark), field);
+}
+
 Words Report::kinds() const {
   Words kinds;
   for (const Finding& finding : findings) {
@@ -152,9 +157,12 @@ bool has_gpu() {
   return kHasGpu;
 }
 
+bool has_program(const std::string& name) {
+  return Background({"sh", "-c", "command -v " + name}, "/").finish().status == 0;
+}
+
 bool has_browser() {
-  return fs::exists(kSource + "/node_modules/playwright-core") &&
-         Background({"sh", "-c", "command -v chromium"}, "/").finish().status == 0;
+  return fs::exists(kSource + "/node_modules/playwright-core") && has_program("chromium");
 }
 
 Words with_little_torch(const std::string& version) {

@@ -18,6 +18,7 @@ inline const std::string kBuild = CUGUARD_BINARY_DIR;
 inline const std::string kLauncher = kBuild + "/bin/cuguard";
 inline const std::string kLibrary = kBuild + "/lib/libcuguard.so";
 inline const std::string kActor = kBuild + "/tests/actor";
+inline const std::string kActorSource = "tests/programs/actor.cu";
 
 Words operator+(Words first, const Words& second);
 
@@ -45,6 +46,9 @@ struct Finding {
 
   [[nodiscard]] bool passes(const std::string& file, int line,
                             const std::string& field = "stack") const;
+  // At the line that `marked_line` gives.
+  [[nodiscard]] bool passes_mark(const std::string& file, const std::string& mark,
+                                 const std::string& field = "stack") const;
 };
 
 struct Report : Result {
@@ -97,6 +101,7 @@ Words pytest(const std::string& python);
 
 enum class Device { simulated, emulated, gpu };
 bool has_gpu();
+bool has_program(const std::string& name);
 bool has_browser();
 Words flags_for(Device device);
 
@@ -115,6 +120,13 @@ class System : public testing::Test {
                Device device = Device::simulated) const;
   Report act(const Words& steps, const Words& options = {}) const {
     return check(Words{kActor} + steps, options);
+  }
+  Report report_on(const std::string& target) const {
+    return with_report({kLauncher, "report", target, "--json", "report.json"});
+  }
+  // The value at a JSON pointer in the last report.json.
+  std::string reported(const std::string& pointer) const {
+    return json_at(read("report.json"), pointer);
   }
 
   // It must import nothing that would give it memory of the program's.

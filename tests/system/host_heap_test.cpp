@@ -31,14 +31,12 @@ TEST_P(Allocators, KeepBlocksInEveryKindOfAllocation) {
   EXPECT_EQ(report.kinds(), Words{"leak"});
   EXPECT_EQ(report.findings[0].bytes, 1000U);
   EXPECT_EQ(report.findings[1].count, 11U);
-  const std::string source = "tests/programs/heap_user.cpp";
-  EXPECT_TRUE(report.findings[1].passes(source, marked_line(source, "owner"), "kept_by"));
+  EXPECT_TRUE(report.findings[1].passes_mark("tests/programs/heap_user.cpp", "owner", "kept_by"));
   EXPECT_TRUE(has(report.err, "reachable from the global 'owners', through a heap block of 256 B"));
-  const std::string json = read("report.json");
-  EXPECT_EQ(json_at(json, "/findings/0/reachable"), "false");
-  EXPECT_EQ(json_at(json, "/findings/1/reachable"), "true");
-  EXPECT_EQ(json_at(json, "/findings/1/reached_from/variable"), "owners");
-  EXPECT_EQ(json_at(json, "/summary/leaked_bytes"), "1000");
+  EXPECT_EQ(reported("/findings/0/reachable"), "false");
+  EXPECT_EQ(reported("/findings/1/reachable"), "true");
+  EXPECT_EQ(reported("/findings/1/reached_from/variable"), "owners");
+  EXPECT_EQ(reported("/summary/leaked_bytes"), "1000");
 }
 
 TEST_P(Allocators, GiveTheBoundsOfEveryKindOfAllocation) {
@@ -56,7 +54,7 @@ TEST_P(Allocators, FailAsTheyDoWithoutCuguard) {
 TEST_P(Allocators, LoseNothingWhileThreadsAreBusy) {
   const Report report = use_heap({"busy"});
   EXPECT_EQ(report.out, "0 interruptions, no child\n");
-  EXPECT_EQ(json_at(read("report.json"), "/summary/notices"), "[]");
+  EXPECT_EQ(reported("/summary/notices"), "[]");
   EXPECT_EQ(report.status, 0) << report.err;
 }
 
@@ -72,7 +70,7 @@ TEST_F(HostHeap, IsMentionedOnceByAReportOfLeaksThatLacksIt) {
   const Report report = check({kHeapUser, "keep"});
   EXPECT_EQ(report.kinds(), (Words{"leak", "leak"}));
   EXPECT_EQ(split(report.err, "--host-heap").size(), 2U) << report.err;
-  EXPECT_EQ(json_at(read("report.json"), "/findings/0/reachable"), "null");
+  EXPECT_EQ(reported("/findings/0/reachable"), "null");
   EXPECT_FALSE(has(act({"free-twice"}).err, "--host-heap"));
   EXPECT_FALSE(has(check({kHeapUser, "keep"}, {"--host-heap"}).err, "--host-heap"));
 }

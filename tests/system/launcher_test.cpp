@@ -87,7 +87,7 @@ TEST_F(Launcher, NamesInlinedFramesWithTheirSource) {
   const Report report = act({"leak", "4096"});
   const std::vector<Frame>& stack = report.findings.at(0).stacks.at("stack");
   EXPECT_EQ(stack.at(0).function, "allocate_inlined");
-  EXPECT_EQ(stack.at(0).line, marked_line("tests/programs/actor.cu", "inlined"));
+  EXPECT_EQ(stack.at(0).line, marked_line(kActorSource, "inlined"));
   EXPECT_EQ(stack.at(1).function, "leak");
   EXPECT_EQ(stack.back().function, "main");
   EXPECT_TRUE(has(report.err, "cudaMalloc(&last_block, bytes);"));
@@ -99,9 +99,7 @@ TEST_F(Launcher, NamesInlinedFramesWithTheirSource) {
 
 TEST_F(Launcher, GivesTheFactsOfAFindingInJson) {
   check({kBuild + "/tests/scenarios_static", "stale_pointer_after_its_address_would_be_reused"});
-  const auto fact = [&](const std::string& name) {
-    return json_at(read("report.json"), "/findings/0/" + name);
-  };
+  const auto fact = [&](const std::string& name) { return reported("/findings/0/" + name); };
   EXPECT_EQ(fact("call"), "cudaLaunchKernel");
   EXPECT_EQ(fact("kernel"), "write_bytes");
   EXPECT_EQ(fact("parameter"), "1");
@@ -122,9 +120,7 @@ TEST_F(Launcher, SaysHowToGetLines) {
 TEST_F(Launcher, FindsASeparateDebugFile) {
   run({"objcopy", "--only-keep-debug", kActor, "split.debug"});
   run({"objcopy", "--strip-debug", "--add-gnu-debuglink=split.debug", kActor, "split"});
-  EXPECT_TRUE(check({"./split", "leak", "8"})
-                  .findings.at(0)
-                  .passes("actor.cu", marked_line("tests/programs/actor.cu", "leak")));
+  EXPECT_TRUE(check({"./split", "leak", "8"}).findings.at(0).passes_mark(kActorSource, "leak"));
 }
 
 TEST_F(Launcher, ExplainsWhoHoldsTheMemoryThatRanOut) {

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "harness.hpp"
+#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -79,8 +78,7 @@ TEST_F(Lives, AFaultIsExplainedFromASmallSignalStack) {
   const Report report = live({"small-stack"});
   EXPECT_EQ(report.status, 7);
   ASSERT_EQ(report.kinds(), Words{"device-pointer-on-host"});
-  EXPECT_TRUE(report.findings[0].passes("lives.cpp",
-                                        marked_line("tests/programs/lives.cpp", "small-stack")));
+  EXPECT_TRUE(report.findings[0].passes_mark("tests/programs/lives.cpp", "small-stack"));
   EXPECT_EQ(report.findings[0].stacks.at("stack").back().function, "main");
 }
 
@@ -179,7 +177,7 @@ TEST_F(Lives, AProgramMayBeStartedByTheLoader) {
 TEST_F(Lives, AProgramMayRunUnderValgrindOrWithFewAddresses) {
   const Words limited{"sh", "-c", "ulimit -v 4000000; exec \"$@\"", "sh"};
   EXPECT_EQ(check(limited + Words{kLives, "free-twice"}).kinds(), Words{"double-free"});
-  if (run({"sh", "-c", "command -v valgrind"}).status != 0) GTEST_SKIP() << "needs valgrind";
+  if (!has_program("valgrind")) GTEST_SKIP() << "needs valgrind";
   EXPECT_EQ(check({"valgrind", "-q", kLives, "free-twice"}).kinds(), Words{"double-free"});
 }
 

@@ -100,18 +100,18 @@ TEST_P(OldDrivers, TheSummaryNamesWhatIsOffAndTheRestIsFound) {
     const Report report = check_there({kActor, "overrun"});
     EXPECT_EQ(report.kinds(), Words{"buffer-overrun"}) << report.err;
     EXPECT_TRUE(has(report.err, "; off without a driver for CUDA 12.5: " + names));
-    EXPECT_EQ(json_at(read("report.json"), "/summary/checks_off/1/needs"), "CUDA 12.5");
+    EXPECT_EQ(reported("/summary/checks_off/1/needs"), "CUDA 12.5");
   }
 }
 
 TEST_P(OldDrivers, NothingIsSaidOfChecksThatARunDoesNotNeed) {
   go_back_to(11080);
   EXPECT_EQ(check_there({kActor, "leak", "8"}).kinds(), Words{"leak"});
-  EXPECT_EQ(json_at(read("report.json"), "/summary/checks_off"), "[]");
+  EXPECT_EQ(reported("/summary/checks_off"), "[]");
 
   go_back_to(12050);
   EXPECT_TRUE(has(check_there({kActor, "overrun"}).err, "; 1 kernel checked"));
-  EXPECT_EQ(json_at(read("report.json"), "/summary/checks_off"), "[]");
+  EXPECT_EQ(reported("/summary/checks_off"), "[]");
 }
 
 TEST_P(OldDrivers, GraphsAndFaultsHaveTheirOwnNeeds) {

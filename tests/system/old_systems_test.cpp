@@ -106,7 +106,7 @@ TEST_F(PackagesInAnOldRoot, FindTheBugsOfCuda12ProgramsAndNoOthers) {
 }
 
 TEST_F(PackagesInAnOldRoot, WorkWithTheHostsHeapThreadsForksAndNoLauncher) {
-  ASSERT_TRUE(builds("tests/programs/actor.cu"));
+  ASSERT_TRUE(builds(kActorSource));
   for (const char* actor : {"./actor_static", "./actor_shared"}) {
     const Report report = check_in_old_root({"--simulate", "--leak-check", "lost", actor,
                                              "fork-beside-dlclose", "leak", "8", "leak", "8"});

@@ -36,7 +36,7 @@ TEST_F(Packages, TheArchiveWorksWhereverItIsUnpacked) {
 }
 
 TEST_F(Packages, TheDebInstallsAndChecksAProgram) {
-  if (run({"sh", "-c", "command -v dpkg"}).status != 0) GTEST_SKIP() << "needs dpkg";
+  if (!has_program("dpkg")) GTEST_SKIP() << "needs dpkg";
   EXPECT_EQ(run({"dpkg", "--field", package(".deb"), "Depends"}).out, "libc6 (>= 2.28)\n");
   // Into a root of its own, which lacks the packages that it depends on.
   ASSERT_TRUE(succeeds(

@@ -21,8 +21,8 @@ class Page : public System {
 
   // A frame at the line of the actor that has this mark.
   static ScriptedLedger::Place at(const std::string& function, const std::string& mark) {
-    const std::string file = "tests/programs/actor.cu";
-    return {function, kSource + "/" + file, static_cast<std::uint32_t>(marked_line(file, mark))};
+    return {function, kSource + "/" + kActorSource,
+            static_cast<std::uint32_t>(marked_line(kActorSource, mark))};
   }
 
   static cuguard::Finding worded(Kind kind, std::string_view message) {

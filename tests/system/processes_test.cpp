@@ -9,7 +9,6 @@
 namespace cuguard::test {
 namespace {
 
-const std::string kActorSource = "tests/programs/actor.cu";
 const std::string kPlugin = kBuild + "/tests/libplugin";
 
 enum class Way { launcher, preloaded, linked, linked_last };
@@ -34,7 +33,7 @@ class Ways : public System, public testing::WithParamInterface<std::tuple<Way, D
 TEST_P(Ways, GiveTheSameFindings) {
   const Report report = act({"leak", "100", "free-twice", "say", "out", "chdir", "/"});
   ASSERT_EQ(report.kinds(), (Words{"double-free", "leak"})) << report.err;
-  EXPECT_TRUE(report.findings[1].passes(kActorSource, marked_line(kActorSource, "leak")));
+  EXPECT_TRUE(report.findings[1].passes_mark(kActorSource, "leak"));
   EXPECT_EQ(report.findings[1].message,
             "100 B of device memory from cudaMalloc was never released");
   EXPECT_EQ(report.status, 23);
@@ -65,7 +64,7 @@ TEST_P(Ways, ExplainAFaultAndStillRunTheProgramsHandler) {
        {Words{"handle-faults", "leak", "8", "read"}, Words{"leak", "8", "handle-faults", "read"}}) {
     const Report report = act(steps);
     ASSERT_EQ(report.kinds(), Words{"device-pointer-on-host"}) << report.err;
-    EXPECT_TRUE(report.findings[0].passes(kActorSource, marked_line(kActorSource, "read")));
+    EXPECT_TRUE(report.findings[0].passes_mark(kActorSource, "read"));
     EXPECT_EQ(report.out, "handled\n");
     EXPECT_EQ(report.status, 42);
   }
@@ -131,7 +130,7 @@ TEST_F(Processes, ALibraryThatWasClosedStillGivesItsLines) {
   const Report report = act({"plugin", kPlugin + "_static.so", "plugin", kPlugin + "_shared.so"});
   ASSERT_EQ(report.kinds(), (Words{"leak", "leak"})) << report.err;
   for (const Finding& leak : report.findings) {
-    EXPECT_TRUE(leak.passes("plugin.cu", marked_line("tests/programs/plugin.cu", "plugin")));
+    EXPECT_TRUE(leak.passes_mark("tests/programs/plugin.cu", "plugin"));
   }
 }
 
@@ -183,7 +182,7 @@ TEST_F(Processes, MpiRanksAreMerged) {
            "sh", "-c",
            "sleep 0.$((OMPI_COMM_WORLD_RANK * 3)); exec \"$0\" leak 1024 leak-on-rank 2", kActor});
   EXPECT_EQ(job.status, 23) << job.err;
-  const Report report = with_report({kLauncher, "report", "run", "--json", "report.json"});
+  const Report report = report_on("run");
   ASSERT_EQ(report.kinds(), (Words{"leak", "leak"})) << report.out;
   EXPECT_EQ(report.findings[0].count, 4U);
   EXPECT_EQ(report.findings[0].ranks, (std::vector{0, 1, 2, 3}));

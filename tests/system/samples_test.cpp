@@ -140,8 +140,7 @@ TEST_F(ForcedFailures, EachFindsALeakOnAPathThatNeverRunsByItself) {
             report.findings[0].stacks.at("stack")[0].line + 1);
   EXPECT_TRUE(has(report.err, "2 allocation sites made to fail"));
   EXPECT_EQ(report.status, 23);
-  EXPECT_EQ(with_report({kLauncher, "report", "run", "--json", "report.json"}).kinds(),
-            Words{"leak"});
+  EXPECT_EQ(report_on("run").kinds(), Words{"leak"});
   EXPECT_EQ(check(program + Words{"--fixed"}, {"--fail-allocation", "each"}).status, 0);
 }
 

@@ -13,9 +13,9 @@ TEST_F(Sarif, HasPathsRelativeToTheRepository) {
   const std::string place = "/runs/0/results/0/locations/0/physicalLocation";
   EXPECT_EQ(json_at(sarif, "/version"), "2.1.0");
   EXPECT_EQ(json_at(sarif, "/runs/0/results/0/ruleId"), "double-free");
-  EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), "tests/programs/actor.cu");
+  EXPECT_EQ(json_at(sarif, place + "/artifactLocation/uri"), kActorSource);
   EXPECT_EQ(json_at(sarif, place + "/region/startLine"),
-            std::to_string(marked_line("tests/programs/actor.cu", "double-free")));
+            std::to_string(marked_line(kActorSource, "double-free")));
 }
 
 TEST_F(Sarif, StaysSmallWithManyErrors) {

@@ -15,10 +15,6 @@ namespace {
 
 class SavedRuns : public System {
  protected:
-  Report report_on(const std::string& target) const {
-    return with_report({kLauncher, "report", target, "--json", "report.json"});
-  }
-
   fs::path file_in(const std::string& run, const std::string& extension) const {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / run)) {
       if (entry.path().extension() == extension) return entry.path();
@@ -41,7 +37,7 @@ TEST_F(SavedRuns, ReadTheSameWithoutTheBinary) {
 TEST_F(SavedRuns, OfEveryFormatStillOpen) {
   for (const char* run : {"/tests/data/run-v1", "/tests/data/run-v2"}) {
     const Report report = report_on(kSource + run);
-    ASSERT_EQ(json_at(read("report.json"), "/summary/errors"), "2") << run;
+    ASSERT_EQ(reported("/summary/errors"), "2") << run;
     const Finding& second_free = report.findings[0];
     EXPECT_EQ(second_free.message,
               "cudaFree was given device memory (8 B from cudaMalloc) that cudaFree had already "
@@ -60,8 +56,8 @@ TEST_F(SavedRuns, OfEveryFormatStillOpen) {
 TEST_F(SavedRuns, OfTheSecondFormatKeepTheirFacts) {
   const Report report = report_on(kSource + "/tests/data/run-v2");
   ASSERT_EQ(report.kinds(), (Words{"double-free", "leak", "out-of-memory"}));
-  EXPECT_EQ(json_at(read("report.json"), "/findings/0/block_size"), "8");
-  EXPECT_EQ(json_at(read("report.json"), "/findings/2/holders/0/bytes"), "4096");
+  EXPECT_EQ(reported("/findings/0/block_size"), "8");
+  EXPECT_EQ(reported("/findings/2/holders/0/bytes"), "4096");
   EXPECT_TRUE(has(report.findings[2].message,
                   "32.0 TiB of device memory: device 0 had 80.0 GiB free of 80.0 GiB; this process "
                   "held 4.0 KiB"));
@@ -123,7 +119,7 @@ TEST_F(SavedRuns, PastTheirLimitKeepTotalsRightAndSaySo) {
   const Report report = act({"leak-sites", "3000", "free-twice", "say", "done"},
                             {"--ledger-limit", "1", "--print-limit", "1"});
   EXPECT_EQ(report.out, "done\n");
-  EXPECT_EQ(json_at(read("report.json"), "/summary/leaked_bytes"), "24000");
+  EXPECT_EQ(reported("/summary/leaked_bytes"), "24000");
   EXPECT_EQ(report.of_kind("double-free").size(), 1U);
   EXPECT_TRUE(has(report.err, "dropped at a limit"));
   EXPECT_TRUE(has(act({"leak-deep", "300"}).err, "the outer frames of 1 deep stack"));
@@ -177,8 +173,7 @@ TEST_F(SavedRuns, WithNoTemporaryFolderGiveAPlainReport) {
 TEST_F(SavedRuns, PointOutSteadyGrowthButNotABurst) {
   const Report steady = act({"grow", "100"});
   ASSERT_EQ(steady.of_kind("growth").size(), 1U);
-  EXPECT_TRUE(
-      steady.findings[0].passes("actor.cu", marked_line("tests/programs/actor.cu", "growth")));
+  EXPECT_TRUE(steady.findings[0].passes_mark(kActorSource, "growth"));
   EXPECT_EQ(steady.status, 0);
   EXPECT_TRUE(act({"burst", "100"}).findings.empty());
 }

@@ -1,6 +1,5 @@
 #include "scripted_ledger.hpp"
 
-#include <algorithm>
 #include <set>
 
 namespace cuguard::test {

@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include "harness.hpp"
-#include "text/strings.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -70,7 +69,7 @@ TEST_P(Server, PassesWhenItIsFixed) {
   const Result result = serve(strict, {"--fixed"});
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_EQ(serve(strict, {"--fixed", "--no-handler"}).status, -SIGTERM);
-  EXPECT_EQ(json_at(read("report.json"), "/summary/errors"), "0");
+  EXPECT_EQ(reported("/summary/errors"), "0");
 }
 
 TEST_P(Server, IsJudgedByTheDifferenceOfTwoSnapshots) {
@@ -109,8 +108,8 @@ TEST_F(Budgets, MayBeReachedButNotPassed) {
   EXPECT_EQ(act(steps, {"--max-peak", "2K", "--save", "run"}).status, 0);
   const Report report = act(steps, {"--max-peak", "2047"});
   EXPECT_EQ(report.kinds(), Words{"over-budget"});
-  EXPECT_EQ(json_at(read("report.json"), "/findings/0/holders/0/bytes"), "2048");
-  EXPECT_EQ(json_at(read("report.json"), "/findings/0/limit"), "2047");
+  EXPECT_EQ(reported("/findings/0/holders/0/bytes"), "2048");
+  EXPECT_EQ(reported("/findings/0/limit"), "2047");
   EXPECT_EQ(report.status, 23);
   EXPECT_EQ(cuguard({"report", "run", "--max-peak", "1.5kb"}).status, 23);
   EXPECT_EQ(run(Words{"env", "CUGUARD_OPTIONS=simulate max-peak=1 KiB", kActor + "_linked"} + steps)

@@ -18,7 +18,7 @@ class InAPool : public System, public testing::WithParamInterface<Device> {
     EXPECT_EQ(report.kinds_and_growth().size(), 1U) << report.err;
     text = report.err;
     Finding finding = report.of_kind(report.kinds_and_growth().at(0)).at(0);
-    EXPECT_TRUE(finding.passes(kTensorUser, marked_line(kTensorUser, mark))) << text;
+    EXPECT_TRUE(finding.passes_mark(kTensorUser, mark)) << text;
     return finding;
   }
 
@@ -26,20 +26,19 @@ class InAPool : public System, public testing::WithParamInterface<Device> {
 };
 
 TEST_P(InAPool, AnOverrunHasItsPythonLineAndItsLineInTheKernel) {
-  const std::string source = "tests/programs/extension.cu";
   for (const auto& [program, mark] : {std::pair{"overrun", "overrun"},
                                       {"overrun_into_the_next", "overrun"},
                                       {"in_a_graph", "in_a_graph"}}) {
     const Finding finding = only_finding(program, mark);
     EXPECT_EQ(finding.kind + " " + finding.severity, "buffer-overrun error");
-    EXPECT_TRUE(finding.passes(source, marked_line(source, "fill"), "kernel_stack")) << text;
+    EXPECT_TRUE(finding.passes_mark("tests/programs/extension.cu", "fill", "kernel_stack")) << text;
   }
 }
 
 TEST_P(InAPool, AFreedTensorHasTheLineThatDroppedIt) {
   const Finding finding = only_finding("freed", "freed");
   EXPECT_EQ(finding.kind, "use-after-free");
-  EXPECT_TRUE(finding.passes(kTensorUser, marked_line(kTensorUser, "dropped"), "freed_at"));
+  EXPECT_TRUE(finding.passes_mark(kTensorUser, "dropped", "freed_at"));
   EXPECT_TRUE(has(finding.fix, "keep a reference to the tensor"));
 }
 
@@ -53,9 +52,7 @@ TEST_P(InAPool, TensorsHoldTheMemoryThatHasRunOut) {
   EXPECT_TRUE(has(finding.message, "had reserved 512.0 MiB, and had 4.0 MiB of that in tensors"));
   EXPECT_TRUE(has(text, "by library: PyTorch 4.0 MiB, libextension.so 1.0 KiB"));
   EXPECT_TRUE(has(text, "4.0 MiB in PyTorch's tensors (512.0 MiB reserved) and 1.0 KiB outside"));
-  EXPECT_EQ(
-      json_at(read("report.json"), "/summary/processes/0/framework_pools/at_peak/outside_bytes"),
-      "1024");
+  EXPECT_EQ(reported("/summary/processes/0/framework_pools/at_peak/outside_bytes"), "1024");
 }
 
 TEST_P(InAPool, AWatchShowsTheTensorsAsTheyAreNow) {

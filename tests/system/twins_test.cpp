@@ -1,7 +1,5 @@
 // ptxas must accept the twin of every kernel that the build has.
 
-#include <fmt/format.h>
-
 #include <deque>
 #include <set>
 
