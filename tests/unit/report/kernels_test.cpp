@@ -1,26 +1,20 @@
 #include <gtest/gtest.h>
 
-#include "fake_memory.hpp"
-#include "report/builder.hpp"
 #include "report/json.hpp"
 #include "report/phrases.hpp"
+#include "report/recorded_run.hpp"
 #include "report/renderers.hpp"
-#include "report/suppressor.hpp"
 #include "text/strings.hpp"
 
 namespace cuguard::report {
 namespace {
 
 // A write before a block, in a header's function, whose block is freed afterwards.
-class KernelFinding : public testing::Test {
+class KernelFinding : public testing::Test, public RecordedRun {
  protected:
   Report report_with(const std::vector<KernelFrame>& frames) {
     ledger::Writer& writer = memory.writer;
-    const auto stack_in = [&](const char* function) {
-      const PythonFrame frame{function, "train.py", 1};
-      return writer.add_stack({}, {&frame, 1}, 0);
-    };
-    Finding found(Kind::buffer_overrun);
+    cuguard::Finding found(Kind::buffer_overrun);
     found.with(Use::kernel_access)
         .with(Fact::access, 1)
         .with(Fact::space, "global")
@@ -34,15 +28,8 @@ class KernelFinding : public testing::Test {
     const FindingId id = writer.add_finding(found);
     writer.add_sequel(id, Role::freed, stack_in("drop"));
     writer.count_call();
-    Builder builder(store, {});
-    builder.add(memory.read());
-    return std::move(builder).finish();
+    return built();
   }
-
-  using Finding = cuguard::Finding;
-
-  test::FakeMemory memory;
-  StackStore store;
 };
 
 TEST_F(KernelFinding, StartsAtTheUsersFrame) {
@@ -66,14 +53,11 @@ TEST_F(KernelFinding, SaysOnceHowToGetLines) {
 
 TEST_F(KernelFinding, IsSuppressedAsARedZonesFindingAtTheFreeWas) {
   const Report report = report_with({{"count", "count.cu", 5}});
-  const auto matches = [&](const char* text) {
-    return Suppressor(parse_suppressions(text, "f")).match(report.findings.at(0)).has_value();
-  };
   for (const char* text :
        {"buffer-overrun:stack:drop", "buffer-overrun:launch", "buffer-overrun:count.cu"}) {
-    EXPECT_TRUE(matches(text)) << text;
+    EXPECT_TRUE(suppresses(text, report.findings.at(0))) << text;
   }
-  EXPECT_FALSE(matches("buffer-overrun:make"));
+  EXPECT_FALSE(suppresses("buffer-overrun:make", report.findings.at(0)));
 }
 
 TEST_F(KernelFinding, TheSummarySaysWhichKernelsWereNotChecked) {

@@ -1,22 +1,15 @@
 #include <gtest/gtest.h>
 
-#include "fake_memory.hpp"
 #include "model/stream_checks.hpp"
-#include "report/builder.hpp"
 #include "report/json.hpp"
+#include "report/recorded_run.hpp"
 #include "report/renderers.hpp"
-#include "report/suppressor.hpp"
 
 namespace cuguard::report {
 namespace {
 
-class RaceFinding : public testing::Test {
+class RaceFinding : public testing::Test, public RecordedRun {
  protected:
-  StackId stack_in(const char* function) {
-    const PythonFrame frame{function, "train.py", 1};
-    return memory.writer.add_stack({}, {&frame, 1}, 0);
-  }
-
   // A convolution on the default stream, and an upload in that function.
   Report report_with(const char* uploader) {
     cuguard::Finding found(Kind::stream_race);
@@ -32,13 +25,9 @@ class RaceFinding : public testing::Test {
         .with(Role::raced, stack_in(uploader))
         .with(Role::raced_stream, stack_in("start"));
     memory.writer.add_finding(found);
-    Builder builder(store, {});
-    builder.add(memory.read());
-    return std::move(builder).finish();
+    return built();
   }
 
-  test::FakeMemory memory;
-  StackStore store;
   StackId convolve = stack_in("convolve");
 };
 
@@ -63,12 +52,9 @@ TEST_F(RaceFinding, IsOneForEachPairOfCalls) {
 
 TEST_F(RaceFinding, IsSuppressedByEitherOperation) {
   const Report report = report_with("upload");
-  const auto matches = [&](const char* text) {
-    return Suppressor(parse_suppressions(text, "f")).match(report.findings.at(0)).has_value();
-  };
-  EXPECT_TRUE(matches("stream-race:convolve"));
-  EXPECT_TRUE(matches("stream-race:upload"));
-  EXPECT_FALSE(matches("stream-race:start"));
+  EXPECT_TRUE(suppresses("stream-race:convolve", report.findings.at(0)));
+  EXPECT_TRUE(suppresses("stream-race:upload", report.findings.at(0)));
+  EXPECT_FALSE(suppresses("stream-race:start", report.findings.at(0)));
 }
 
 }  // namespace

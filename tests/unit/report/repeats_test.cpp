@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "cli/outputs.hpp"
-#include "fake_memory.hpp"
 #include "os/files.hpp"
 #include "report/json.hpp"
+#include "report/recorded_run.hpp"
 
 namespace cuguard::report {
 namespace {
 
 // Findings on their way to the user.
-class Repeats : public testing::Test {
+class Repeats : public testing::Test, public RecordedRun {
  protected:
   using Counts = std::vector<std::uint64_t>;
   using Lines = std::vector<std::uint32_t>;  // The innermost first.
@@ -56,12 +56,6 @@ class Repeats : public testing::Test {
                                   .with(Role::kernel, memory.writer.add_kernel_stack(inside)));
   }
 
-  Report built() {
-    Builder builder(store, {});
-    builder.add(memory.read());
-    return std::move(builder).finish();
-  }
-
   // In a report, which a test's failures must agree with.
   Counts counts() {
     options.json = new_file();
@@ -79,8 +73,6 @@ class Repeats : public testing::Test {
   }
 
   Options options;
-  test::FakeMemory memory;
-  StackStore store;
 
  private:
   std::vector<int> descriptors_;

@@ -1,10 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "elf/modules.hpp"
-#include "fake_memory.hpp"
-#include "report/builder.hpp"
 #include "report/phrases.hpp"
-#include "report/suppressor.hpp"
+#include "report/recorded_run.hpp"
 #include "report/text_report.hpp"
 #include "symbolize/binary.hpp"
 #include "text/error.hpp"
@@ -25,18 +23,14 @@ Finding leak_at(const Stack& stack) {
   return finding;
 }
 
-bool is_suppressed_by(std::string_view text) {
-  return Suppressor(parse_suppressions(text, "f")).match(leak_at(kStack)).has_value();
-}
-
 TEST(Suppressions, MatchAFunctionAFileOrAModule) {
   for (const char* text : {"leak:load", "leak:^Model::*$", "leak:main.cu", "leak:/bin/app", "*:*",
                            "leak:stack:Model::load <- main"}) {
-    EXPECT_TRUE(is_suppressed_by(text)) << text;
+    EXPECT_TRUE(suppresses(text, leak_at(kStack))) << text;
   }
   for (const char* text : {"double-free:load", "leak:^load", "leak:Model$", "leak:stack:main",
                            "leak:stack:Model::load@000000"}) {
-    EXPECT_FALSE(is_suppressed_by(text)) << text;
+    EXPECT_FALSE(suppresses(text, leak_at(kStack))) << text;
   }
 }
 
@@ -97,7 +91,7 @@ TEST(Suppressions, OfApiErrorsAlsoMatchGpuFaults) {
   fault.kind = Kind::gpu_fault;
   EXPECT_EQ(Suppressor(parse_suppressions("leak:load\napi-error:load", "f")).match(fault), 1U);
   fault.kind = Kind::api_error;
-  EXPECT_FALSE(Suppressor(parse_suppressions("gpu-fault:load", "f")).match(fault));
+  EXPECT_FALSE(suppresses("gpu-fault:load", fault));
 }
 
 TEST(Owners, AreDecidedByTheFrameThatCalledCuda) {
