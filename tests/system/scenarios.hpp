@@ -30,7 +30,7 @@ struct Scenario {
   Words options = {};
 };
 
-inline void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.file; }
+inline void PrintTo(const Scenario* scenario, std::ostream* out) { *out << scenario->file; }
 
 // The status with which one says that this machine cannot run it.
 inline constexpr int kScenarioSkipped = 77;

@@ -1,6 +1,7 @@
 // Runs every scenario in tests/scenarios, in every build and on every device, against its marks.
 
 #include <csignal>
+#include <deque>
 
 #include "scenarios.hpp"
 
@@ -28,10 +29,10 @@ std::size_t count_matches(const Report& report, const Scenario& scenario, const 
   });
 }
 
-class Scenarios : public System, public testing::WithParamInterface<Scenario> {};
+class Scenarios : public System, public testing::WithParamInterface<const Scenario*> {};
 
 TEST_P(Scenarios, GiveTheirFindings) {
-  const Scenario& scenario = GetParam();
+  const Scenario& scenario = *GetParam();
   SKIP_WITHOUT(scenario.device);
   if (!fs::exists(scenario.path())) GTEST_SKIP() << "needs all of the CUDA Toolkit's libraries";
   const Report report = check(scenario.command(), scenario.options, scenario.device);
@@ -63,16 +64,21 @@ TEST_P(Scenarios, GiveTheirFindings) {
   EXPECT_EQ(report.out, "");
 }
 
-std::string name_of_scenario(const testing::TestParamInfo<Scenario>& info) {
-  return info.param.name + "_" + info.param.program;
+std::string name_of_scenario(const testing::TestParamInfo<const Scenario*>& info) {
+  return info.param->name + "_" + info.param->program;
 }
 
-INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, testing::ValuesIn(all_scenarios(Device::simulated)),
-                         name_of_scenario);
-INSTANTIATE_TEST_SUITE_P(Emulated, Scenarios, testing::ValuesIn(all_scenarios(Device::emulated)),
-                         name_of_scenario);
-INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, testing::ValuesIn(all_scenarios(Device::gpu)),
-                         name_of_scenario);
+// By address: the process of every test lists them all, and GoogleTest copies each many times.
+auto scenarios_on(Device device) {
+  static std::deque<Scenario> kept;
+  std::vector<const Scenario*> all;
+  for (Scenario& each : all_scenarios(device)) all.push_back(&kept.emplace_back(std::move(each)));
+  return testing::ValuesIn(all);
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulated, Scenarios, scenarios_on(Device::simulated), name_of_scenario);
+INSTANTIATE_TEST_SUITE_P(Emulated, Scenarios, scenarios_on(Device::emulated), name_of_scenario);
+INSTANTIATE_TEST_SUITE_P(Gpu, Scenarios, scenarios_on(Device::gpu), name_of_scenario);
 
 }  // namespace
 }  // namespace cuguard::test
