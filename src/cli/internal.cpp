@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "arch/glibc.hpp"
@@ -30,8 +31,7 @@ std::string_view answer_for(const Outputs::Outcome& outcome) {
 std::string_view check(const Options& options) {
   try {
     if (!options.save.empty()) prepare_save_folder(options.save);
-    if (options.json == "-" || options.html == "-" || options.sarif == "-" ||
-        options.log_file == "-") {
+    if (std::ranges::count(options.report_paths(), "-") != 0) {
       throw Error("only the launcher can write a report to stdout; give a file");
     }
     Outputs(options).check_paths();

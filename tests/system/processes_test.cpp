@@ -92,6 +92,9 @@ TEST_F(Processes, PreloadingRefusesBadOptionsBeforeTheProgramRuns) {
   EXPECT_TRUE(is_refused(attempt("pasive=1"), "did you mean passive?"));
   EXPECT_TRUE(is_refused(attempt("json=missing/r.json"), "cannot write missing/r.json"));
   EXPECT_TRUE(is_refused(attempt("fail-allocation=each"), "needs the launcher"));
+  for (const std::string name : {"json", "html", "sarif", "log-file", "generate-suppressions"}) {
+    EXPECT_TRUE(is_refused(attempt(name + "=-"), "only the launcher can write")) << name;
+  }
 }
 
 TEST_F(Processes, APreloadedScriptKeepsItsProgramsReport) {
