@@ -64,11 +64,11 @@ void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to stdout: {}", describe_errno());
 }
 
-void write_output(const std::string& path, std::string_view text) {
+void write_output(const std::string& path, int pid, std::string_view text) {
   if (path == "-") {
     print(text);
   } else {
-    write_file(path, text);
+    write_file(expand(path, pid), text);
   }
 }
 
@@ -142,7 +142,7 @@ Outputs::Outcome Outputs::deliver(report::Report report, int pid, int text_descr
   const auto write = [&](const std::string& path, const std::function<std::string()>& render) {
     if (path == "-" && &path != &options_.log_file) text_descriptor = STDERR_FILENO;
     try {
-      if (!path.empty()) write_output(expand(path, pid), render());
+      if (!path.empty()) write_output(path, pid, render());
       return !path.empty();
     } catch (const Error& error) {
       failures.emplace_back(error.what());

@@ -10,8 +10,8 @@ namespace cuguard::cli {
 // To stdout. Throws Error.
 void print(std::string_view text);
 
-// Writes a report file, or stdout for "-". Throws Error.
-void write_output(const std::string& path, std::string_view text);
+// Writes a report file, with `pid` for %p in its path; or stdout for "-". Throws Error.
+void write_output(const std::string& path, int pid, std::string_view text);
 
 class Outputs {
  public:

@@ -17,6 +17,13 @@
 #include "text/strings.hpp"
 
 namespace cuguard::cli {
+namespace {
+
+int first_pid_of(const report::Report& report) {
+  return report.processes.empty() ? getpid() : report.processes[0].header.pid;
+}
+
+}  // namespace
 
 int report_runs(const Options& options, const Words& targets) {
   if (targets.empty()) throw Error("no run was given; usage: cuguard report [OPTIONS] RUN...");
@@ -24,7 +31,7 @@ int report_runs(const Options& options, const Words& targets) {
   outputs.check_paths();
   report::StackStore store;
   report::Report report = build_report(require_ledgers(targets), store, outputs.builder_settings());
-  const int pid = report.processes.empty() ? getpid() : report.processes[0].header.pid;
+  const int pid = first_pid_of(report);
   return status_of(outputs.deliver(std::move(report), pid, STDOUT_FILENO), options);
 }
 
@@ -66,7 +73,8 @@ int diff_runs(const Options& options, const Words& targets) {
   failures = outputs.failing(std::move(failures));
 
   if (!options.json.empty()) {
-    write_output(options.json, render_changes_as_json(changes, after, std::nullopt, failures));
+    write_output(options.json, first_pid_of(after),
+                 render_changes_as_json(changes, after, std::nullopt, failures));
   }
   if (options.json != "-") {
     print(changes.empty() ? "no site has grown or shrunk\n" : render_changes(changes, options.top));

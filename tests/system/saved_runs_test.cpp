@@ -203,6 +203,16 @@ TEST_F(SavedRuns, CanBeReportedSnapshottedAndWatchedWhileTheyRun) {
   EXPECT_EQ(report_on("after").status, 0);
 }
 
+TEST_F(SavedRuns, PutTheirProcessIdInThePathOfAReportOrADiff) {
+  act({"leak", "8"}, {"--save", "before"});
+  act({"leak", "24"}, {"--save", "after"});
+  const std::string pid = reported("/summary/processes/0/pid");
+  cuguard({"report", "after", "--json", "r%p.json"});
+  cuguard({"diff", "before", "after", "--json", "d%p.json"});
+  EXPECT_EQ(json_at(read("r" + pid + ".json"), "/summary/leaked_bytes"), "24");
+  EXPECT_EQ(json_at(read("d" + pid + ".json"), "/sites/0/growth_bytes"), "16");
+}
+
 // Yesterday's program, and today's: its lines have moved, and it has one more leak.
 class TwoBuilds : public System {
  protected:
