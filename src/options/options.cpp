@@ -163,7 +163,7 @@ constexpr auto kOptions = std::to_array<Option>({
    flag<&Options::halt_on_error>},
   {"fail-allocation", "N|each", kRunScope, "make the Nth allocation fail, or try each call site in turn",
    fail_allocation},
-  {"quarantine", "MIB", kRunScope, "freed memory held back on each device (default 256)",
+  {"quarantine", "MIB", kRunScope, "freed memory held back in each CUDA context (default 256)",
    number<&Options::quarantine_mib, 0, 1 << 20>},
   {"ledger-limit", "MIB", kRunScope, "the largest size of one process's ledger (default 1024)",
    number<&Options::ledger_mib, 1, 1 << 16>},

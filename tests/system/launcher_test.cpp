@@ -66,6 +66,10 @@ TEST_F(Launcher, RefusesBadInputBeforeTheProgramRuns) {
                          "cannot create a folder in /proc"));
 }
 
+TEST_F(Launcher, SaysThatEachContextHasAQuarantine) {
+  EXPECT_TRUE(has(cuguard({"--help"}).out, "held back in each CUDA context"));
+}
+
 TEST_F(Launcher, WritesReportsWhereItIsTold) {
   const Result result = cuguard(
       {"--simulate", "--log-file", "log %p.txt", "--json", "-", kActor, "leak", "8", "chdir", "/"});
