@@ -99,8 +99,8 @@ void add_notices_on_leaks(const Report& report, std::vector<std::string>& notice
   if (report.leaks_taken_back != 0) {
     notices.push_back(fmt::format(
         "taken back, since all of it was released later: {} found at the end of a test or at a "
-        "checkpoint; make a cache or a pool while a cuguard::KeepUntilExit lives",
-        counted(report.leaks_taken_back, "leak")));
+        "checkpoint; make a cache or a pool {}",
+        counted(report.leaks_taken_back, "leak"), wording::kWhileKept));
   }
 }
 

@@ -89,6 +89,7 @@ TEST_P(GoogleTest, TakesBackALeakThatIsReleasedLater) {
   const Result result = run_suite({"--gtest_filter=StaticCache.UnmarkedFails"});
   EXPECT_TRUE(has(result.out, "cuguard::KeepUntilExit"));
   EXPECT_TRUE(has(result.err, "taken back"));
+  EXPECT_TRUE(has(result.err, "cuguard.keep_until_exit()"));
   EXPECT_TRUE(has(result.err, "no errors, no leaks"));
 }
 

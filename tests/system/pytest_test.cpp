@@ -34,6 +34,7 @@ TEST_F(Pytest, FailsExactlyTheFaultyTestsWithTheirReports) {
   const Result result = run(suite({"--cuguard"}));
   expect_exact_failures(result);
   for (const char* text : {"321 B of device memory from cudaMalloc was never released",
+                           "in Python, inside 'with cuguard.keep_until_exit():'",
                            "extension.launch_fill(tensor.address, 1001)",
                            "40 B in 1 tensor from PyTorch was left behind",
                            "rose by 4,000 B, and 3,999 B are allowed"}) {

@@ -83,9 +83,8 @@ std::string fix_for_leak(const Finding& finding) {
     return release + "; or, if it is kept on purpose, run with --leak-check lost";
   }
   if (!facts.has(Fact::is_claimed)) return release + ", on every path";
-  return release +
-         ", on every path; or, if it is a cache that outlives the test, make it while a "
-         "cuguard::KeepUntilExit lives";
+  return fmt::format("{}, on every path; or, if it is a cache that outlives the test, make it {}",
+                     release, kWhileKept);
 }
 
 }  // namespace

@@ -9,6 +9,10 @@
 
 namespace cuguard::wording {
 
+// How to make what may outlive a test. A stack does not show which language the test is in.
+inline constexpr std::string_view kWhileKept =
+    "while a cuguard::KeepUntilExit lives (in Python, inside 'with cuguard.keep_until_exit():')";
+
 struct Wording {
   std::string message;
   std::string fix;
