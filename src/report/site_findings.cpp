@@ -77,17 +77,17 @@ void SiteFindings::add_growth(const ledger::Site& site,
   const auto most = std::ranges::max_element(debts, {}, &cuguard::Finding::count);
   const bool is_leak = most != debts.end() && most->kind == Kind::leak;
   if (most != debts.end()) most->with_flag(Fact::is_growing);
+  const Severity severity = policy_.fails_on_growth ? Severity::error : Severity::note;
   if (is_leak) {
-    // One finding says both.
-    const bool fails_anyway = policy_.with_leaks && most->severity == Severity::error;
-    if (policy_.fails_on_growth && !fails_anyway) {
+    // One finding says both: the leak, unless that would hide the growth or let it pass.
+    if (!policy_.with_leaks || severity < most->severity) {
       most->kind = Kind::growth;
-      most->severity = Severity::error;
+      most->severity = severity;
     }
     return;
   }
   debts.push_back(ledger_.about(site, Kind::growth, site.peak_count, site.peak_bytes));
-  if (policy_.fails_on_growth) debts.back().severity = Severity::error;
+  debts.back().severity = severity;
 }
 
 std::vector<cuguard::Finding> SiteFindings::of(SiteId id, const Owner& owner) const {

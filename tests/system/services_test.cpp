@@ -127,5 +127,15 @@ TEST_F(Budgets, ForGrowthAllowABurst) {
   EXPECT_EQ(act({"grow", "100"}, {"--fail-on", "growth"}).kinds(), Words{"growth"});
 }
 
+TEST_F(Budgets, ForGrowthDoNotDependOnTheLeakCheck) {
+  const Words program{kBuild + "/samples/leak_in_loop"};
+  if (!fs::exists(program[0])) GTEST_SKIP() << "needs the samples";
+  EXPECT_EQ(check(program).kinds_and_growth(), Words{"leak"});
+  const Report noted = check(program, {"--leak-check", "no"});
+  EXPECT_EQ(noted.kinds_and_growth(), Words{"growth"});
+  EXPECT_EQ(noted.status, 0);
+  EXPECT_EQ(check(program, {"--leak-check", "no", "--fail-on", "growth"}).kinds(), Words{"growth"});
+}
+
 }  // namespace
 }  // namespace cuguard::test
