@@ -48,6 +48,28 @@ class BlockTable {
 
   [[nodiscard]] std::optional<HeapBlock> find(std::uint64_t address) const;
 
+  // Calls `visit` for the live blocks that start in a range, at multiples of `alignment`. It steps
+  // over the parts of the table that were never made, so a range may be vast.
+  template <class Visit>
+  void for_each_starting_in(std::uint64_t begin, std::uint64_t end, std::uint64_t alignment,
+                            Visit visit) const {
+    end = std::min(end, kAddressEnd);
+    for (std::size_t level = first_level_; level < kLevels; ++level) {
+      for (std::uint64_t address = begin; address < end;) {
+        const std::uint64_t granule = address >> kShifts[level];
+        std::uint64_t step = std::uint64_t{1} << kShifts[level];
+        if (const Cell* cell = find_cell(level, granule); cell == nullptr) {
+          const bool has_branch = levels_[level][granule / kFan / kFan].get() != nullptr;
+          step = std::min(step * kFan, kAddressEnd);
+          if (!has_branch) step *= kFan;
+        } else if (cell->state() == kLive && cell->address() >= begin && cell->address() < end) {
+          visit(cell->read());
+        }
+        address = (address | (std::max(step, alignment) - 1)) + 1;
+      }
+    }
+  }
+
   // Calls `visit` for the freed blocks that held `address`, the smallest first.
   template <class Visit>
   void for_each_freed(std::uint64_t address, Visit visit) const {

@@ -25,17 +25,19 @@ void Heap::mapped(std::uint64_t address, std::uint64_t size, HeapStackId stack) 
 
 void Heap::unmapped(std::uint64_t address, std::uint64_t size) {
   const std::uint64_t end = address + round_up(size, kPage);
-  while (address < end) {
-    const std::optional<HeapBlock> old = mappings.find(address);
-    if (!old) return;
-    const std::uint64_t old_end = old->address + old->size;
-    mappings.release(old->address, 0);
-    if (old->address < address) {
-      mappings.add({old->address, address - old->address, old->allocated});
-    }
-    if (end < old_end) mappings.add({end, old_end - end, old->allocated});
-    address = old_end;
+  if (end <= address) return;
+  const auto cut = [&](const HeapBlock& old) {
+    const std::uint64_t old_end = old.address + old.size;
+    mappings.release(old.address, 0);
+    if (old.address < address) mappings.add({old.address, address - old.address, old.allocated});
+    if (end < old_end) mappings.add({end, old_end - end, old.allocated});
+  };
+  if (const std::optional<HeapBlock> first = mappings.find(address)) {
+    cut(*first);
+    if (first->contains(end - 1)) return;
   }
+  // The range may have holes, and mappings of files, between those that are known.
+  mappings.for_each_starting_in(address, end, kPage, cut);
 }
 
 bool Heap::shares_page_with_a_block(std::uint64_t address) const {

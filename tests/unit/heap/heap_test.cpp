@@ -62,6 +62,24 @@ TEST(HeapMappings, AreCutWhereTheyAreUnmapped) {
   EXPECT_EQ(heap.mappings.find(kBase + 0x4fff).value().address, kBase + 0x3000);
 }
 
+TEST(HeapMappings, AreUnmappedBehindAHoleToo) {
+  constexpr std::uint64_t kStart = 0x6000'0000'0000;
+  constexpr std::uint64_t kVast = std::uint64_t{1} << 42;
+  Heap& heap = the_heap();
+  heap.mapped(kStart - 0x1000, 0x1000, 1);
+  heap.mapped(kStart + kVast - 0x1000, 0x3000, 2);
+  for (std::uint64_t size = 0x1000; size < kVast / 8; size *= 4) {
+    heap.mapped(kStart + size + 0x1000, size, 3);
+  }
+  heap.unmapped(kStart, kVast);
+  for (std::uint64_t size = 0x1000; size < kVast / 8; size *= 4) {
+    EXPECT_FALSE(heap.mappings.find(kStart + size + 0x1000)) << size;
+  }
+  EXPECT_TRUE(heap.mappings.find(kStart - 1));
+  EXPECT_FALSE(heap.mappings.find(kStart + kVast - 1));
+  EXPECT_EQ(heap.mappings.find(kStart + kVast).value().size, 0x2000U);
+}
+
 TEST(HeapBlocks, AreClearedWhenNewAndUntouchedWhenFreed) {
   alignas(4096) static std::array<std::uint64_t, 512> page;
   const auto address = reinterpret_cast<std::uintptr_t>(page.data());
