@@ -15,13 +15,37 @@ struct View : Object {
 using Texture = View<struct TextureTag>;
 using Surface = View<struct SurfaceTag>;
 
+// Compressed and planar formats get the most, so that any of their rows fits.
+std::size_t channel_bytes(CUarray_format format) {
+  switch (format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8:
+    case CU_AD_FORMAT_UNORM_INT8X1:
+    case CU_AD_FORMAT_UNORM_INT8X2:
+    case CU_AD_FORMAT_UNORM_INT8X4:
+    case CU_AD_FORMAT_SNORM_INT8X1:
+    case CU_AD_FORMAT_SNORM_INT8X2:
+    case CU_AD_FORMAT_SNORM_INT8X4:
+      return 1;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_UNORM_INT16X1:
+    case CU_AD_FORMAT_UNORM_INT16X2:
+    case CU_AD_FORMAT_UNORM_INT16X4:
+    case CU_AD_FORMAT_SNORM_INT16X1:
+    case CU_AD_FORMAT_SNORM_INT16X2:
+    case CU_AD_FORMAT_SNORM_INT16X4:
+    case CU_AD_FORMAT_HALF:
+      return 2;
+    default:
+      return 4;
+  }
+}
+
 CUresult create_array(CUarray* handle, const CUDA_ARRAY3D_DESCRIPTOR& descriptor) {
   return with_context([&](State& state) {
-    // The low bits of a format say whether a channel has 8, 16 or 32 bits.
-    const std::size_t low_bits = descriptor.Format & 3;
-    std::size_t channel = low_bits == 3 ? 4 : low_bits;
-    if (low_bits == 0) channel = descriptor.Format == CU_AD_FORMAT_HALF ? 2 : 4;
-    const std::size_t row_bytes = descriptor.Width * descriptor.NumChannels * channel;
+    const std::size_t row_bytes =
+        descriptor.Width * descriptor.NumChannels * channel_bytes(descriptor.Format);
     const std::size_t rows = std::max<std::size_t>(descriptor.Height, 1);
     const std::size_t size = row_bytes * rows * std::max<std::size_t>(descriptor.Depth, 1);
     if (size == 0 || size > kDeviceBytes / 16) return CUDA_ERROR_INVALID_VALUE;

@@ -204,6 +204,34 @@ SCENARIO(memory_that_is_mapped_twice_is_the_same) {
   cuMemAddressFree(start, 2 * kSize);
 }
 
+SCENARIO(an_arrays_row_is_as_long_as_its_format_says) {
+  constexpr size_t kWidth = 64;
+  cudaFree(nullptr);
+  const std::array<char, 8 * kWidth> row{};
+  const std::array<std::pair<CUarray_format, size_t>, 7> formats{{{CU_AD_FORMAT_SIGNED_INT8, 1},
+                                                                  {CU_AD_FORMAT_SIGNED_INT16, 2},
+                                                                  {CU_AD_FORMAT_SIGNED_INT32, 4},
+                                                                  {CU_AD_FORMAT_UNSIGNED_INT8, 1},
+                                                                  {CU_AD_FORMAT_UNSIGNED_INT16, 2},
+                                                                  {CU_AD_FORMAT_HALF, 2},
+                                                                  {CU_AD_FORMAT_FLOAT, 4}}};
+  for (const auto& [format, bytes] : formats) {
+    const CUDA_ARRAY_DESCRIPTOR shape{kWidth, 1, format, 1};
+    CUDA_MEMCPY2D copy{};
+    CHECK(cuArrayCreate(&copy.dstArray, &shape) == CUDA_SUCCESS);
+    copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+    copy.srcHost = row.data();
+    copy.srcPitch = row.size();
+    copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
+    copy.Height = 1;
+    copy.WidthInBytes = kWidth * bytes;
+    CHECK(cuMemcpy2D(&copy) == CUDA_SUCCESS);
+    copy.WidthInBytes *= 2;
+    CHECK(cuMemcpy2D(&copy) == CUDA_ERROR_INVALID_VALUE);  // => api-error
+    cuArrayDestroy(copy.dstArray);
+  }
+}
+
 SIMULATED_SCENARIO(what_follows_from_a_call_that_is_not_modelled) {
   char* real = allocate(64);
   void* imported = nullptr;
