@@ -232,6 +232,22 @@ SCENARIO(an_arrays_row_is_as_long_as_its_format_says) {
   }
 }
 
+SIMULATED_SCENARIO(two_captures_cannot_be_merged) {
+  const std::array<Stream, 2> streams{Stream(), Stream()};
+  cudaEvent_t event = nullptr;
+  cudaEventCreate(&event);
+  for (const Stream& stream : streams) cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+  cudaEventRecord(event, streams[0]);
+  const cudaError_t status = cudaStreamWaitEvent(streams[1], event);  // => api-error
+  CHECK(std::string(cudaGetErrorName(status)) == "cudaErrorStreamCaptureMerge");
+  for (const Stream& stream : streams) {
+    cudaGraph_t graph = nullptr;
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphDestroy(graph);
+  }
+  cudaEventDestroy(event);
+}
+
 SIMULATED_SCENARIO(what_follows_from_a_call_that_is_not_modelled) {
   char* real = allocate(64);
   void* imported = nullptr;
