@@ -48,9 +48,11 @@ bool is_small(std::uint64_t size) { return size < kPage; }
 
 }  // namespace
 
-std::uint64_t Ranges::take(std::uint64_t size) {
+std::uint64_t Ranges::take(std::uint64_t size, std::uint64_t alignment) {
   for (const auto& [address, free] : sizes_) {
-    if (free >= size) return take_at(address, size);
+    if (free < size) continue;
+    const std::uint64_t start = round_up(address, alignment);
+    if (start - address <= free - size) return take_at(start, size);
   }
   return 0;
 }
@@ -125,9 +127,9 @@ void Arena::free(std::uint64_t address, std::uint64_t size, std::uint64_t& used)
   unreserve(address, size);
 }
 
-std::uint64_t Arena::reserve(std::uint64_t size, std::uint64_t hint) {
-  const std::uint64_t address = hint != 0 ? pages_.take_at(hint, size) : 0;
-  return address != 0 ? address : pages_.take(size);
+std::uint64_t Arena::reserve(std::uint64_t size, std::uint64_t hint, std::uint64_t alignment) {
+  const std::uint64_t address = hint != 0 && hint % alignment == 0 ? pages_.take_at(hint, size) : 0;
+  return address != 0 ? address : pages_.take(size, alignment);
 }
 
 void Arena::unreserve(std::uint64_t address, std::uint64_t size) {

@@ -13,7 +13,7 @@ inline constexpr std::uint64_t kPage = std::uint64_t{2} << 20;
 class Ranges {
  public:
   // Both return zero on failure.
-  std::uint64_t take(std::uint64_t size);
+  std::uint64_t take(std::uint64_t size, std::uint64_t alignment = 1);
   std::uint64_t take_at(std::uint64_t address, std::uint64_t size);
 
   // Returns the size of the range that it has become part of.
@@ -32,8 +32,8 @@ class Arena {
   std::uint64_t allocate(std::uint64_t size, std::uint64_t& used, std::uint64_t capacity);
   void free(std::uint64_t address, std::uint64_t size, std::uint64_t& used);
 
-  // Addresses alone, at `hint` if those are free.
-  std::uint64_t reserve(std::uint64_t size, std::uint64_t hint);
+  // Addresses alone, at `hint` if those are free and aligned.
+  std::uint64_t reserve(std::uint64_t size, std::uint64_t hint, std::uint64_t alignment = kPage);
   void unreserve(std::uint64_t address, std::uint64_t size);
 
   // Gives reserved addresses their bytes.

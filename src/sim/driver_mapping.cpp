@@ -2,6 +2,9 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "sim/state.hpp"
 
 using namespace cuguard::sim;
@@ -25,11 +28,12 @@ CUresult cuMemGetAllocationGranularity(size_t* granularity,
   return answer(granularity, kPage);
 }
 
-CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignment*/,
-                             CUdeviceptr hint, unsigned long long /*flags*/) {
+CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t alignment, CUdeviceptr hint,
+                             unsigned long long /*flags*/) {
   return with(Needs::driver, [&](State& state) {
     if (size == 0 || size % kPage != 0) return CUDA_ERROR_INVALID_VALUE;
-    *address = state.device_arena.reserve(size, hint);
+    if (alignment != 0 && !std::has_single_bit(alignment)) return CUDA_ERROR_INVALID_VALUE;
+    *address = state.device_arena.reserve(size, hint, std::max(alignment, kPage));
     if (*address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
     state.reservations[*address] = size;
     return CUDA_SUCCESS;

@@ -248,6 +248,31 @@ SIMULATED_SCENARIO(two_captures_cannot_be_merged) {
   cudaEventDestroy(event);
 }
 
+SCENARIO(reserved_addresses_are_aligned_as_asked) {
+  constexpr size_t kSize = 2 << 20;
+  constexpr size_t kAlignment = 64 << 20;
+  cudaFree(nullptr);
+  std::array<CUdeviceptr, 2> starts{};
+  for (CUdeviceptr& start : starts) {
+    CHECK(cuMemAddressReserve(&start, kSize, kAlignment, 0, 0) == CUDA_SUCCESS && start % kAlignment == 0);
+  }
+  for (const CUdeviceptr start : starts) cuMemAddressFree(start, kSize);
+}
+
+SIMULATED_SCENARIO(an_alignment_is_a_power_of_two_and_outweighs_a_hint) {
+  constexpr size_t kSize = 2 << 20;
+  cudaFree(nullptr);
+  CUdeviceptr start = 0;
+  CHECK(cuMemAddressReserve(&start, kSize, 3 * kSize, 0, 0) == CUDA_ERROR_INVALID_VALUE);  // => api-error
+  cuMemAddressReserve(&start, 4 * kSize, 4 * kSize, 0, 0);
+  cuMemAddressFree(start, 4 * kSize);
+  const CUdeviceptr hint = start + kSize;
+  CHECK(cuMemAddressReserve(&start, kSize, 2 * kSize, hint, 0) == CUDA_SUCCESS && start % (2 * kSize) == 0);
+  cuMemAddressFree(start, kSize);
+  CHECK(cuMemAddressReserve(&start, kSize, 0, hint, 0) == CUDA_SUCCESS && start == hint);
+  cuMemAddressFree(start, kSize);
+}
+
 SIMULATED_SCENARIO(what_follows_from_a_call_that_is_not_modelled) {
   char* real = allocate(64);
   void* imported = nullptr;
