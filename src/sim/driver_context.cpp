@@ -19,8 +19,11 @@ CUresult with_current(Body body) {
 }
 
 CUresult synchronize() {
-  return with_context([](State&) {
-    return Graph::captures != 0 ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : State::wait();
+  return with_context([](State& state) {
+    for (const auto& [stream, context] : state.capturing) {
+      if (context == current_context()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    }
+    return State::wait();
   });
 }
 

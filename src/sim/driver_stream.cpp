@@ -71,13 +71,11 @@ CUresult begin_capture(CUstream handle, CUgraph graph, const CUgraphNode* after,
     if (stream.capture != nullptr) return CUDA_ERROR_ILLEGAL_STATE;
     if (graph == nullptr) state.create<Graph>(&graph, nullptr);
     const auto nodes = nodes_behind(state, after, count);
-    if (!nodes || (stream.capture = state.get<Graph>(graph)) == nullptr) {
-      return CUDA_ERROR_INVALID_VALUE;
-    }
+    auto* target = state.get<Graph>(graph);
+    if (!nodes || target == nullptr) return CUDA_ERROR_INVALID_VALUE;
     stream.last_nodes = *nodes;
-    if (stream.capture->capturing.empty()) ++Graph::captures;
-    stream.capture->capturing.push_back(&stream);
-    stream.capture->capture_id = ++begun;
+    stream.join_capture(state, *target);
+    target->capture_id = ++begun;
     return CUDA_SUCCESS;
   });
 }
@@ -168,11 +166,8 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event_handle, unsigned /*fla
     if (event == nullptr) return CUDA_ERROR_INVALID_HANDLE;
     auto* graph = state.get<Graph>(event->capture);
     if (graph == nullptr || graph->capturing.empty()) return CUDA_SUCCESS;
-    if (stream.capture == nullptr) graph->capturing.push_back(&stream);
-    if (stream.capture != nullptr && stream.capture != graph) {
-      return CUDA_ERROR_STREAM_CAPTURE_MERGE;
-    }
-    stream.capture = graph;
+    if (stream.capture == nullptr) stream.join_capture(state, *graph);
+    if (stream.capture != graph) return CUDA_ERROR_STREAM_CAPTURE_MERGE;
     depend_on(stream, event->last_nodes);
     return CUDA_SUCCESS;
   });
@@ -236,10 +231,10 @@ CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgra
 }
 
 CUresult cuStreamEndCapture(CUstream handle, CUgraph* result) {
-  return with_stream(handle, [&](State&, Stream& stream) {
+  return with_stream(handle, [&](State& state, Stream& stream) {
     Graph* graph = stream.capture;
     if (graph == nullptr) return CUDA_ERROR_ILLEGAL_STATE;
-    graph->end_capture();
+    graph->end_capture(state);
     answer(result, reinterpret_cast<CUgraph>(graph));
     return CUDA_SUCCESS;
   });

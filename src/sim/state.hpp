@@ -150,6 +150,7 @@ class State {
   std::map<CUmemoryPool, std::uint64_t> pool_bytes;
   std::map<std::uint64_t, Allocation> allocations;
   std::map<std::uint64_t, std::uint64_t> reservations;
+  std::map<const Object*, CUcontext> capturing;  // The streams that are, and in which context.
   std::set<std::string> names;  // As on hardware, kernels of one name give the same pointer to it.
   Arena device_arena{true};
   Arena pool_arena{true};

@@ -15,22 +15,29 @@ void Node::release(State& state) {
 }
 
 void Graph::release(State& state) {
-  end_capture();
+  end_capture(state);
   for (Node* node : std::exchange(nodes, {})) state.destroy<Node>(node);
 }
 
-void Stream::release(State& /*state*/) {
+void Stream::release(State& state) {
   if (capture == nullptr) return;
   if (capture->capturing.front() == this) {
-    capture->end_capture();
+    capture->end_capture(state);
   } else {
     std::erase(capture->capturing, this);
+    state.capturing.erase(this);
   }
 }
 
-void Graph::end_capture() {
-  if (!capturing.empty()) --captures;
+void Stream::join_capture(State& state, Graph& graph) {
+  capture = &graph;
+  graph.capturing.push_back(this);
+  state.capturing[this] = context != nullptr ? context : current_context();
+}
+
+void Graph::end_capture(State& state) {
   for (Stream* stream : std::exchange(capturing, {})) {
+    state.capturing.erase(stream);
     stream->capture = nullptr;
     stream->last_nodes.clear();
   }

@@ -31,8 +31,6 @@ struct Node : Object {
 struct Stream;
 
 struct Graph : Object {
-  static inline constinit int captures = 0;
-
   void release(State& state) override;
   // Returns the error that the work would give.
   CUresult add(State& state, const CUgraphNodeParams& description, std::vector<Node*> after,
@@ -40,7 +38,7 @@ struct Graph : Object {
   Graph& clone(State& state) const;
   // Each after those that it depends on. Nodes in a circle are left out.
   [[nodiscard]] std::vector<Node*> in_order() const;
-  void end_capture();
+  void end_capture(State& state);
 
   std::vector<Node*> nodes;
   std::vector<Stream*> capturing;  // The streams whose work it is recording.
@@ -52,6 +50,7 @@ struct Stream : Object {
   static inline constinit std::uint64_t made = 0;
 
   void release(State& state) override;
+  void join_capture(State& state, Graph& graph);
 
   std::uint64_t id = ++made;
   unsigned flags = 0;

@@ -273,6 +273,21 @@ SIMULATED_SCENARIO(an_alignment_is_a_power_of_two_and_outweighs_a_hint) {
   cuMemAddressFree(start, kSize);
 }
 
+SIMULATED_SCENARIO(a_capture_forbids_a_sync_of_its_own_context_alone) {
+  const Stream own;
+  for (cudaStream_t stream : {static_cast<cudaStream_t>(own), cudaStreamPerThread}) {
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+    cudaSetDevice(1);
+    CHECK(cudaDeviceSynchronize() == cudaSuccess);
+    cudaSetDevice(0);
+    CHECK(cudaDeviceSynchronize() == cudaErrorStreamCaptureUnsupported);  // => api-error
+    cudaGraph_t graph = nullptr;
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphDestroy(graph);
+    CHECK(cudaDeviceSynchronize() == cudaSuccess);
+  }
+}
+
 SIMULATED_SCENARIO(what_follows_from_a_call_that_is_not_modelled) {
   char* real = allocate(64);
   void* imported = nullptr;
