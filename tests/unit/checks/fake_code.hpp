@@ -33,9 +33,7 @@ class FakeCode final : public driver::Code {
     return {handle, handle};
   }
   void unload(std::uint64_t /*module*/) override { ++unloads; }
-  void copy_attributes(std::uint64_t /*from*/, std::uint64_t /*to*/) override {
-    ++attribute_copies;
-  }
+  void copy_attributes(std::uint64_t /*from*/, std::uint64_t /*to*/) override {}
 
   std::uint64_t share(void* memory, std::size_t /*size*/) override {
     mailbox = static_cast<twin::Mailbox*>(memory);
@@ -72,7 +70,6 @@ class FakeCode final : public driver::Code {
   std::vector<std::uint64_t> words;  // Of the last substitute.
   int loads = 0;
   int unloads = 0;
-  int attribute_copies = 0;
 };
 
 }  // namespace cuguard::test

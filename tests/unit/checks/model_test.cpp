@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 #include "checks/program.hpp"
-#include "checks/random_programs.hpp"
+#include "random_programs.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -36,8 +36,8 @@ class RandomProgram {
   RandomProgram() { program_.start(Program::kPassive); }
 
   void step() {
-    const auto index = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(0, kSlots));
-    const auto size = *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(1, 9));
+    const std::uint64_t index = pick(kSlots);
+    const std::uint64_t size = 1 + pick(8);
     const bool is_host = *rc::gen::arbitrary<bool>();
     const std::uint64_t address = kDeviceMemory + index * kSlotBytes;
     Slot& slot = slots_.at(index);

@@ -4,7 +4,7 @@
 #include <bitset>
 
 #include "checks/program.hpp"
-#include "checks/random_programs.hpp"
+#include "random_programs.hpp"
 
 namespace cuguard::test {
 namespace {
@@ -145,10 +145,6 @@ class RandomStreams {
   }
 
  private:
-  static std::uint64_t pick(std::uint64_t count) {
-    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, count));
-  }
-
   void make_stream(std::size_t slot) {
     const bool is_blocking = pick(2) == 0;
     const ContextId context = program_.driver.current_context();
