@@ -33,6 +33,8 @@ enum class AccessKind : std::uint8_t { read, write, atomic };
 
 // The extents of a grid or a block, or a place in one.
 struct Triple {
+  bool operator==(const Triple&) const = default;
+
   // A place is stored as one number.
   static Triple unpack(std::uint64_t bits) {
     return {static_cast<std::uint32_t>(bits), static_cast<std::uint16_t>(bits >> 32),
@@ -53,6 +55,8 @@ struct Triple {
 };
 
 struct Geometry {
+  bool operator==(const Geometry&) const = default;
+
   Triple grid;
   Triple block;
   std::uint32_t shared_bytes = 0;
