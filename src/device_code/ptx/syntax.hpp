@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -72,6 +73,11 @@ struct Operand {
     for (const Operand& part : parts) part.for_each_register(visit);
   }
 };
+
+// The elements of a vector, or the one operand.
+inline std::span<const Operand> elements_of(const Operand& operand) {
+  return operand.kind == Operand::kVector ? operand.parts : std::span(&operand, 1);
+}
 
 struct Statement {
   enum Kind : std::uint8_t {

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "device_code/twin/intervals.hpp"
 #include "device_code/twin/sums.hpp"
 
 namespace cuguard::twin {
@@ -17,11 +16,6 @@ constexpr std::size_t kMostTestsInGuard = 4;
 constexpr std::size_t kFarthestMove = 200;  // In statements.
 // For a test of contents, which has a guard to itself. An instruction has at most one.
 constexpr unsigned kLastLevel = UINT32_MAX;
-
-bool is_near(std::int64_t offset) {
-  constexpr std::int64_t kFarthest = std::int64_t{1} << 30;
-  return offset >= -kFarthest && offset <= kFarthest;
-}
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -63,15 +57,15 @@ bool is_integer_arithmetic(const Statement& statement) {
 
 class Placer {
  public:
-  Placer(const Instance& instance, Tracer& tracer, const Wishes& wishes, Plan& plan)
+  Placer(const Instance& instance, Tracer& tracer, const Needs& needs, Plan& plan)
       : instance_(instance),
         routine_(*instance.routine),
         tracer_(tracer),
-        wishes_(wishes),
+        bounds_(needs.bounds),
+        contents_(needs.contents),
         plan_(plan),
         only_setters_(ptx::only_setters_in(routine_)),
         sums_(routine_, only_setters_),
-        intervals_(routine_, only_setters_),
         ready_(routine_.body.size()) {
     guards_.is_moved.resize(routine_.body.size());
     guards_.setters.resize(routine_.registers.size());
@@ -105,10 +99,10 @@ class Placer {
     const Statement& statement = routine_.body[index];
     guards_.block_starts.push_back(start_);
     Slot ready{start_};
-    for (const Access& access : accesses_of(routine_, statement)) {
-      if (const std::optional<Slot> slot = check(access, index)) {
-        ready = std::max(ready, {slot->position, slot->level + 1});
-      }
+    for (const Doubt& doubt : take_doubts(contents_, index)) check_contents(test_for(doubt));
+    for (const Doubt& doubt : take_doubts(bounds_, index)) {
+      const Slot slot = check(test_for(doubt));
+      ready = std::max(ready, {slot.position, slot.level + 1});
     }
     ready_[index] = {index + 1};
     guards_.can_move.push_back(can_move(statement));
@@ -125,7 +119,6 @@ class Placer {
       result->for_each_register([&](Index reg) { guards_.setters[reg].push_back(index); });
     }
     sums_.read(index);
-    intervals_.read(index);
     if (orders_memory(statement)) settled_ = index + 1;
     // Nothing may come between a call and the loads of its result.
     if (ends_block(statement) || (start_ == index && index != 0 && reads_result(statement))) {
@@ -250,75 +243,25 @@ class Placer {
     return {base.terms, identities, test.access.space, test.access.scale, test.access.lanes};
   }
 
-  // Returns false if there is nothing to hold the address against.
-  bool find_origins(Test& test) {
-    Value& value = test.value = tracer_.value_of(instance_, *test.base.operand);
-    const Space space = test.access.space;
-    bool is_known = value.has_origin();
-    for (auto origin = value.origins.begin(); origin != value.origins.end();) {
-      is_known = is_known && plan_.origins[*origin].kind != Origin::kArguments;
-      origin = can_be_in(space, plan_.origins[*origin]) ? origin + 1 : value.origins.erase(origin);
-    }
-    if (is_known && value.has_origin()) return true;
-    value = Value::opaque();
-    return wishes_.checks_loaded_pointers && (space == Space::generic || space == Space::global);
-  }
-
-  [[nodiscard]] bool is_proved(const Test& test) const {
-    const Value& value = test.value;
-    if (value.origins.size() != 1 || test.access.step != nullptr) return false;
-    const Origin& origin = plan_.origins[value.origins[0]];
-    if (origin.kind == Origin::kParameter) return false;
-    const std::optional<Interval> base =
-        value.exact ? Interval{*value.exact, *value.exact}
-                    : intervals_.offsets_of(*test.base.operand, test.statement);
-    if (!base) return false;
-    const std::uint64_t low_bits =
-        value.exact ? *value.exact + test.first : test.first | std::uint64_t{1} << value.zeros;
-    return base->lowest + test.first >= 0 &&
-           base->highest + test.first + test.span() <= origin.size &&
-           (low_bits | origin.alignment) % test.alignment == 0;
-  }
-
-  // Returns the slot of the guard that checks it, if it needs one.
-  std::optional<Slot> check(Access access, std::size_t index) {
-    const Operand& base = access.address->parts[0];
-    // A name in a generic access stands for another address than elsewhere.
-    const bool is_named = base.kind == Operand::kSymbol || base.kind == Operand::kVariable;
-    if ((base.kind != Operand::kRegister && (!is_named || access.space == Space::generic)) ||
-        !is_near(access.address->number)) {
-      return std::nullopt;
-    }
-    if (const auto step = access.step != nullptr
-                              ? tracer_.value_of(instance_, *access.step).as_constant()
-                              : std::nullopt) {
-      access = {access.address,
-                access.space,
-                access.kind,
-                access.size,
-                access.alignment,
-                access.is_float,
-                false,
-                nullptr,
-                0,
-                access.shift + *step * static_cast<std::int64_t>(access.scale),
-                access.length};
-    }
+  [[nodiscard]] Test test_for(const Doubt& doubt) const {
+    const auto& [index, access, value] = doubt;
     const std::int64_t first = access.address->number + access.shift;
-    Test test{access,
-              index,
-              {&base, index},
-              first,
-              first + static_cast<std::int64_t>(access.size),
-              access.alignment,
-              first,
-              {}};
-    if (const auto& guard = routine_.body[index].guard) test.guard = &*guard;
-    const bool has_bounds = find_origins(test);
-    if (wishes_.checks_contents) check_contents(test);
-    if (!has_bounds || is_proved(test)) return std::nullopt;
+    const auto& guard = routine_.body[index].guard;
+    return {.access = access,
+            .statement = index,
+            .base = {access.address->parts.data(), index},
+            .first = first,
+            .end = first + static_cast<std::int64_t>(access.size),
+            .alignment = access.alignment,
+            .aligned = first,
+            .value = value,
+            .guard = guard ? &*guard : nullptr};
+  }
 
-    const Sum sum = sums_.of(base);
+  // Returns the slot of the guard that checks it.
+  Slot check(Test test) {
+    const Access& access = test.access;
+    const Sum sum = sums_.of(*test.base.operand);
     const Key key = key_of(test, sum);
     if (const auto open = open_tests_.find(key); open != open_tests_.end()) {
       const auto [slot, number, constant] = open->second;
@@ -340,15 +283,6 @@ class Placer {
 
   // Right before the access, since the block may have written the memory.
   void check_contents(Test test) {
-    const Value& value = test.value;
-    const auto is_variable = [&](Index each) {
-      return plan_.origins[each].kind == Origin::kVariable;
-    };
-    if (!test.access.reads_contents || test.access.step != nullptr ||
-        test.access.space == Space::local ||
-        (value.has_origin() && std::ranges::all_of(value.origins, is_variable))) {
-      return;
-    }
     test.is_of_contents = true;
     add(test, {test.statement, kLastLevel});
   }
@@ -411,12 +345,12 @@ class Placer {
   const Instance& instance_;
   const Routine& routine_;
   Tracer& tracer_;
-  const Wishes& wishes_;
+  std::span<const Doubt> bounds_;  // Those of the statements that are still to be read.
+  std::span<const Doubt> contents_;
   Plan& plan_;
   Guards guards_;
   ptx::OnlySetters only_setters_;
   Sums sums_;
-  Intervals intervals_;
   std::vector<Slot> ready_;  // By statement: the earliest that its results can be had.
   std::map<std::size_t, Slot> moves_;
 
@@ -434,8 +368,8 @@ std::optional<std::size_t> Guards::setter_of(Index reg, std::size_t statement) c
   return *(after - 1);
 }
 
-Guards place_guards(const Instance& instance, Tracer& tracer, const Wishes& wishes, Plan& plan) {
-  return Placer(instance, tracer, wishes, plan).place();
+Guards place_guards(const Instance& instance, Tracer& tracer, const Needs& needs, Plan& plan) {
+  return Placer(instance, tracer, needs, plan).place();
 }
 
 }  // namespace cuguard::twin

@@ -5,8 +5,7 @@
 // what computes those addresses moves up with them.
 #pragma once
 
-#include "device_code/twin/accesses.hpp"
-#include "device_code/twin/tracer.hpp"
+#include "device_code/twin/needs.hpp"
 
 namespace cuguard::twin {
 
@@ -71,6 +70,6 @@ struct Guards {
 
 // Adds the checks and sites to the plan. The members' places are statements, for the caller to
 // replace.
-Guards place_guards(const Instance& instance, Tracer& tracer, const Wishes& wishes, Plan& plan);
+Guards place_guards(const Instance& instance, Tracer& tracer, const Needs& needs, Plan& plan);
 
 }  // namespace cuguard::twin

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "device_code/ptx/syntax.hpp"
+#include "device_code/proof/proof.hpp"
 #include "model/kernel_checks.hpp"
 #include "text/error.hpp"
 
@@ -32,6 +32,12 @@ struct Origin {
 
   // Whether its address is in the PTX, and so is zero for the host.
   [[nodiscard]] bool is_relative() const { return kind > kVariable; }
+  // As far as the PTX tells.
+  [[nodiscard]] proof::Argument as_argument() const {
+    if (kind == kParameter || kind == kArguments) return {};
+    return {is_relative() ? proof::Argument::kNarrowAddress : proof::Argument::kAddress, 0,
+            std::max<std::uint64_t>(alignment, 1), 0, size};
+  }
 
   Kind kind;
   std::string symbol = {};
@@ -101,15 +107,34 @@ struct Plan {
   bool may_wait = false;  // For other blocks, which then have to fit on the GPU beside it.
 };
 
+// Which of a twin's checks a launch can be proved to pass.
+struct Prospect {
+  // Whether a launch that asks for it gets it. Directives let one count clusters, or leave the
+  // block to the kernel.
+  [[nodiscard]] bool runs_with(const Geometry& geometry) const {
+    const std::uint64_t threads = geometry.block.volume();
+    return !counts_clusters && geometry.grid.volume() != 0 && threads != 0 &&
+           (!has_fixed_block || threads == static_cast<std::uint64_t>(slice.most_threads));
+  }
+
+  proof::Slice slice;             // Its goals are the checks of bounds in the kernel itself.
+  bool has_other_checks = false;  // In called functions, of loaded pointers, or of contents.
+  bool counts_clusters = false;
+  bool has_fixed_block = false;
+};
+
 struct Twin {
   std::string ptx;  // Its kernel has the original's name.
   Plan plan;
+  Prospect prospect;
 };
 
 struct Wishes {
   bool checks_loaded_pointers = false;
   bool checks_contents = false;
   unsigned most_registers = 0;  // Zero for any number.
+  // From a proof: the only statements of the kernel's that need their bounds checked.
+  std::optional<std::vector<std::size_t>> doubtful = {};
 };
 
 // For PTX that can be read, but can have no twin.

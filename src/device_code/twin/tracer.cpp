@@ -22,11 +22,6 @@ bool widen(Instance& instance, const Operand& result, const Value& value) {
   return has_changed;
 }
 
-// The elements of a vector, or the one operand.
-std::span<const Operand> elements_of(const Operand& operand) {
-  return operand.kind == Operand::kVector ? operand.parts : std::span(&operand, 1);
-}
-
 // These make a number out of numbers.
 bool is_arithmetic(std::string_view opcode) {
   constexpr auto kOpcodes = std::to_array<std::string_view>(

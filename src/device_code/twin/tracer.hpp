@@ -37,6 +37,7 @@ class Tracer {
   Value value_of(const Instance& instance, const ptx::Operand& operand);
 
   Index origin_of(const Datum& datum);
+  [[nodiscard]] const std::vector<Origin>& origins() const { return origins_; }
   [[nodiscard]] const ptx::Variable& variable_of(Index origin) const { return *variables_[origin]; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "device_code/twin/loops.hpp"
 #include "device_code/twin/routines.hpp"
+#include "device_code/twin/slicer.hpp"
 #include "device_code/twin/tests.hpp"
 #include "text/strings.hpp"
 
@@ -52,7 +53,7 @@ class Assembler {
         is_settled &= copy->words.size() == before || copy->caller == nullptr;
       }
     }
-    return {preamble() + functions, std::move(workshop_.plan)};
+    return {preamble() + functions, std::move(workshop_.plan), std::move(prospect_)};
   }
 
  private:
@@ -104,11 +105,28 @@ class Assembler {
     return first;
   }
 
+  void note_prospect(const Instance& instance, const Needs& needs) {
+    const Routine& routine = *instance.routine;
+    const auto is_provable = [&](const Doubt& doubt) {
+      return routine.is_kernel && doubt.base.has_origin();
+    };
+    prospect_.has_other_checks |=
+        wishes_.checks_contents || !std::ranges::all_of(needs.bounds, is_provable);
+    if (wishes_.doubtful || std::ranges::none_of(needs.bounds, is_provable)) return;
+    prospect_.slice = slice_of(instance, workshop_.tracer, needs.bounds);
+    for (const ptx::Statement& directive : routine.directives) {
+      prospect_.counts_clusters |= directive.is(".blocksareclusters");
+      prospect_.has_fixed_block |= directive.is(".reqntid");
+    }
+  }
+
   void add_checks(Copy& copy) {
     std::vector<Check>& checks = workshop_.plan.checks;
     const std::size_t first = checks.size();
     workshop_.plan.may_wait |= std::ranges::any_of(copy.instance->routine->body, can_poll);
-    copy.guards = place_guards(*copy.instance, workshop_.tracer, wishes_, workshop_.plan);
+    const Needs needs = needs_of(*copy.instance, workshop_.tracer, wishes_);
+    note_prospect(*copy.instance, needs);
+    copy.guards = place_guards(*copy.instance, workshop_.tracer, needs, workshop_.plan);
     for (Check& check : std::span(checks).subspan(first)) {
       for (Member& member : check.members) {
         member.place = place_of(copy, copy.instance->routine->body[member.place].location);
@@ -235,6 +253,7 @@ class Assembler {
   std::span<const ptx::Unit* const> units_;
   Workshop workshop_;
   const Wishes& wishes_;
+  Prospect prospect_;
   std::deque<Copy> copies_;  // The kernel first.
   std::map<const Instance*, Copy*> by_instance_;
   std::map<std::pair<const Copy*, Index>, Index> places_;
