@@ -46,7 +46,7 @@ class EntryPoint {
   X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuGraphGetEdges)                 \
   X(cuStreamGetCaptureInfo) X(cuStreamGetFlags) X(cuDeviceGetUuid)                               \
   X(cuCoredumpGetAttributeGlobal) X(cuCoredumpSetAttribute) X(cuCoredumpSetAttributeGlobal)      \
-  X(cuStreamWriteValue32)
+  X(cuStreamWriteValue32) X(cuGraphKernelNodeGetAttribute)
 // clang-format on
 
 struct EntryPoints {

@@ -131,6 +131,10 @@ std::optional<GraphNode> launch_of(CUgraphNode node) {
   GraphNode work = work_of(*launch);
   work.handle = std::bit_cast<std::uint64_t>(node);
   work.context = std::bit_cast<ContextId>(launch->ctx);
+  CUkernelNodeAttrValue value{};
+  entry_points().cuGraphKernelNodeGetAttribute(
+      node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value);
+  work.may_change_on_device = value.deviceUpdatableKernelNode.deviceUpdatable != 0;
   return work;
 }
 

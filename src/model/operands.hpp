@@ -137,6 +137,8 @@ struct GraphNode {
   ContextId context = 0;                // The kernel's, if it is known.
   std::vector<std::size_t> after = {};  // The nodes that it depends on, by their places.
   Link link = {};
+  bool may_change_on_device =
+      false;  // Another kernel may give it other arguments, or another grid.
 };
 
 struct NodeOfGraph {

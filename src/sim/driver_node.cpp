@@ -106,6 +106,17 @@ CUresult cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType* type) {
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* launch) {
   return read_node(node, CU_GRAPH_NODE_TYPE_KERNEL, launch);
 }
+// No node here can be updated from the device, and none keeps another attribute.
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUkernelNodeAttrID attribute,
+                                       CUkernelNodeAttrValue* value) {
+  return with_object<Node>(handle, [&](State&, Node&) {
+    if (attribute != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+      return CUDA_ERROR_NOT_SUPPORTED;
+    if (value == nullptr) return CUDA_ERROR_INVALID_VALUE;
+    *value = {};
+    return CUDA_SUCCESS;
+  });
+}
 CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* copy) {
   return read_node(node, CU_GRAPH_NODE_TYPE_MEMCPY, copy,
                    offsetof(CUDA_MEMCPY_NODE_PARAMS, copyParams));

@@ -142,24 +142,17 @@ bool Bounds::fill_in(Flight& flight, const Arguments& arguments, std::span<const
     for (std::size_t index = 0; index < origins.size(); ++index) {
       const Origin& origin = origins[index];
       Bound& bound = flight.bounds[index];
-      if (origin.kind == Origin::kVariable) {
-        bound.word = bound.low = twin.variables[index].address;
-        bound.high = bound.low + twin.variables[index].size;
-      } else if (origin.is_relative()) {
-        bound.high =
-            origin.kind == Origin::kDynamicShared ? flight.geometry.shared_bytes : origin.size;
+      if (origin.kind != Origin::kParameter) continue;
+      bound.word = *read_at<std::uint64_t>(flight.packed(),
+                                           parameters[origin.parameter].offset + origin.offset);
+      bound.low = bound.high = bound.word;
+      bound.where = bound.word < track::kLowestAddress ? Where::null : Where::nowhere;
+      if (!track::could_be_address(bound.word)) continue;
+      const auto tensor = std::ranges::find(captured, bound.word, &Bound::word);
+      if (tensor != captured.end()) {
+        bound = *tensor;
       } else {
-        bound.word = *read_at<std::uint64_t>(flight.packed(),
-                                             parameters[origin.parameter].offset + origin.offset);
-        bound.low = bound.high = bound.word;
-        bound.where = bound.word < track::kLowestAddress ? Where::null : Where::nowhere;
-        if (!track::could_be_address(bound.word)) continue;
-        const auto tensor = std::ranges::find(captured, bound.word, &Bound::word);
-        if (tensor != captured.end()) {
-          bound = *tensor;
-        } else {
-          place(bound, *tracker, flight.replay != nullptr);
-        }
+        place(bound, *tracker, flight.replay != nullptr);
       }
     }
   }
@@ -169,6 +162,24 @@ bool Bounds::fill_in(Flight& flight, const Arguments& arguments, std::span<const
     }
   }
   return true;
+}
+
+// All twins of a kernel number the origins in its parameters alike.
+void board(Flight& flight, std::shared_ptr<const Twin> twin) {
+  const std::vector<Origin>& origins = twin->plan.origins;
+  flight.bounds.resize(origins.size());
+  for (std::size_t index = 0; index < origins.size(); ++index) {
+    const Origin& origin = origins[index];
+    Bound& bound = flight.bounds[index];
+    if (origin.kind == Origin::kVariable) {
+      bound.word = bound.low = twin->variables[index].address;
+      bound.high = bound.low + twin->variables[index].size;
+    } else if (origin.is_relative()) {
+      bound.high =
+          origin.kind == Origin::kDynamicShared ? flight.geometry.shared_bytes : origin.size;
+    }
+  }
+  flight.twin = std::move(twin);
 }
 
 void prepare(Substitute& substitute, const Flight& flight) {

@@ -9,7 +9,7 @@ class Bounds {
  public:
   explicit Bounds(State& state) : state_(state) {}
 
-  // For a flight that has its twin and its geometry. Returns false if an argument is missing.
+  // Those of its parameters. Returns false if an argument is missing.
   // A graph's node has the tensors of its capture, and no others.
   bool fill_in(Flight& flight, const Arguments& arguments, std::span<const Bound> captured = {});
 
@@ -30,6 +30,9 @@ class Bounds {
 // The live block that starts so soon after `address` that a pointer there is likely to be meant for
 // it.
 const track::Item* block_just_after(std::uint64_t address, track::Tracker& tracker);
+
+// Gives it the twin that is to run, and the bounds of that one's variables and arrays.
+void board(Flight& flight, std::shared_ptr<const Twin> twin);
 
 // For a flight that has its id.
 void prepare(Substitute& substitute, const Flight& flight);

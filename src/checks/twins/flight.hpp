@@ -15,7 +15,6 @@ struct Twin {
   std::vector<Range> variables;  // By origin.
   std::uint64_t function = 0;
   Post* post = nullptr;
-  mutable std::atomic<bool> has_flown = false;
 };
 
 // What one origin stood for at a launch. For one whose address is in the PTX, `low` is zero.

@@ -6,38 +6,51 @@
 namespace cuguard::checks {
 namespace {
 
-// Gives each kernel node its twin, through the function of the driver's that `apply` calls.
+enum class Course { unchecked, proved, with_twin };
+
+// For a flight that has the bounds of its parameters. Gives it a twin if it needs one.
+Course choose_course(Stock& stock, const std::shared_ptr<Stock::Entry>& entry, TwinKind kind,
+                     Flight& flight) {
+  if (kind == TwinKind::none) return Course::proved;
+  std::shared_ptr<const Twin> twin = stock.twin_of(kind, entry);
+  if (!twin) return Course::unchecked;
+  board(flight, std::move(twin));
+  return Course::with_twin;
+}
+
+// Gives the kernel nodes their twins, through the function of the driver's that `apply` calls.
 template <class Apply>
 void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNode> nodes,
                   std::optional<std::uint64_t> changed_node, Apply apply) {
   State& state = call.state();
   Twins& twins = *state.twins;
-  const auto twin_for = [&](const GraphNode& node) -> std::shared_ptr<const Twin> {
+  const auto entry_for = [&](const GraphNode& node) -> std::shared_ptr<Stock::Entry> {
     const track::Kernel* kernel = state.kernels.find(node.kernel);
     if (kernel == nullptr || kernel->is_vendors) return nullptr;
-    return twins.stock.loaded(state.context_of(node), node.kernel, *kernel);
+    return twins.stock.entry_for(state.context_of(node), node.kernel, *kernel);
   };
   const std::shared_ptr<Replay> replay = twins.flights.forget_nodes(executable, changed_node);
-  if (std::none_of(nodes.begin(), nodes.end(), twin_for)) return;
+  if (std::none_of(nodes.begin(), nodes.end(), entry_for)) return;
 
-  std::vector<std::shared_ptr<const Twin>> used;
+  std::vector<const track::Kernel*> checked;
   bool has_room = true;
   const bool is_taken = apply([&](const GraphNode& node, Substitute& substitute) {
-    Flight flight{.twin = twin_for(node),
-                  .call = call.call_site(),
-                  .geometry = node.geometry,
-                  .replay = replay};
-    if (!flight.twin) return;
+    const std::shared_ptr<Stock::Entry> entry = entry_for(node);
+    if (!entry) return;
     const Capture capture =
-        twins.flights.capture_of(*flight.twin->kernel, node).value_or(Capture{flight.call});
-    flight.call = capture.call;
+        twins.flights.capture_of(*entry->kernel, node).value_or(Capture{call.call_site()});
+    Flight flight{.twin = entry, .call = capture.call, .geometry = node.geometry, .replay = replay};
     if (!twins.bounds.fill_in(flight, node.arguments, capture.tensors)) return;
-    used.push_back(flight.twin);
+    const Course course = choose_course(
+        twins.stock, entry,
+        node.may_change_on_device ? TwinKind::whole : entry->proofs->twin_for(flight), flight);
+    if (course != Course::unchecked) checked.push_back(entry->kernel);
+    if (course != Course::with_twin) return;
     has_room &= twins.flights.add_node(executable, changed_node.value_or(node.handle), flight);
     if (flight.id != 0) prepare(substitute, flight);
   });
-  for (const std::shared_ptr<const Twin>& twin : used) {
-    state.host.note_kernel(twin->kernel->symbol,
+  for (const track::Kernel* kernel : checked) {
+    state.host.note_kernel(kernel->symbol,
                            is_taken && has_room ? Omission::none : Omission::fixed_graph, "");
   }
 }
@@ -57,31 +70,39 @@ void KernelAccesses::before(Call& call, events::Launch& launch) {
   Twins* twins = state.twins.get();
   if (twins == nullptr) return;
   twins->stock.let_loads_end();
-  const track::Kernel* kernel = call.is_judged() ? state.kernels.find(launch.kernel) : nullptr;
-  if (kernel == nullptr) return;
+  if (!call.is_judged()) return;
   const ContextId context = call.context_of(launch.stream);
-  if (state.is_capturing(launch.stream)) {
-    launch.is_checked_inside = twins->stock.can_have_twin(context, launch.kernel, *kernel);
-    if (launch.is_checked_inside) {
-      twins->flights.note_capture(
-          *kernel, launch.arguments, launch.geometry,
-          {call.call_site(), twins->bounds.tensors_in(*kernel, launch.arguments)});
-    }
+  if (const std::optional<bool> is_checked = twins->stock.is_settled(context, launch.kernel)) {
+    launch.is_checked_inside = *is_checked;
     return;
   }
-  std::shared_ptr<const Twin> twin = twins->stock.loaded(context, launch.kernel, *kernel);
+  const track::Kernel* kernel = state.kernels.find(launch.kernel);
+  if (kernel == nullptr) return;
+  const std::shared_ptr<Stock::Entry> entry =
+      twins->stock.entry_for(context, launch.kernel, *kernel);
+  if (!entry) return;
+  if (state.is_capturing(launch.stream)) {
+    launch.is_checked_inside = true;
+    twins->flights.note_capture(
+        *kernel, launch.arguments, launch.geometry,
+        {call.call_site(), twins->bounds.tensors_in(*kernel, launch.arguments)});
+    return;
+  }
   // A launch that the original would refuse must still fail.
-  if (!twin || launch.geometry.block.volume() > twin->original.most_threads) return;
-  Flight flight{.twin = std::move(twin),
-                .call = call.call_site(),
-                .geometry = launch.geometry,
-                .stream = track::unique_id(launch.stream)};
+  if (launch.geometry.block.volume() > entry->original.most_threads) return;
+  Flight flight{
+      .twin = entry, .geometry = launch.geometry, .stream = track::unique_id(launch.stream)};
   if (!twins->bounds.fill_in(flight, launch.arguments)) return;
-  twins->inspector.note_launch(*flight.twin->post);
-  twins->flights.add(flight);
-  prepare(launch.substitute, flight);
+  const Course course = choose_course(twins->stock, entry, entry->proofs->twin_for(flight), flight);
+  if (course == Course::unchecked) return;
+  if (course == Course::with_twin) {
+    flight.call = call.call_site();
+    twins->inspector.note_launch(*flight.twin->post);
+    twins->flights.add(flight);
+    prepare(launch.substitute, flight);
+  }
   launch.is_checked_inside = true;
-  if (!flight.twin->has_flown.exchange(true)) {
+  if (!entry->is_counted.load(std::memory_order_relaxed) && !entry->is_counted.exchange(true)) {
     state.host.note_kernel(kernel->symbol, Omission::none, "");
   }
 }

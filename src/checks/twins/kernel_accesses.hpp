@@ -1,4 +1,4 @@
-// Checks every access inside a kernel, by launching its twin in its place.
+// Checks every access inside a kernel: by a proof, or else by launching its twin in its place.
 #pragma once
 
 #include "checks/call.hpp"

@@ -7,6 +7,8 @@
 namespace cuguard::checks {
 namespace {
 
+using Stage = Stock::Entry::Stage;
+
 std::uint64_t idle_parameters_in(const twin::Plan& plan) {
   std::uint64_t idle = UINT64_MAX;
   for (const twin::Site& site : plan.sites) {
@@ -21,16 +23,6 @@ std::uint64_t idle_parameters_in(const twin::Plan& plan) {
 
 }  // namespace
 
-std::shared_ptr<Stock::Entry> Stock::entry_for(ContextId context, std::uint64_t handle) {
-  const auto entries = entries_.lock();
-  std::shared_ptr<Entry>& entry = (*entries)[{context, handle}];
-  if (!entry) {
-    entry = std::make_shared<Entry>();
-    entry->context = context;
-  }
-  return entry;
-}
-
 void Stock::note(const Entry& entry, Omission omission, std::string_view detail) {
   // In a dead context, nothing runs any more.
   if (state_.driver.fault() != status::success) return;
@@ -39,12 +31,31 @@ void Stock::note(const Entry& entry, Omission omission, std::string_view detail)
 
 void Stock::refuse(Entry& entry, Omission omission, std::string_view detail) {
   note(entry, omission, detail);
-  entry.ptx = {};
   entry.kernel->idle_parameters = 0;
   entry.stage = Stage::refused;
 }
 
-void Stock::write(Entry& entry, std::uint64_t handle, const track::Kernel& kernel) {
+std::optional<twin::Twin> Stock::write(Entry& entry, TwinKind kind) {
+  const auto [code, source] = state_.sources->find(entry.original.code);
+  entry.code = code;
+  try {
+    if (!source) throw twin::Refusal(Omission::no_ptx, "");
+    twin::Twin made = twin::make_twin(
+        source->units_for(entry.original), entry.kernel->symbol,
+        {state_.settings.kernels == KernelChecks::all, state_.settings.checks_contents,
+         most_registers_like(entry.original.registers),
+         entry.proofs ? entry.proofs->doubtful_for(kind) : std::nullopt});
+    require_parameters(made.plan.origins, *entry.kernel);
+    return made;
+  } catch (const twin::Refusal& refusal) {
+    refuse(entry, refusal.omission, refusal.what());
+  } catch (const Error& error) {
+    refuse(entry, Omission::unreadable, error.what());
+  }
+  return std::nullopt;
+}
+
+void Stock::read(Entry& entry, std::uint64_t handle, const track::Kernel& kernel) {
   if (state_.driver.lacks(DriverNeed::kernel_accesses)) {
     entry.stage = Stage::refused;
     return;
@@ -53,24 +64,12 @@ void Stock::write(Entry& entry, std::uint64_t handle, const track::Kernel& kerne
   if (!traits) return;
   entry.kernel = &kernel;
   entry.original = *traits;
-  const auto [code, source] = state_.sources->find(traits->code);
-  entry.code = code;
-  if (!source) return refuse(entry, Omission::no_ptx, "");
-  try {
-    twin::Twin made =
-        twin::make_twin(source->units_for(*traits), kernel.symbol,
-                        {state_.settings.kernels == KernelChecks::all,
-                         state_.settings.checks_contents, most_registers_like(traits->registers)});
-    require_parameters(made.plan.origins, kernel);
-    entry.plan = std::move(made.plan);
-    entry.ptx = std::move(made.ptx);
-    kernel.idle_parameters = idle_parameters_in(entry.plan);
-    entry.stage = Stage::written;
-  } catch (const twin::Refusal& refusal) {
-    refuse(entry, refusal.omission, refusal.what());
-  } catch (const Error& error) {
-    refuse(entry, Omission::unreadable, error.what());
-  }
+  std::optional<twin::Twin> made = write(entry, TwinKind::whole);
+  if (!made) return;
+  kernel.idle_parameters = idle_parameters_in(made->plan);
+  entry.plan.origins = std::move(made->plan.origins);
+  entry.proofs.emplace(std::move(made->prospect));
+  entry.stage = Stage::read;
 }
 
 // The running kernels may be waiting for the one that is to be launched.
@@ -83,76 +82,91 @@ bool Stock::becomes_idle(ContextId context) {
 }
 
 // Replaces the loaded twin by one that may have this many registers.
-void Stock::relieve(Entry& entry, unsigned registers) {
+void Stock::relieve(Variant& variant, const std::string& ptx, unsigned registers) {
   driver::Code& code = state_.driver.code();
-  const driver::LoadedKernel loaded =
-      code.load(twin::with_most_registers(entry.ptx, most_registers_like(entry.original.registers),
-                                          registers),
-                entry.kernel->symbol);
+  const driver::LoadedKernel loaded = code.load(
+      twin::with_most_registers(ptx, most_registers_like(variant.original.registers), registers),
+      variant.kernel->symbol);
   if (loaded.function == 0) return;
   if (!code.traits_of(loaded.function)) return code.unload(loaded.module);
-  code.unload(std::exchange(entry.module, loaded.module));
-  entry.function = loaded.function;
+  code.unload(std::exchange(variant.module, loaded.module));
+  variant.function = loaded.function;
 }
 
-void Stock::load(Entry& entry) {
+void Stock::load(Entry& entry, TwinKind kind, Variant& variant) {
   driver::Code& code = state_.driver.code();
   if (!becomes_idle(entry.context)) return note(entry, Omission::gpu_busy, "");
-  for (const twin::Origin& origin : entry.plan.origins) {
-    entry.variables.push_back(variable_of(origin, entry.original, code));
-    if (origin.kind == twin::Origin::kVariable && entry.variables.back().address == 0) {
+  std::optional<twin::Twin> made = write(entry, kind);
+  if (!made) return;
+  variant.kernel = entry.kernel;
+  variant.original = entry.original;
+  variant.plan = std::move(made->plan);
+  for (const twin::Origin& origin : variant.plan.origins) {
+    variant.variables.push_back(variable_of(origin, entry.original, code));
+    if (origin.kind == twin::Origin::kVariable && variant.variables.back().address == 0) {
       return refuse(entry, Omission::hidden_variable, origin.symbol);
     }
   }
-  entry.post = inspector_.post_of(entry.context);
-  if (entry.post == nullptr) {
+  variant.post = inspector_.post_of(entry.context);
+  if (variant.post == nullptr) {
     return refuse(entry, Omission::not_compiled, "no memory can be pinned");
   }
-  const driver::LoadedKernel loaded = code.load(entry.ptx, entry.kernel->symbol);
+  const driver::LoadedKernel loaded = code.load(made->ptx, entry.kernel->symbol);
   if (loaded.function == 0) return refuse(entry, Omission::not_compiled, loaded.failure);
-  entry.module = loaded.module;
-  entry.function = loaded.function;
+  variant.module = loaded.module;
   // Asking loads it now, and not at a launch when the context may be busy.
-  const auto traits = code.traits_of(entry.function);
+  const auto traits = code.traits_of(loaded.function);
   if (!traits || traits->registers > most_registers_like(entry.original.registers)) {
     return refuse(entry, Omission::does_not_fit, "");
   }
+  variant.function = loaded.function;
   const std::optional<unsigned> more = more_registers_for(*traits, entry.original);
-  if (more && !entry.plan.may_wait) relieve(entry, *more);
-  entry.ptx = {};
-  entry.stage = Stage::loaded;
+  if (more && !variant.plan.may_wait) relieve(variant, made->ptx, *more);
 }
 
-bool Stock::can_have_twin(ContextId context, std::uint64_t handle, const track::Kernel& kernel) {
-  const std::shared_ptr<Entry> entry = entry_for(context, handle);
+std::shared_ptr<Stock::Entry> Stock::entry_for(ContextId context, std::uint64_t handle,
+                                               const track::Kernel& kernel) {
+  std::shared_ptr<Entry> entry;
+  {
+    const auto entries = entries_.lock();
+    std::shared_ptr<Entry>& known = (*entries)[{context, handle}];
+    if (!known) {
+      known = std::make_shared<Entry>();
+      known->context = context;
+    }
+    const bool is_refused = known->stage == Stage::refused;
+    if (is_refused || (known->is_counted && known->proofs->has_nothing_to_check())) {
+      settled_for(handle) = {handle, context, generation_.now(), !is_refused};
+    }
+    if (is_refused) return nullptr;
+    entry = known;
+  }
   if (entry->stage == Stage::unknown) {
+    const NoCancellation no_cancellation;
     const std::lock_guard lock(making_);
     const driver::ContextScope scope(state_.driver, context);
-    if (entry->stage == Stage::unknown) write(*entry, handle, kernel);
+    if (entry->stage == Stage::unknown) read(*entry, handle, kernel);
   }
-  return entry->stage == Stage::written || entry->stage == Stage::loaded;
+  return entry->stage == Stage::read ? std::move(entry) : nullptr;
 }
 
-std::shared_ptr<const Twin> Stock::loaded(ContextId context, std::uint64_t handle,
-                                          const track::Kernel& kernel) {
-  std::shared_ptr<Entry> entry = entry_for(context, handle);
-  if (entry->stage == Stage::refused) return nullptr;
-  if (entry->stage == Stage::loaded && entry->attributes == attributes_) return entry;
+std::shared_ptr<const Twin> Stock::twin_of(TwinKind kind, const std::shared_ptr<Entry>& entry) {
+  Variant& variant = kind == TwinKind::lean ? entry->lean : entry->whole;
+  if (variant.attributes == attributes_) return {entry, &variant};
 
   const NoCancellation no_cancellation;
   const std::lock_guard lock(making_);
-  const driver::ContextScope scope(state_.driver, context);
-  if (entry->stage == Stage::unknown) write(*entry, handle, kernel);
-  if (entry->stage == Stage::written) {
+  const driver::ContextScope scope(state_.driver, entry->context);
+  if (variant.function == 0 && entry->stage == Stage::read) {
     is_loading_ = true;
-    load(*entry);
+    load(*entry, kind, variant);
     is_loading_ = false;
   }
-  if (entry->stage != Stage::loaded) return nullptr;
+  if (variant.function == 0) return nullptr;
   const std::uint64_t count = attributes_;
-  state_.driver.code().copy_attributes(entry->original.function, entry->function);
-  entry->attributes = count;
-  return entry;
+  state_.driver.code().copy_attributes(variant.original.function, variant.function);
+  variant.attributes = count;
+  return {entry, &variant};
 }
 
 void Stock::drop_code(std::uint64_t code) {
@@ -161,14 +175,18 @@ void Stock::drop_code(std::uint64_t code) {
   erase_if(*entries_.lock(), [&](const auto& each) {
     return each.second->code == code && dropped.emplace_back(each.second);
   });
+  generation_.advance();
   for (const std::shared_ptr<Entry>& entry : dropped) {
     const driver::ContextScope scope(state_.driver, entry->context);
-    if (entry->module != 0 && scope.is_entered()) state_.driver.code().unload(entry->module);
+    for (const std::uint64_t module : {entry->lean.module, entry->whole.module}) {
+      if (module != 0 && scope.is_entered()) state_.driver.code().unload(module);
+    }
   }
 }
 
 void Stock::drop_context(ContextId context) {
   erase_if(*entries_.lock(), [&](const auto& each) { return each.first.first == context; });
+  generation_.advance();
 }
 
 }  // namespace cuguard::checks

@@ -5,14 +5,15 @@
 
 namespace cuguard::test {
 
-// put(int* out, long index), whose one check is site 0.
+// put(int* out, long index), whose one check is site 0. No launch of it can be proved safe, since
+// %gridid is added to the index.
 inline constexpr std::uint64_t kPut = 0x30;
 inline constexpr const char* kPutSymbol = "_Z3putPil";
 inline constexpr const char* kPutText =
     R"(.version 8.0 .target sm_90 .address_size 64 .file 1 "put.cu"
-    .entry _Z3putPil(.param .u64 out, .param .u64 index) { .reg .b64 %r<4>; .loc 1 7 0
-    ld.param.u64 %r0, [out]; ld.param.u64 %r1, [index]; shl.b64 %r2, %r1, 2; add.s64 %r3, %r0, %r2;
-    st.b32 [%r3], 1; ret; })";
+    .entry _Z3putPil(.param .u64 out, .param .u64 index) { .reg .b64 %r<6>; .loc 1 7 0
+    ld.param.u64 %r0, [out]; ld.param.u64 %r4, [index]; mov.u64 %r5, %gridid; add.s64 %r1, %r4, %r5;
+    shl.b64 %r2, %r1, 2; add.s64 %r3, %r0, %r2; st.b32 [%r3], 1; ret; })";
 
 class InKernels : public Checked {
  protected:

@@ -189,7 +189,7 @@ TEST_F(InKernels, EachReasonForHavingNoTwinIsNotedAndLeavesTheOtherChecks) {
 
 TEST_F(InKernels, AnIndexIsGivenItsRangeInPlaceOfBounds) {
   const std::string text = replace_all(kPutText, "shl.b64 %r2, %r1, 2;",
-                                       ".reg .b32 i; mov.b32 i, %tid.x; mul.wide.s32 %r2, i, 8;");
+                                       ".reg .b32 i; mov.b32 i, %smid; mul.wide.s32 %r2, i, 8;");
   tell(events::LoadedCode{kModule, text.c_str()});
   const auto range_at = [&](std::uint64_t pointer) {
     const std::array<void*, 2> pointers{&pointer, &pointer};
