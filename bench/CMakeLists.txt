@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 cuguard_add_cuda_program(gpu_costs OPTIMIZED SOURCES gpu_costs.cu LIBRARIES Threads::Threads)
-cuguard_add_cuda_program(kernel_costs OPTIMIZED SOURCES kernel_costs.cu)
+cuguard_add_cuda_program(kernel_costs OPTIMIZED SOURCES kernel_costs.cu typical_kernels.cu)
 cuguard_add_cuda_program(pipeline_cost OPTIMIZED SOURCES pipeline_cost.cu LIBRARIES ${CUGUARD_LIBRARY_cudnn})
 cuguard_add_cuda_program(hold_blocks OPTIMIZED SOURCES hold_blocks.cu)
 cuguard_add_cuda_program(many_streams OPTIMIZED SOURCES many_streams.cu)
@@ -21,9 +21,9 @@ add_executable(heap_costs heap_costs.cpp)
 target_link_libraries(heap_costs PRIVATE cuguard::headers cuguard_cuda_headers ${CUGUARD_LIBRARY_cudart} Threads::Threads)
 cuguard_set_warnings(heap_costs)
 
-set(emulated_kernels ${CMAKE_CURRENT_BINARY_DIR}/emulated_kernels.ptx)
-add_custom_command(OUTPUT ${emulated_kernels} DEPENDS emulated_kernels.cu
-  COMMAND ${CUGUARD_NVCC} -ptx ${CMAKE_CURRENT_SOURCE_DIR}/emulated_kernels.cu -o ${emulated_kernels})
+set(emulated_kernels ${CMAKE_CURRENT_BINARY_DIR}/typical_kernels.ptx)
+add_custom_command(OUTPUT ${emulated_kernels} DEPENDS typical_kernels.cu typical_kernels.hpp
+  COMMAND ${CUGUARD_NVCC} -ptx ${CMAKE_CURRENT_SOURCE_DIR}/typical_kernels.cu -o ${emulated_kernels})
 add_executable(emulator_speed emulator_speed.cpp ${emulated_kernels})
 target_compile_definitions(emulator_speed PRIVATE CUGUARD_KERNELS="${emulated_kernels}")
 target_include_directories(emulator_speed PRIVATE ${PROJECT_SOURCE_DIR}/tests)

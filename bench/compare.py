@@ -31,6 +31,10 @@ PROGRAMS = {
         "vector-add": "vector add, 16M elements",
         "stencil": "five-point stencil, 16M elements",
         "matrix-product": "tiled matrix product, 1,024 rows",
+        "reduction": "reduction, 16M elements",
+        "sparse-product": "sparse product, 1M rows of 16",
+        "sort": "bitonic sort, 1M keys",
+        "attention": "attention, 8 heads of 1,024 tokens",
     },
     "calls": {
         "launch": "empty launch",

@@ -35,13 +35,13 @@ void measure(benchmark::State& state, const char* kernel, Launch launch, std::si
 
 void vector_add(benchmark::State& state) {
   constexpr unsigned kCount = 1 << 22;
-  measure(state, "add_vectors", {{kCount / 256, 1, 1}, {256, 1, 1}}, kCount, kCount, 2);
+  measure(state, "add", {{kCount / 256, 1, 1}, {256, 1, 1}}, kCount, kCount, 2);
 }
 
 void tiled_matrix_product(benchmark::State& state) {
   constexpr unsigned kSide = 256;
-  measure(state, "multiply_matrices", {{kSide / 16, kSide / 16, 1}, {16, 16, 1}},
-          std::size_t{kSide} * kSide, kSide, kSide);
+  measure(state, "multiply", {{kSide / 16, kSide / 16, 1}, {16, 16, 1}}, std::size_t{kSide} * kSide,
+          kSide, kSide);
 }
 
 void on_one_core_and_all(benchmark::internal::Benchmark* benchmark) {

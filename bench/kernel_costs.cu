@@ -1,75 +1,71 @@
-// Times kernels that differ in what their checks cost: from one that waits for memory anyway, to
-// one that does little but read shared arrays.
+// Times the typical kernels.
+
+#include <memory>
+#include <random>
 
 #include "timing.hpp"
+#include "typical_kernels.hpp"
 
 namespace {
 
 constexpr int kSide = 4096;
 constexpr int kElements = kSide * kSide;
-constexpr int kThreads = 256;
-constexpr int kTile = 16;
+constexpr int kRows = 1 << 20;  // Of the sparse matrix, and keys of the sort.
+constexpr int kRowLength = kElements / kRows;
 
-__device__ int position() { return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); }
+template <class T>
+using Block = std::unique_ptr<T, decltype(&cudaFree)>;
 
-__global__ void add(const float* a, const float* b, float* sum, int n) {
-  const int i = position();
-  if (i < n) sum[i] = a[i] + b[i];
+template <class T, class Value>
+Block<T> block_of(int count, Value value_at) {
+  std::vector<T> values(count);
+  for (int i = 0; i < count; ++i) values[i] = value_at(i);
+  T* block = nullptr;
+  cudaMalloc(&block, count * sizeof(T));
+  cudaMemcpy(block, values.data(), count * sizeof(T), cudaMemcpyHostToDevice);
+  return {block, cudaFree};
 }
 
-__global__ void smooth(const float* in, float* out, int side) {
-  const int i = position();
-  if (i < side || i >= side * (side - 1)) return;
-  out[i] = (in[i - side] + in[i - 1] + in[i] + in[i + 1] + in[i + side]) * 0.2F;
-}
-
-__global__ void multiply(const float* a, const float* b, float* product, int side) {
-  __shared__ float left[kTile][kTile];
-  __shared__ float right[kTile][kTile];
-  const int x = static_cast<int>(threadIdx.x);
-  const int y = static_cast<int>(threadIdx.y);
-  const int row = static_cast<int>(blockIdx.y) * kTile + y;
-  const int column = position();
-  float sum = 0;
-  for (int start = 0; start < side; start += kTile) {
-    left[y][x] = a[row * side + start + x];
-    right[y][x] = b[(start + y) * side + column];
-    __syncthreads();
-    for (int k = 0; k < kTile; ++k) sum += left[y][k] * right[k][x];
-    __syncthreads();
+void sort_keys(float* keys) {
+  for (int run = 2; run <= kRows; run *= 2) {
+    for (int distance = run / 2; distance > 0; distance /= 2) {
+      exchange<<<kRows / kThreads, kThreads>>>(keys, distance, run);
+    }
   }
-  product[row * side + column] = sum;
-}
-
-void launch_add(const float* a, const float* b, float* out) {
-  add<<<kElements / kThreads, kThreads>>>(a, b, out, kElements);
-}
-
-void launch_smooth(const float* a, const float* /*b*/, float* out) {
-  smooth<<<kElements / kThreads, kThreads>>>(a, out, kSide);
-}
-
-void launch_multiply(const float* a, const float* b, float* out) {
-  constexpr int kRows = 1024;
-  multiply<<<dim3(kRows / kTile, kRows / kTile), dim3(kTile, kTile)>>>(a, b, out, kRows);
 }
 
 }  // namespace
 
 int main() {
-  constexpr std::size_t kBytes = 3 * sizeof(float) * kElements;
-  float* data = nullptr;
-  if (cudaMalloc(&data, kBytes) != cudaSuccess) return 1;
-  cudaMemset(data, 1, kBytes);
-  const auto timed = [data](int count, auto launch) {
-    return [=] {
-      return time_each(count,
-                       [=] { launch(data, data + kElements, data + kElements + kElements); });
-    };
-  };
-  const int status = serve({{"vector-add", timed(20, launch_add)},
-                            {"stencil", timed(20, launch_smooth)},
-                            {"matrix-product", timed(5, launch_multiply)}});
-  cudaFree(data);
-  return status;
+  std::minstd_rand generator(1);
+  const auto any = [&](int /*i*/) { return static_cast<float>(generator() % 1024) / 1024; };
+  const Block<float> first = block_of<float>(kElements, any);
+  const Block<float> second = block_of<float>(kElements, any);
+  const Block<float> third = block_of<float>(kElements, any);
+  const Block<int> row_starts = block_of<int>(kRows + 1, [](int i) { return i * kRowLength; });
+  const Block<int> row_columns = block_of<int>(kElements, [&](int i) {
+    constexpr int kBand = 4096;
+    return (i / kRowLength + static_cast<int>(generator() % kBand)) % kRows;
+  });
+  const float *a = first.get(), *b = second.get();
+  const int *starts = row_starts.get(), *columns = row_columns.get();
+  float* out = third.get();
+
+  constexpr int kBlocks = kElements / kThreads, kOrder = 1024, kTokens = 1024, kHeads = 8;
+  const dim3 tiles(kOrder / kTile, kOrder / kTile), tile(kTile, kTile);
+  const dim3 heads(kTokens / kTokensInTile, kHeads);
+  const auto timed = [](int count, auto work) { return [=] { return time_each(count, work); }; };
+  return serve({
+      {"vector-add", timed(20, [=] { add<<<kBlocks, kThreads>>>(a, b, out, kElements); })},
+      {"stencil", timed(20, [=] { smooth<<<kBlocks, kThreads>>>(a, out, kSide); })},
+      {"matrix-product", timed(5, [=] { multiply<<<tiles, tile>>>(a, b, out, kOrder); })},
+      {"reduction", timed(20, [=] { reduce<<<1024, kThreads>>>(a, out, kElements); })},
+      {"sparse-product", timed(10,
+                               [=] {
+                                 multiply_sparse<<<kRows / kThreads, kThreads>>>(starts, columns, a,
+                                                                                 b, out, kRows);
+                               })},
+      {"sort", timed(1, [=] { sort_keys(out); })},
+      {"attention", timed(5, [=] { attend<<<heads, kTokensInTile>>>(a, b, b, out, kTokens); })},
+  });
 }
