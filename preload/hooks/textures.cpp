@@ -3,32 +3,17 @@
 #include <algorithm>
 
 #include "hooks/objects.hpp"
+#include "toolkit/array_formats.hpp"
 #include "toolkit/runtime.hpp"
 
 namespace cuguard::preload {
 namespace {
 
-// Compressed and planar formats, which have no whole bytes per channel, count as one.
-std::uint64_t channel_bytes(CUarray_format format) {
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-      return 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-      return 4;
-    default:
-      return 1;
-  }
-}
-
 template <const Resource& kResource, class Descriptor>
 Status allocate_array(Call& call, const Address* array, const Descriptor* descriptor) {
   if (descriptor == nullptr) return call.submit();
   std::uint64_t size = descriptor->Width * std::max<std::size_t>(descriptor->Height, 1) *
-                       descriptor->NumChannels * channel_bytes(descriptor->Format);
+                       descriptor->NumChannels * channel_bytes(descriptor->Format).value_or(1);
   if constexpr (requires { descriptor->Depth; }) {
     size *= std::max<std::size_t>(descriptor->Depth, 1);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/state.hpp"
+#include "toolkit/array_formats.hpp"
 
 using namespace cuguard::sim;
 
@@ -15,37 +16,11 @@ struct View : Object {
 using Texture = View<struct TextureTag>;
 using Surface = View<struct SurfaceTag>;
 
-// Compressed and planar formats get the most, so that any of their rows fits.
-std::size_t channel_bytes(CUarray_format format) {
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-    case CU_AD_FORMAT_UNORM_INT8X1:
-    case CU_AD_FORMAT_UNORM_INT8X2:
-    case CU_AD_FORMAT_UNORM_INT8X4:
-    case CU_AD_FORMAT_SNORM_INT8X1:
-    case CU_AD_FORMAT_SNORM_INT8X2:
-    case CU_AD_FORMAT_SNORM_INT8X4:
-      return 1;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_UNORM_INT16X1:
-    case CU_AD_FORMAT_UNORM_INT16X2:
-    case CU_AD_FORMAT_UNORM_INT16X4:
-    case CU_AD_FORMAT_SNORM_INT16X1:
-    case CU_AD_FORMAT_SNORM_INT16X2:
-    case CU_AD_FORMAT_SNORM_INT16X4:
-    case CU_AD_FORMAT_HALF:
-      return 2;
-    default:
-      return 4;
-  }
-}
-
 CUresult create_array(CUarray* handle, const CUDA_ARRAY3D_DESCRIPTOR& descriptor) {
   return with_context([&](State& state) {
-    const std::size_t row_bytes =
-        descriptor.Width * descriptor.NumChannels * channel_bytes(descriptor.Format);
+    // Any row of another format fits into the most that a channel can have.
+    const std::size_t channel = cuguard::channel_bytes(descriptor.Format).value_or(4);
+    const std::size_t row_bytes = descriptor.Width * descriptor.NumChannels * channel;
     const std::size_t rows = std::max<std::size_t>(descriptor.Height, 1);
     const std::size_t size = row_bytes * rows * std::max<std::size_t>(descriptor.Depth, 1);
     if (size == 0 || size > kDeviceBytes / 16) return CUDA_ERROR_INVALID_VALUE;

@@ -288,6 +288,13 @@ SIMULATED_SCENARIO(a_capture_forbids_a_sync_of_its_own_context_alone) {
   }
 }
 
+SCENARIO(a_leaked_array_of_normalized_numbers_has_its_whole_size) {
+  cudaFree(nullptr);
+  const CUDA_ARRAY_DESCRIPTOR shape{8, 8, CU_AD_FORMAT_UNORM_INT16X2, 2};
+  CUarray array = nullptr;
+  cuArrayCreate(&array, &shape);  // => leak bytes=256
+}
+
 SIMULATED_SCENARIO(what_follows_from_a_call_that_is_not_modelled) {
   char* real = allocate(64);
   void* imported = nullptr;
