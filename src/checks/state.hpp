@@ -21,6 +21,7 @@ struct Settings {
   std::uint64_t failing_allocation = 0;  // Counted from 1.
   std::uint64_t failing_site = 0;  // The fingerprint of the stack whose first allocation fails.
   KernelChecks kernels = KernelChecks::off;
+  bool proves_launches = true;
   StreamChecks streams = StreamChecks::off;
   bool checks_contents = false;
   bool runs_kernels = true;  // The simulated device does not, unless it emulates them.

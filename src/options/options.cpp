@@ -147,6 +147,8 @@ constexpr auto kOptions = std::to_array<Option>({
    flag<&Options::passive>},
   {"kernels", "off|on|all", kRunScope, "check accesses inside kernels (default on); all: also through pointers that they load",
    level<&Options::kernels, kKernelChecks>},
+  {"proofs", "off|on", kRunScope, "run no checks in a launch that is proved safe (default on)",
+   [](Options& o, std::string_view v) { o.proofs = choose(to_kebab_case(v), "on", "off"); }},
   {"streams", "off|on|strict", kRunScope, "find races between streams (default on); strict: also warn where the bytes are not known",
    level<&Options::streams, kStreamChecks>},
   {"pools", "off|on", kRunScope, "see each tensor inside PyTorch's and CuPy's pools (default on)",
@@ -273,7 +275,7 @@ std::string process_options_text(const Options& options) {
       "run={} simulate={} passive={} halt-on-error={} python-stacks={} quarantine={} "
       "ledger-limit={} fail-site={} error-exitcode={} leak-check={} fail-on={} kernels={} "
       "uninitialized={} emulate={} emulate-limit={} streams={} host-heap={} pools={} "
-      "explain-faults={}",
+      "explain-faults={} proofs={}",
       in_quotes(options.run), options.simulate, options.passive, options.halt_on_error,
       options.python_stacks, options.quarantine_mib, options.ledger_mib, options.fail_site,
       options.error_exitcode, kLeakChecks.at(static_cast<std::size_t>(options.leak_check)),
@@ -281,7 +283,7 @@ std::string process_options_text(const Options& options) {
       kKernelChecks.at(static_cast<std::size_t>(options.kernels)), options.uninitialized,
       options.emulate, options.emulate_limit,
       kStreamChecks.at(static_cast<std::size_t>(options.streams)), options.host_heap,
-      options.pools ? "on" : "off", options.explain_faults);
+      options.pools ? "on" : "off", options.explain_faults, options.proofs ? "on" : "off");
   if (!options.spare_run.empty()) text += " spare-run=" + in_quotes(options.spare_run);
   if (options.fail_allocation != 0) {
     text += fmt::format(" fail-allocation={}", options.fail_allocation);

@@ -48,6 +48,7 @@ struct Options {
   std::uint64_t emulate_limit = 1'000'000'000;
   bool passive = false;
   KernelChecks kernels = KernelChecks::on;
+  bool proofs = true;
   StreamChecks streams = StreamChecks::on;
   bool pools = true;
   bool uninitialized = false;

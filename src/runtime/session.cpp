@@ -90,6 +90,7 @@ checks::Settings settings_from(const Options& options, const std::string& ledger
       .failing_allocation = options.fail_allocation,
       .failing_site = options.fail_site,
       .kernels = options.passive || !runs_kernels ? KernelChecks::off : options.kernels,
+      .proves_launches = options.proofs,
       .streams = options.streams,
       .checks_contents = options.uninitialized && !options.passive,
       .runs_kernels = runs_kernels,

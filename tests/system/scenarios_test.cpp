@@ -65,14 +65,23 @@ TEST_P(Scenarios, GiveTheirFindings) {
 }
 
 std::string name_of_scenario(const testing::TestParamInfo<const Scenario*>& info) {
-  return info.param->name + "_" + info.param->program;
+  const bool is_unproved = std::ranges::count(info.param->options, "--proofs") != 0;
+  return info.param->name + "_" + info.param->program + (is_unproved ? "_unproved" : "");
 }
 
 // By address: the process of every test lists them all, and GoogleTest copies each many times.
 auto scenarios_on(Device device) {
   static std::deque<Scenario> kept;
   std::vector<const Scenario*> all;
-  for (Scenario& each : all_scenarios(device)) all.push_back(&kept.emplace_back(std::move(each)));
+  for (Scenario& each : all_scenarios(device)) {
+    all.push_back(&kept.emplace_back(each));
+    // Most correct launches are proved safe, and their twins must stay quiet too.
+    const bool is_of_kernels =
+        each.program == "inside" || each.program == "results" || each.program == "linked";
+    if (!is_of_kernels || device == Device::simulated) continue;
+    each.options.insert(each.options.end(), {"--proofs", "off"});
+    all.push_back(&kept.emplace_back(std::move(each)));
+  }
   return testing::ValuesIn(all);
 }
 

@@ -9,8 +9,10 @@ namespace {
 enum class Course { unchecked, proved, with_twin };
 
 // For a flight that has the bounds of its parameters. Gives it a twin if it needs one.
-Course choose_course(Stock& stock, const std::shared_ptr<Stock::Entry>& entry, TwinKind kind,
-                     Flight& flight) {
+Course choose_course(Stock& stock, const std::shared_ptr<Stock::Entry>& entry, Flight& flight,
+                     bool may_prove) {
+  const TwinKind kind =
+      may_prove ? entry->proofs->twin_for(flight) : entry->proofs->twin_for_any_launch();
   if (kind == TwinKind::none) return Course::proved;
   std::shared_ptr<const Twin> twin = stock.twin_of(kind, entry);
   if (!twin) return Course::unchecked;
@@ -42,8 +44,7 @@ void put_twins_in(Call& call, std::uint64_t executable, std::span<const GraphNod
     Flight flight{.twin = entry, .call = capture.call, .geometry = node.geometry, .replay = replay};
     if (!twins.bounds.fill_in(flight, node.arguments, capture.tensors)) return;
     const Course course = choose_course(
-        twins.stock, entry,
-        node.may_change_on_device ? TwinKind::whole : entry->proofs->twin_for(flight), flight);
+        twins.stock, entry, flight, state.settings.proves_launches && !node.may_change_on_device);
     if (course != Course::unchecked) checked.push_back(entry->kernel);
     if (course != Course::with_twin) return;
     has_room &= twins.flights.add_node(executable, changed_node.value_or(node.handle), flight);
@@ -93,7 +94,7 @@ void KernelAccesses::before(Call& call, events::Launch& launch) {
   Flight flight{
       .twin = entry, .geometry = launch.geometry, .stream = track::unique_id(launch.stream)};
   if (!twins->bounds.fill_in(flight, launch.arguments)) return;
-  const Course course = choose_course(twins->stock, entry, entry->proofs->twin_for(flight), flight);
+  const Course course = choose_course(twins->stock, entry, flight, state.settings.proves_launches);
   if (course == Course::unchecked) return;
   if (course == Course::with_twin) {
     flight.call = call.call_site();

@@ -69,8 +69,7 @@ TwinKind Proofs::Memory::twin_after(proof::Proof proof, const twin::Prospect& pr
 }
 
 TwinKind Proofs::twin_for(const Flight& flight) {
-  if (prospect_.slice.goals.empty())
-    return prospect_.has_other_checks ? TwinKind::whole : TwinKind::none;
+  if (prospect_.slice.goals.empty()) return twin_for_any_launch();
   proof::Premises premises = premises_of(flight);
   {
     const auto memory = memory_.lock();

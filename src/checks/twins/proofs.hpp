@@ -21,10 +21,10 @@ class Proofs {
 
   explicit Proofs(twin::Prospect prospect) : prospect_(std::move(prospect)) {}
 
-  [[nodiscard]] bool has_nothing_to_check() const {
-    return prospect_.slice.goals.empty() && !prospect_.has_other_checks;
+  [[nodiscard]] TwinKind twin_for_any_launch() const {
+    const bool has_checks = !prospect_.slice.goals.empty() || prospect_.has_other_checks;
+    return has_checks ? TwinKind::whole : TwinKind::none;
   }
-
   // For a flight that has the bounds of its parameters.
   TwinKind twin_for(const Flight& flight);
   // What that twin is to be made with.

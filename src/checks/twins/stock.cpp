@@ -135,7 +135,8 @@ std::shared_ptr<Stock::Entry> Stock::entry_for(ContextId context, std::uint64_t 
       known->context = context;
     }
     const bool is_refused = known->stage == Stage::refused;
-    if (is_refused || (known->is_counted && known->proofs->has_nothing_to_check())) {
+    if (is_refused ||
+        (known->is_counted && known->proofs->twin_for_any_launch() == TwinKind::none)) {
       settled_for(handle) = {handle, context, generation_.now(), !is_refused};
     }
     if (is_refused) return nullptr;

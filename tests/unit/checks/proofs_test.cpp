@@ -35,6 +35,16 @@ TEST_F(Proved, AProofServesNoLaunchWithAnotherIndexOrASmallerBlock) {
   EXPECT_EQ(code.loads, 1);
 }
 
+TEST_F(Proved, WithProofsOffASafeLaunchGetsTheTwin) {
+  checks::Settings settings = kDefaults;
+  settings.kernels = KernelChecks::on;
+  settings.proves_launches = false;
+  start(settings);
+  load(text);
+  EXPECT_TRUE(put(allocate(400), {99}));
+  EXPECT_EQ(kinds_after_sync(), Texts{});
+}
+
 TEST_F(Proved, NothingIsProvedOfABlockThatWasFreed) {
   const std::uint64_t block = allocate(400);
   EXPECT_FALSE(put(block, {0}));
