@@ -5,8 +5,21 @@ cuguard_add_cuda_program(kernel_costs OPTIMIZED SOURCES kernel_costs.cu typical_
 cuguard_add_cuda_program(pipeline_cost OPTIMIZED SOURCES pipeline_cost.cu LIBRARIES ${CUGUARD_LIBRARY_cudnn})
 cuguard_add_cuda_program(hold_blocks OPTIMIZED SOURCES hold_blocks.cu)
 cuguard_add_cuda_program(many_streams OPTIMIZED SOURCES many_streams.cu)
+
+# The tests' stand-ins for the two libraries of PyTorch's pool.
+foreach(name c10 c10_cuda)
+  add_library(${name} SHARED ../tests/programs/torch_pool.cpp)
+  target_compile_definitions(${name} PRIVATE SIZE=size_t ALLOCATOR=allocator)
+  target_link_libraries(${name} PRIVATE ${CUGUARD_LIBRARY_cudart} cuguard_cuda_headers)
+endforeach()
+target_compile_definitions(c10 PRIVATE PROFILER)
+target_link_libraries(c10_cuda PRIVATE c10)
+find_path(CUGUARD_VALGRIND_INCLUDE_DIR valgrind/callgrind.h REQUIRED)
+cuguard_add_cuda_program(call_counts OPTIMIZED SOURCES call_counts.cu LIBRARIES c10_cuda ${CUGUARD_LIBRARY_cudnn})
+target_include_directories(call_counts SYSTEM PRIVATE ${CUGUARD_VALGRIND_INCLUDE_DIR})
+
 # So that they also run on the simulated device without cuguard.
-set_target_properties(hold_blocks many_streams PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+set_target_properties(hold_blocks many_streams call_counts PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 
 add_executable(host_costs host_costs.cpp)
 target_link_libraries(host_costs PRIVATE cuguard_runtime cuguard_report benchmark::benchmark_main)
