@@ -2,7 +2,8 @@
 
 namespace cuguard::checks {
 
-Access* Detector::add(const PlacedTouch& touch, const Stamp& stamp, const Operation& operation) {
+Access* Detector::compare(const PlacedTouch& touch, const Stamp& stamp,
+                          const Operation& operation) {
   if (histories_.size() >= next_sweep_) sweep();
   History& history = histories_[touch.block];
   if (Access* same = history.repeated_by(touch, stamp.lane)) {
@@ -14,14 +15,46 @@ Access* Detector::add(const PlacedTouch& touch, const Stamp& stamp, const Operat
   return nullptr;
 }
 
+bool Detector::is_alone(Lane lane) const {
+  for (Lane other = 0; other < newest_.size(); ++other) {
+    if (other != lane && !timeline.is_complete({other, newest_[other]})) return false;
+  }
+  return true;
+}
+
+void Detector::put_off(std::span<const PlacedTouch> touches, const Stamp& stamp,
+                       const Operation& operation) {
+  if (!put_off_.empty() && timeline.is_complete(put_off_.back().stamp)) put_off_.clear();
+  if (put_off_.size() + touches.size() > kMostPutOff) catch_up();
+  ++changes_;
+  for (const PlacedTouch& touch : touches) put_off_.push_back({touch, stamp, operation});
+}
+
+void Detector::catch_up() {
+  for (const Access& each : put_off_) {
+    if (!timeline.is_complete(each.stamp)) compare(each, each.stamp, each.operation);
+  }
+  put_off_.clear();
+}
+
+void Detector::add(const PlacedTouch& touch, const Stamp& stamp, const Operation& operation) {
+  note_newest(stamp);
+  catch_up();
+  compare(touch, stamp, operation);
+}
+
 void Detector::add_the_long_way(std::span<const PlacedTouch> touches, const Stamp& stamp,
                                 const Operation& operation, Shortcut& shortcut) {
+  if (operation.callee->layer == Layer::library && is_alone(stamp.lane)) {
+    return put_off(touches, stamp, operation);
+  }
+  catch_up();
   // It is void at once unless all are only renewed.
   shortcut.changes = changes_;
   shortcut.lane = stamp.lane;
   shortcut.accesses.clear();
   for (const PlacedTouch& touch : touches) {
-    shortcut.accesses.push_back(add(touch, stamp, operation));
+    shortcut.accesses.push_back(compare(touch, stamp, operation));
   }
 }
 
@@ -71,7 +104,7 @@ void Detector::sweep() {
 }
 
 std::size_t Detector::size() const {
-  std::size_t size = timeline.size();
+  std::size_t size = timeline.size() + put_off_.size();
   for (const auto& [block, history] : histories_) size += history.size();
   return size;
 }

@@ -21,7 +21,7 @@ GraphStep GraphPlans::read(Call& call, const GraphNode& node, const Note* note,
   const track::Kernel* kernel = state_.kernels.find(node.kernel);
   const LoadedFootprint* footprint = nullptr;
   if (note != nullptr && !note->operands.empty()) {
-    for (const Touch& operand : note->operands) touches.add(operand);
+    touches.add(note->operands);
   } else if (kernel != nullptr && !kernel->is_vendors && !call.is_vendors()) {
     footprint = footprints_.find(state_.context_of(node), node.kernel);
     if (Given given; footprint != nullptr) {

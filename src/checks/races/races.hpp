@@ -29,6 +29,7 @@ class Races {
 
   // For work that touches no memory that is known.
   void order(Call& call, StreamId stream, Link link) {
+    if (!link.waits && !link.signals && !detector.peek().timeline.needs_mark(stream)) return;
     on_stream(call, stream, [=](Detector& locked, Lane lane) { locked.timeline.mark(lane, link); });
   }
 

@@ -145,7 +145,7 @@ void StreamRaces::begin(Call& call, events::LibraryWork& work) {
     return;
   }
   Touches touches(state);
-  for (const Touch& touch : work.touches) touches.add(touch);
+  touches.add({work.touches.data(), work.touches.size()});
   queue(call, work.stream, kind_of(work), touches);
 }
 

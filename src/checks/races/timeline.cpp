@@ -43,7 +43,11 @@ Lane Timeline::begin(const Key& key, ContextId context, const StreamName& name) 
   const Lane lane = lanes_[key] = free_lane();
   Family* family = name.kind != StreamKind::non_blocking ? &families_[context] : nullptr;
   streams_[lane] = {.clock = {}, .name = name, .context = context, .family = family, .began = now_};
-  if (name.kind == StreamKind::legacy) family->legacy = lane;
+  if (name.kind == StreamKind::legacy) {
+    family->legacy = lane;
+  } else if (family != nullptr) {
+    has_had_blocking_ = true;
+  }
   return lane;
 }
 
@@ -63,6 +67,16 @@ void Timeline::end_context(ContextId context) {
   erase_if(events_, [&](const auto& entry) { return entry.second.context == context; });
 }
 
+void Timeline::note_new_clock(const Stream& stream) {
+  if (stream.name.kind != StreamKind::legacy) return;
+  const auto is_busy = [&](const auto& entry) {
+    const std::optional<Lane>& legacy = entry.second.legacy;
+    return legacy && !streams_[*legacy].clock.is_empty();
+  };
+  is_legacy_busy_.store(!stream.clock.is_empty() || std::ranges::any_of(families_, is_busy),
+                        std::memory_order_relaxed);
+}
+
 void Timeline::join(Clock& clock, const Clock& other) const {
   clock.join(other, [&](const Clock::Entry& entry) {
     return is_complete({entry.lane, entry.tick});
@@ -71,6 +85,7 @@ void Timeline::join(Clock& clock, const Clock& other) const {
 
 void Timeline::join(Stream& stream, const Clock& other) {
   join(stream.clock, other);
+  note_new_clock(stream);
   if (stream.family != nullptr && stream.name.kind != StreamKind::legacy) {
     join(stream.family->blocking, other);
   }
@@ -90,6 +105,7 @@ Stamp Timeline::advance(Lane lane) {
     }
   }
   stream.clock.set(lane, now_);
+  note_new_clock(stream);
   return {lane, now_, stream.clock.gate};
 }
 
@@ -155,6 +171,7 @@ void Timeline::complete(Lane lane, Knowledge knowledge) {
   learn(stream.clock, knowledge);
   learn(lane, stream.last, knowledge);
   if (knowledge == Knowledge::waited) stream.clock.clear();
+  note_new_clock(stream);
 }
 
 void Timeline::complete_event(std::uint64_t event, Knowledge knowledge) {

@@ -96,6 +96,12 @@ class Timeline {
     advance(lane);
     this->link(lane, link);
   }
+  // A mark with no link orders work only between a legacy stream and blocking ones. This may be
+  // asked without a lock.
+  [[nodiscard]] bool needs_mark(StreamId stream) const {
+    return (stream == kLegacyStream ? has_had_blocking_ : is_legacy_busy_)
+        .load(std::memory_order_relaxed);
+  }
   // A gate that is known to open at some other time.
   Tick close_gate(Lane lane);
   void open_gate(Tick gate) { closed_.erase(gate); }
@@ -140,6 +146,7 @@ class Timeline {
 
   Lane free_lane();
   void hold(Lane lane);
+  void note_new_clock(const Stream& stream);
   template <class Test>
   void end_if(Test has_ended);
   void join(Clock& clock, const Clock& other) const;
@@ -147,6 +154,8 @@ class Timeline {
   void learn(const Clock& clock, Knowledge knowledge);
   void learn(Lane lane, Tick tick, Knowledge knowledge);
 
+  std::atomic<bool> has_had_blocking_ = false;  // A stream that the legacy one waits for.
+  std::atomic<bool> is_legacy_busy_ = false;    // In any context.
   Tick now_ = 0;
   Tick all_complete_ = 0;
   std::vector<Tick> complete_;   // By lane,

@@ -44,6 +44,12 @@ std::optional<Touches::Block> Touches::add(const Touch& touch, track::Tracker& t
 
 void Touches::add(const Touch& touch) { add(touch, *state_.tracker.lock()); }
 
+void Touches::add(std::span<const Touch> touches) {
+  all.reserve(all.size() + touches.size());
+  const auto tracker = state_.tracker.lock();
+  for (const Touch& touch : touches) add(touch, *tracker);
+}
+
 void Touches::add(const track::Item& block, Action action) {
   all.push_back({{Rows({block.address, block.size}), action}, block.serial});
 }

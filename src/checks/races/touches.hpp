@@ -14,6 +14,7 @@ class Touches {
 
   // Of tracked memory only.
   void add(const Touch& touch);
+  void add(std::span<const Touch> touches);
   // For an allocation or a free.
   void add(const track::Item& block, Action action);
   // Returns whether the host waits for it because of where its memory is.

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kMostSteps = 150;
 constexpr std::uint64_t kRacedBytes = 64;
+constexpr Handle kRacedHandle{&resources::k_cudnnHandle_t, 0x600};
 
 using Pairs = std::vector<std::pair<StackId, StackId>>;  // The earlier, and the later.
 
@@ -98,6 +99,7 @@ class RandomStreams {
  public:
   RandomStreams() {
     program_.start(Program::kWithStreams);
+    program_.tell(events::Create{kRacedHandle});
     for (std::uint64_t& block : blocks_) block = program_.allocate(kRacedBytes);
     for (std::size_t slot = 0; slot < streams_.size(); ++slot) make_stream(slot);
   }
@@ -115,9 +117,13 @@ class RandomStreams {
     const RaceModel::Stream stream = is_made ? streams_[slot] : RaceModel::Stream{kind, context, 0};
     const std::uint64_t event = 0x900 + pick(3);
 
-    const std::size_t choice = pick(40);
+    const std::size_t choice = pick(60);
     if (choice < 16) return copy(handle, stream, choice);
-    if (choice < 24) {
+    if (choice >= 48) return compute(handle, stream);
+    if (choice >= 40) {
+      program_.tell(events::Order{handle});
+      model_.queue(stream);
+    } else if (choice < 24) {
       program_.tell(events::RecordEvent{event, handle});
       events_[event] = model_.queue(stream);
     } else if (choice < 33) {
@@ -186,16 +192,44 @@ class RandomStreams {
     if (box.is_memset) box.source = {};
     const bool is_blocking = form == 14 && is_default(stream.kind);
 
+    const std::size_t races = compare(stream, read, written, [&] {
+      program_.submit(events::Copy{{handle}, {&box, 1}, is_blocking, !is_blocking});
+    });
+    if (is_download || is_blocking) model_.known |= model_.queue(stream);
+    return races;
+  }
+
+  // A library's call that reads a part of one block, and writes a part of the other.
+  std::size_t compute(StreamId handle, const RaceModel::Stream& stream) {
+    const auto part_of = [](std::uint64_t block, Action action, RaceModel::Bytes& bytes) {
+      const std::uint64_t size = 1 + pick(16);
+      const std::uint64_t address = block + pick(kRacedBytes - size + 1);
+      for (std::uint64_t byte = 0; byte < size; ++byte) bytes.insert(address + byte);
+      return Operand{.name = "x", .address = address, .bytes = size, .action = action};
+    };
+    RaceModel::Bytes read;
+    RaceModel::Bytes written;
+    const std::size_t target = pick(2);
+    const std::array operands{part_of(blocks_.at(1 - target), Action::reads, read),
+                              part_of(blocks_.at(target), Action::writes, written)};
+    program_.tell(events::SetStream{kRacedHandle, handle});
+    return compare(stream, read, written, [&] {
+      program_.submit(events::Compute{{}, operands, {}, {}, {kRacedHandle}}, status::success,
+                      kLibraryCall);
+    });
+  }
+
+  std::size_t compare(const RaceModel::Stream& stream, const RaceModel::Bytes& read,
+                      const RaceModel::Bytes& written, const std::function<void()>& call) {
     FakeHost& host = program_.host;
     host.stack = host.ledger.add_stack({}, {}, 0);
-    program_.submit(events::Copy{{handle}, {&box, 1}, is_blocking, !is_blocking});
+    call();
     Pairs found;
     for (const Finding& finding : std::exchange(host.findings, {})) {
       RC_ASSERT(finding.kind == Kind::stream_race);
       found.emplace_back(finding.stack(Role::raced), finding.stack());
     }
     RC_ASSERT(found == model_.access(stream, host.stack, read, written));
-    if (is_download || is_blocking) model_.known |= model_.queue(stream);
     return found.size();
   }
 

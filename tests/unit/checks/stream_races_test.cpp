@@ -259,6 +259,40 @@ TEST_F(StreamRaces, KeepOnlyTheNewestOfABlocksManyParts) {
   EXPECT_EQ(kinds(), Texts{"stream-race"});
 }
 
+TEST_F(StreamRaces, AreFoundAfterALongRunOfALibrarysCallsOnOneStream) {
+  constexpr Handle kLibrary{&resources::k_cudnnHandle_t, 0x600};
+  tell(events::Create{kLibrary});
+  tell(events::SetStream{kLibrary, kStream});
+  for (std::size_t call = 0; call < 3 * checks::Detector::kMostPutOff; ++call) {
+    const Operand byte{"y", block + std::min<std::size_t>(call, 1), {}, 1};
+    submit(events::Compute{{}, {&byte, 1}, {}, {}, {kLibrary}}, status::success, kLibraryCall);
+  }
+  EXPECT_LT(kept(), checks::Detector::kMostPutOff + 8);
+  clear(kOther, 0, 1);
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+}
+
+TEST_F(StreamRaces, AreOrderedByLegacyWorkThatTouchesNothing) {
+  driver.blocking = {kStream, kOther};
+  clear(kStream);
+  tell(events::Order{kLegacyStream});
+  clear(kOther);
+  EXPECT_EQ(kinds(), Texts{});
+  tell(events::Order{kOther});
+  clear(kStream);
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+}
+
+TEST_F(StreamRaces, AreOneIfTheMissingWaitWouldAlsoCoverLegacyWork) {
+  driver.blocking = {kStream};
+  clear(kStream, 0, 8);
+  clear(kLegacyStream, 8, 8);
+  tell(events::Order{kStream});
+  clear(kOther, 0, 8);
+  clear(kOther, 8, 8);
+  EXPECT_EQ(kinds(), Texts{"stream-race"});
+}
+
 TEST_F(StreamRaces, KeepNothingForTheStreamsOfThreadsThatHaveEnded) {
   for (int thread = 0; thread < 64; ++thread) {
     std::thread([&] {
