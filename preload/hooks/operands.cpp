@@ -96,7 +96,7 @@ Status compute(Call& call, Descriptors use, std::string_view text) {
   for (const api::Parameter& pointer : rule.other_pointers) {
     call.tell(events::View{call.argument<Address>(pointer.slot), pointer.name});
   }
-  boost::container::small_vector<Operand, 6> operands;
+  boost::container::small_vector<Operand, kUsualOperands> operands;
   for (const api::OperandRule& each : rule.operands) {
     Operand& operand = operands.emplace_back(each.operand_in(call.frame()));
     if (each.form == api::OperandRule::Form::described) {

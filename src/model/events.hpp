@@ -382,7 +382,7 @@ struct LibraryWork {
   bool may_wait = false;
   std::uint64_t result = 0;  // It waits for this, unless it is on the device.
   // Set by checks.
-  boost::container::small_vector<Touch, 6> touches = {};
+  boost::container::small_vector<Touch, kUsualOperands> touches = {};
   std::uint64_t captured_before = 0;
 };
 

@@ -21,10 +21,21 @@ Touch touch_of(const Transfer& transfer, const Side& side, Action action) {
   return {Rows::of(first, repeats).value_or(Rows(first)), action};
 }
 
+// The commonest layout, which needs no sorting to show that it has no gaps.
+bool Shape::is_packed_in_order() const {
+  if (strides.size() != dimensions.size()) return false;
+  std::uint64_t inner = 1;
+  for (std::size_t i = dimensions.size(); i-- != 0; inner *= dimensions[i]) {
+    if (dimensions[i] != 1 && static_cast<std::uint64_t>(strides[i]) != inner) return false;
+  }
+  return true;
+}
+
 Touch touch_of(const Operand& operand, const Shape& shape) {
   const Range whole{operand.address, shape.dimensions.empty() ? operand.bytes : shape.bytes()};
   const Touch touch{Rows(whole), operand.action, operand.share};
   if (whole.size == 0 || shape.strides.empty()) return touch;
+  if (shape.element_bits % 8 == 0 && shape.is_packed_in_order()) return touch;
   const std::uint64_t element = shape.element_bits / 8;
   boost::container::small_vector<Rows::Repeat, 5> repeats;
   for (std::size_t i = 0; i < std::min(shape.dimensions.size(), shape.strides.size()); ++i) {

@@ -87,6 +87,7 @@ struct Shape {
   }
   // From the first element to the last. Zero if unknown.
   [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] bool is_packed_in_order() const;
 };
 
 // A tensor, a matrix, a vector or a workspace that a library call is given.
@@ -104,6 +105,9 @@ struct Operand {
   Share share = Share::all;
   bool may_be_hosts = false;
 };
+
+// Room for those of a batch normalization, which has the most among the calls that are common.
+inline constexpr std::size_t kUsualOperands = 16;
 
 // `shape` stands for the operand's own. The rows are empty if their size is not known.
 Touch touch_of(const Operand& operand, const Shape& shape);

@@ -12,7 +12,12 @@ Touch floats_at(std::uint64_t address, const Shape::Sizes& dimensions,
 
 TEST(Rows, OfAPackedTensorAreOneInAnyOrderOfItsDimensions) {
   EXPECT_EQ(floats_at(64, {2, 3, 4, 5}, {60, 1, 15, 3}), Touch{Rows({64, 480})});
+  EXPECT_EQ(floats_at(64, {2, 1, 4, 5}, {20, 7, 5, 1}), Touch{Rows({64, 160})});
   EXPECT_EQ(floats_at(64, {7, 4}, {0, 1}), Touch{Rows({64, 16})});
+}
+
+TEST(Rows, HaveGapsEvenIfTheirSpanIsThatOfAPackedTensor) {
+  EXPECT_TRUE(floats_at(64, {2, 2, 2}, {5, 1, 1}).rows.has_gaps());
 }
 
 TEST(Rows, OfTwoGroupsOfChannelsDoNotMeet) {
