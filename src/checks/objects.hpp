@@ -12,7 +12,7 @@ namespace cuguard::checks {
 
 class Objects {
  public:
-  static void on(Call& call, const events::Create& made) {
+  void on(Call& call, const events::Create& made) {
     State& state = call.state();
     const Resource& resource = *made.handle.resource;
     // A library's own streams, events and descriptors are nobody else's business.
@@ -27,6 +27,7 @@ class Objects {
                         resource.dies_with_context ? state.current_id() : 0};
     const SiteKey site =
         call.site(resource, resource.space != Space::none ? state.driver.current_device() : 0);
+    alive_.add(handle, endings_.now());
     state.tracker->objects.add(handle, site, made.size);
   }
 
@@ -45,10 +46,7 @@ class Objects {
     const Handle& handle = need.handle;
     if (is_no_object(handle) || call.is_vendors()) return;
     const std::uint64_t now = endings_.now();
-    const bool is_cached = !handle.resource->is_numbered;
-    if (is_cached && last_alive_.value == handle.value && last_alive_.generation == now) return;
-    if (!check_alive(call, handle) || !is_cached) return;
-    last_alive_ = {handle.value, now};
+    if (!alive_.has(handle, now) && check_alive(call, handle)) alive_.add(handle, now);
   }
 
   void before(Call& call, const events::Destroy& destroy) {
@@ -118,10 +116,26 @@ class Objects {
   void on(Call& /*call*/, const events::ContextEnded& /*ended*/) { endings_.advance(); }
 
  private:
-  // Spares the lock to a thread that keeps using one stream or handle.
-  struct LastAlive {
-    std::uint64_t value;
-    std::uint64_t generation;
+  // Spares a thread the lock for the objects that it has made or used since any was last destroyed.
+  class Alive {
+   public:
+    [[nodiscard]] bool has(const Handle& handle, std::uint64_t now) const {
+      const std::uint64_t key = key_of(handle, now);
+      return keys_[key % keys_.size()] == key;
+    }
+    void add(const Handle& handle, std::uint64_t now) {
+      const std::uint64_t key = key_of(handle, now);
+      // The same number may be another object in another context.
+      if (!handle.resource->is_numbered) keys_[key % keys_.size()] = key;
+    }
+
+   private:
+    // At 64 bits none collide.
+    static std::uint64_t key_of(const Handle& handle, std::uint64_t now) {
+      return mix(mix(mix(0, now), reinterpret_cast<std::uintptr_t>(handle.resource)), handle.value);
+    }
+
+    std::array<std::uint64_t, 16> keys_;
   };
 
   struct Postponed {
@@ -189,7 +203,7 @@ class Objects {
     }
   }
 
-  static inline constinit thread_local LastAlive last_alive_{};
+  static inline constinit thread_local Alive alive_{};
 
   track::Generation endings_;
   Locked<boost::circular_buffer<Postponed>> postponed_{kMostPostponed};

@@ -21,6 +21,15 @@ TEST_F(Objects, AreOwedUntilDestroyedAndRefusedAfterwards) {
             "cuCall was given an event (from cuCall) that cuCall had already released");
 }
 
+TEST_F(Objects, ThatAnotherThreadHasDestroyedAreRefused) {
+  tell(events::Create{kEvent});
+  std::thread([&] { submit(events::Destroy{kEvent}); }).join();
+  // That it is no destroyed stream says nothing about the event.
+  EXPECT_TRUE(tell(events::Need{{&resources::k_CUstream, kEvent.value}}));
+  EXPECT_FALSE(tell(events::Need{kEvent}));
+  EXPECT_EQ(kinds(), Texts{"use-after-free"});
+}
+
 TEST_F(Objects, ThatAreLentAreAliveAgain) {
   tell(events::Create{kEvent});
   submit(events::Destroy{kEvent});
