@@ -58,6 +58,8 @@ Status module_of_library(Call& call, const Address* module, Address library) {
 }
 
 Status function_of_kernel(Call& call, const Address* function, Address kernel) {
+  // cuDNN asks before each of its launches, which are not checked.
+  if (call.is_vendors()) return call.submit();
   driver::Code& code = Call::checker().state().driver.code();
   return call.then_tell([&] {
     return events::LibraryModule{code.module_of(*function), code.library_of(kernel)};

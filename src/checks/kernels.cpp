@@ -6,8 +6,10 @@ namespace cuguard::checks {
 
 const track::Kernel* Kernels::look_up(std::uint64_t handle) {
   if (handle == 0) return nullptr;
-  if (const auto tables = tables_.lock(); tables->by_handle.contains(handle)) {
-    return tables->by_handle.at(handle);
+  {
+    const auto tables = tables_.lock();
+    const auto known = tables->by_handle.find(handle);
+    if (known != tables->by_handle.end()) return known->second;
   }
   const std::optional<driver::KernelLayout> layout = driver_.layout_of(handle);
   if (!layout) return nullptr;
