@@ -27,8 +27,13 @@ AddressIndex::Runs::iterator AddressIndex::run_for(std::uint64_t address) {
 }
 
 AddressIndex::Run::iterator AddressIndex::first_after(Run& run, std::uint64_t address) {
-  return std::partition_point(run.begin(), run.end(),
-                              [&](const Entry& entry) { return entry.address <= address; });
+  if (run.empty()) return run.end();
+  // Without branches, half of which would be mispredicted.
+  auto first = run.begin();
+  for (std::ptrdiff_t count = std::ssize(run); count > 1; count -= count / 2) {
+    first += first[count / 2].address <= address ? count / 2 : 0;
+  }
+  return first + (first->address <= address ? 1 : 0);
 }
 
 void AddressIndex::insert(Item& item) {

@@ -45,7 +45,11 @@ Item& Blocks::add(const Extent& extent, const SiteKey& key, bool is_new) {
 }
 
 void Blocks::forget(std::uint64_t begin, std::uint64_t end) {
-  for (Item* item : overlapping(begin, end)) erase(*item);
+  for (Item* item = blocks_.last_up_to(end - 1);
+       item != nullptr && (item->address >= begin || item->padded_end() > begin);
+       item = blocks_.last_up_to(end - 1)) {
+    erase(*item);
+  }
 }
 
 bool Blocks::retain(std::uint64_t address, bool is_loan) {
@@ -115,6 +119,11 @@ Release Blocks::release(std::uint64_t address, Releaser releaser, const CallSite
          call);
   }
   return release;
+}
+
+void Blocks::release(Item& item, const CallSite& call) {
+  sites_.settle(item);
+  bury(item, State::freed, call);
 }
 
 bool Blocks::restore(const Item& item) {

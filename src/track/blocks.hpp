@@ -58,6 +58,8 @@ class Blocks {
   Release release(std::uint64_t address, Releaser releaser, const CallSite& call,
                   bool is_under_way = false);
 
+  // For a live one, whose release is known to be right.
+  void release(Item& item, const CallSite& call);
   // Takes back a proper release that CUDA refused. Returns false if another one had overtaken it.
   bool restore(const Item& item);
 

@@ -55,11 +55,11 @@ void Tracker::add_tensor(Range bytes, std::uint64_t room, SiteKey key, bool is_c
 }
 
 void Tracker::release_tensor(std::uint64_t address, const CallSite& call) {
-  const Item* tensor = pooled.find(address);
+  Item* tensor = pooled.find(address);
   if (tensor == nullptr || !tensor->is_tensor() || !tensor->is_live()) return;
   if (tensor->is_captured) return pooled.forget(tensor->address, tensor->end());
   if (tensor->is_in_graph) ++tensors_of_graphs_;
-  pooled.release(address, Releaser::framework, call);
+  if (tensor->address == address) pooled.release(*tensor, call);
 }
 
 void Tracker::lose_context(std::uint64_t context, const CallSite& call) {

@@ -62,6 +62,15 @@ TEST(Blocks, GiveWayToANewOneOnlyWhereItLies) {
   EXPECT_EQ(memory.read().header.live_bytes, 401U);
 }
 
+TEST(Blocks, AreForgottenIfAnyByteIsInTheRange) {
+  FakeMemory memory;
+  for (std::uint64_t i = 0; i < 5; ++i) memory.add(kDevice + i * 100, 100);
+  memory.tracker.blocks.forget(kDevice + 100, kDevice + 200);
+  EXPECT_TRUE(memory.find(kDevice + 99) && memory.find(kDevice + 200));
+  memory.tracker.blocks.forget(kDevice + 99, kDevice + 301);
+  EXPECT_EQ(memory.tracker.blocks.overlapping(0, UINT64_MAX).size(), 1U);
+}
+
 TEST(PageFilter, KnowsWhetherARangeTouchesAPage) {
   const auto filter = std::make_unique<PageFilter>();
   filter->add(kDevice + 70 * kDevicePage, 1);
