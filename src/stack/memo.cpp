@@ -25,8 +25,10 @@ pthread_key_t make_cleanup_key() {
 
 // A slot of another stack can lie in what AddressSanitizer has poisoned in this one.
 __attribute__((no_sanitize("address"))) bool is_present(const Memo::Entry& entry) {
-  for (const auto& [slot, address] : entry.slots) {
-    if (*slot != address) return false;
+  ReturnSlot place = entry.first;
+  for (const Memo::Slot slot : entry.slots) {
+    place += slot.step;
+    if (*place != slot.address) return false;
   }
   return true;
 }
@@ -77,7 +79,12 @@ void Memo::add(std::span<const ReturnSlot> slots, std::uint64_t hash, StackId id
   if (slots.empty()) return;
   Entry entry{slots.front(), {}, hash, id};
   entry.slots.reserve(slots.size());
-  for (const ReturnSlot slot : slots) entry.slots.emplace_back(slot, *slot);
+  for (ReturnSlot before = entry.first; const ReturnSlot place : slots) {
+    const Slot slot{static_cast<std::uint64_t>(place - before), *place};
+    if (slot.address != *place || before + slot.step != place) return;
+    entry.slots.push_back(slot);
+    before = place;
+  }
   Set& set = set_of(entry.first);
   if (set.size() == kWays) set.pop_back();
   set.insert(set.begin(), std::move(entry));

@@ -16,9 +16,15 @@ namespace cuguard::stack {
 
 class Memo {
  public:
+  // In one word, since a stack costs the cache lines that it is compared with.
+  struct Slot {
+    std::uint64_t step : 17;     // From the one before it.
+    std::uint64_t address : 47;  // That it held.
+  };
+
   struct Entry {
     ReturnSlot first;
-    std::vector<std::pair<ReturnSlot, std::uintptr_t>> slots;  // Each with what it held.
+    std::vector<Slot> slots;
     std::uint64_t hash = 0;
     StackId id = 0;  // Of the native frames alone; zero if they came with Python frames.
   };
@@ -37,7 +43,7 @@ class Memo {
 
   const Entry* find(ReturnSlot first);
 
-  // Remembers the present stack by its slots, if there are any.
+  // Remembers the present stack by its slots, if there are any and no frame is a megabyte large.
   void add(std::span<const ReturnSlot> slots, std::uint64_t hash, StackId id);
 
  private:

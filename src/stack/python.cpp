@@ -149,9 +149,10 @@ std::uint64_t Python::hash() const {
   walk([&](const RawFrame& frame) {
     // Not the code object's address: that is soon reused for other code.
     const auto first_line = field<std::uint32_t>(frame.code, layout_->code_first_line);
-    hash = mix(hash, reinterpret_cast<std::uintptr_t>(frame.file));
-    hash = mix(hash, reinterpret_cast<std::uintptr_t>(frame.name));
-    hash = mix(hash, std::uint64_t{first_line} << 32 | static_cast<std::uint32_t>(frame.position));
+    const auto place = std::uint64_t{first_line} << 32 | static_cast<std::uint32_t>(frame.position);
+    // Only the last step has to wait for the frame before.
+    const std::uint64_t file = mix(0, reinterpret_cast<std::uintptr_t>(frame.file));
+    hash = mix(hash, mix(mix(file, reinterpret_cast<std::uintptr_t>(frame.name)), place));
   });
   return hash;
 }

@@ -34,5 +34,23 @@ TEST(Depot, TellsStacksApartAlsoOnceItRemembersThem) {
   EXPECT_NE(depot.fingerprint(*first.begin()), depot.fingerprint(*second.begin()));
 }
 
+[[gnu::noinline]] void under_a_large_frame(stack::Depot& depot, std::set<StackId>& ids) {
+  std::array<char, std::size_t{1} << 20> large;
+  asm volatile("" : : "r"(large.data()) : "memory");
+  shared_callee(depot, ids);
+  asm volatile("");
+}
+
+TEST(Depot, TellsStacksApartBeyondALargeFrame) {
+  FakeMemory memory;
+  stack::Depot depot(memory.writer, nullptr, std::nullopt);
+  std::set<StackId> ids;
+  for (int i = 0; i < 20; ++i) {
+    under_a_large_frame(depot, ids);
+    under_a_large_frame(depot, ids);
+  }
+  EXPECT_EQ(ids.size(), 2U);
+}
+
 }  // namespace
 }  // namespace cuguard::test
