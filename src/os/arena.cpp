@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <boost/pool/simple_segregated_storage.hpp>
+#include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -20,7 +21,9 @@ namespace {
 // A chunk comes from the free list for its size, or else is a mapping of its own.
 constexpr std::size_t kLargestListed = std::size_t{64} << 10;
 constexpr std::size_t kBatch = std::size_t{16} << 10;
-constexpr std::size_t kRegion = std::size_t{1} << 20;
+constexpr std::size_t kFirstRegion = std::size_t{1} << 20;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+constexpr std::size_t kLaterRegion = 4 * kHugePage;
 
 // Just before the memory that is handed out.
 struct Header {
@@ -31,6 +34,19 @@ struct Header {
 char* map(std::size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return pages != MAP_FAILED ? static_cast<char*>(pages) : nullptr;
+}
+
+// A checked call finds the tables out of the TLB, and in a virtual machine that costs more than
+// their lines do. A process that needs only the first region is spared the memory of a huge page.
+std::span<char> map_region(bool is_first) {
+  const std::size_t size = is_first ? kFirstRegion : kLaterRegion;
+  char* const pages = map(size);
+  if (pages == nullptr) return {};
+  if (is_first) return {pages, size};
+  const int saved_errno = errno;
+  madvise(pages, size, MADV_HUGEPAGE);
+  errno = saved_errno;
+  return std::span(pages, size).subspan(-reinterpret_cast<std::uintptr_t>(pages) % kHugePage);
 }
 
 // Sizes go up in steps of 16, and from 128 on in four steps to each doubling.
@@ -50,9 +66,8 @@ class Lists {
     if (list.empty()) {
       const std::size_t batch = round_up(kBatch, size);
       if (batch > unused_.size()) {
-        char* region = map(kRegion);
-        if (region == nullptr) return nullptr;
-        unused_ = {region, kRegion};
+        unused_ = map_region(unused_.data() == nullptr);
+        if (unused_.empty()) return nullptr;
       }
       list.add_block(unused_.data(), batch, size);
       unused_ = unused_.subspan(batch);

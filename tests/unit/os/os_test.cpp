@@ -69,6 +69,18 @@ TEST(Arena, KeepsTheMemoryOfManyThreadsApart) {
   for (unsigned i = 0; i < threads.size(); ++i) threads.at(i) = std::jthread(churn, i);
 }
 
+TEST(Arena, GoesOnPastItsFirstRegions) {
+  constexpr std::size_t kSize = 30'000;
+  std::vector<char*> all(700);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i] = static_cast<char*>(std::memset(arena::allocate(kSize), static_cast<int>(i), kSize));
+  }
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    EXPECT_EQ(std::count(all[i], all[i] + kSize, static_cast<char>(i)), kSize);
+    arena::release(all[i]);
+  }
+}
+
 TEST(Arena, ResizesWithTheContentsAndReusesWhatIsFree) {
   void* small = std::memcpy(arena::allocate(4), "abc", 4);
   void* large = arena::resize(small, std::size_t{1} << 20);
