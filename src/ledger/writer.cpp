@@ -144,6 +144,19 @@ StackId Writer::add_kernel_stack(std::span<const KernelFrame> frames) {
 }
 
 std::uint64_t Writer::now() {
+  // The fine clock waits for every load that is under way. From here on a series' buckets are
+  // wider than the coarse one's usual steps.
+  constexpr std::int64_t kFineUntil = 2'600'000'000;
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  const std::chrono::nanoseconds coarse = std::chrono::seconds(time.tv_sec) +
+                                          std::chrono::nanoseconds(time.tv_nsec) -
+                                          start_.time_since_epoch();
+  if (coarse.count() >= kFineUntil) return coarse.count();
+  return std::min<std::uint64_t>(exact_time(), kFineUntil);
+}
+
+std::uint64_t Writer::exact_time() const {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
 }
 
@@ -277,7 +290,7 @@ StoredFinding* Writer::store_finding(Appender& appender, Type type, const Findin
                              .fact_count = static_cast<std::uint32_t>(facts.size()),
                              .count = finding.count,
                              .bytes = finding.bytes,
-                             .time = now()};
+                             .time = exact_time()};
   std::string tail(bytes_of(std::span(facts)));
   tail += bytes_of(std::span(finding.holdings));
   return appender.add(type, Priority::urgent, record, tail);
@@ -390,7 +403,7 @@ void Writer::sample_pool(const Pool& pool) {
 }
 
 void Writer::end(Ending ending, int signal) {
-  std::atomic_ref(header_.last_time).store(now());
+  std::atomic_ref(header_.last_time).store(exact_time());
   header_.signal = signal;
   header_.ending = ending;
 }

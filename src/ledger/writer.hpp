@@ -86,6 +86,7 @@ class Writer final : public StackRecorder, public SiteRecorder {
     Series* tensors = nullptr;
   };
 
+  [[nodiscard]] std::uint64_t exact_time() const;
   StoredFinding* store_finding(Appender& appender, Type type, const Finding& finding);
   SiteId store_site(Records& records, const SiteKey& key, Priority priority);
   static Series* series_for(Records& records, int device, Space space);

@@ -60,7 +60,7 @@ class SiteRecorder {
  public:
   virtual ~SiteRecorder() = default;
 
-  // Nanoseconds since the ledger was opened.
+  // Nanoseconds since the ledger was opened. After some seconds they come in steps of a few ms.
   virtual std::uint64_t now() = 0;
 
   virtual SiteId add_site(const SiteKey& key) = 0;
