@@ -109,14 +109,21 @@ Call::Call(const Binding& binding, arch::Frame& frame)
       function_(binding.function),
       frame_(frame),
       real_(binding.real) {
-  const elf::Module* caller =
-      is_outermost() || real_ == nullptr ? elf::module_at(*frame.return_slot()) : nullptr;
-  if (is_outermost() && caller != nullptr && caller->is_vendor) mark_vendors();
+  const std::uintptr_t from = *frame.return_slot();
+  const elf::Module* caller = nullptr;
   if (real_ != nullptr) {
     mark_looked_up();
-  } else if ((real_ = route(*binding.function, caller)) == nullptr) {
-    stop_for_lack_of(function_->symbol);
+    if (is_outermost()) caller = elf::module_at(from);
+  } else if (const Route* known = known_route(*function_, from)) {
+    caller = known->caller;
+    provider_ = known->provider;
+    real_ = known->real;
+  } else {
+    caller = elf::module_at(from);
+    real_ = route(*binding.function, caller);
+    if (real_ == nullptr) stop_for_lack_of(function_->symbol);
   }
+  if (is_outermost() && caller != nullptr && caller->is_vendor) mark_vendors();
   if (function_->has_older_version) choose_version();
 }
 
@@ -128,8 +135,6 @@ void Call::choose_version() {
                  (release || std::ranges::equal(newest.signature->handles,
                                                 version_in(newest, 0).signature->handles));
 }
-
-Status Call::forward_many() { return forward_with<arch::kMostStackWords>(); }
 
 Handle Call::handle(const api::HandleParameter& parameter) const {
   // Of the types in the table, only a cuFFT plan is numbered, and that is an int.
@@ -146,11 +151,10 @@ Handle Call::handle(const api::HandleParameter& parameter) const {
 void* Call::sibling(const char* symbol) const { return find_sibling(binding_, real_, symbol); }
 
 bool Call::comes_with(const char* symbol) const {
-  const elf::Module* provider = elf::module_at(real_);
   return find_in_same_static_runtime(binding_, symbol) != nullptr ||
-         (provider != nullptr && find_in_module(*provider, symbol) != nullptr);
+         (provider() != nullptr && find_in_module(*provider(), symbol) != nullptr);
 }
 
-void* Call::sibling(Function& other) const { return route(other, elf::module_at(real_)); }
+void* Call::sibling(Function& other) const { return route(other, provider()); }
 
 }  // namespace cuguard::preload

@@ -18,8 +18,10 @@ class Call : public checks::Call {
 
   // Makes the real call, unseen by the checks. It is inline to spare a frame; see arch/entry.hpp.
   [[gnu::always_inline]] Status forward() {
-    return function_->stack_words <= arch::kUsualStackWords ? forward_with<arch::kUsualStackWords>()
-                                                            : forward_many();
+    *errno_place_ = errno_;
+    const Status status = arch::forward(real_, frame_, function_->stack_words);
+    errno_ = *errno_place_;
+    return status;
   }
 
   template <class Event>
@@ -81,6 +83,10 @@ class Call : public checks::Call {
 
   [[nodiscard]] const Function& function() const { return *function_; }
   [[nodiscard]] void* real() const { return real_; }
+  // The module that has the real function, if any.
+  [[nodiscard]] const elf::Module* provider() const {
+    return provider_ != nullptr ? provider_ : elf::module_at(real_);
+  }
   static checks::Checker& checker() { return runtime::Session::get().checker; }
 
   // Another function of the same implementation, or null. See also CUGUARD_SIBLING.
@@ -90,20 +96,6 @@ class Call : public checks::Call {
   [[nodiscard]] bool comes_with(const char* symbol) const;
 
  private:
-  template <std::size_t kRoom>
-  [[gnu::always_inline]] Status forward_with() {
-    // No word more than the function takes: its caller may be at the very top of a stack.
-    arch::StackWords<kRoom> words{};
-    for (std::size_t i = 0; i < kRoom && i < function_->stack_words; ++i) {
-      words[i] = frame_.stack[i];
-    }
-    *errno_place_ = errno_;
-    const Status status = arch::forward_to(real_, &frame_, words);
-    errno_ = *errno_place_;
-    return status;
-  }
-
-  Status forward_many();
   void choose_version();
 
   int* const errno_place_ = &errno;
@@ -113,6 +105,7 @@ class Call : public checks::Call {
   const Function* function_;
   arch::Frame& frame_;
   void* real_;
+  const elf::Module* provider_ = nullptr;  // If it was at hand.
 };
 
 }  // namespace cuguard::preload

@@ -27,8 +27,7 @@ Status initialize_first(Call& call) {
 
 Status destroy(Call& call, const Handle& handle) {
   if (call.layer() == Layer::runtime) return call.submit(events::RuntimeDestroy{handle});
-  const elf::Module* library =
-      handle.resource->is_plain_data ? elf::module_at(call.real()) : nullptr;
+  const elf::Module* library = handle.resource->is_plain_data ? call.provider() : nullptr;
   return call.submit(events::Destroy{handle,
                                      {reinterpret_cast<Status (*)(Address)>(call.real()),
                                       library != nullptr ? &library->is_loaded : nullptr}});

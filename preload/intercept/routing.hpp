@@ -12,6 +12,16 @@ void* find_real(const char* symbol, const elf::Module* caller);
 // The same, remembered for each caller.
 void* route(Function& function, const elf::Module* caller);
 
+// One that `route` has remembered for the module that holds `caller`, or null.
+inline const Route* known_route(const Function& function, std::uintptr_t caller) {
+  const Route* known = function.routes.load(std::memory_order_acquire);
+  while (known != nullptr && !(known->caller != nullptr && known->caller->contains(caller) &&
+                               known->caller->is_loaded && known->provider->is_loaded)) {
+    known = known->next;
+  }
+  return known;
+}
+
 inline constexpr int kNewestRelease = 13;
 
 // Null unless the simulated device is in use and defines the symbol. A function of the runtime is

@@ -7,6 +7,7 @@
 // deep that every return on the way back is mispredicted.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -19,9 +20,6 @@ namespace cuguard::arch {
 inline constexpr std::size_t kRegisterWords = 6;
 inline constexpr std::size_t kFloatRegisters = 7;  // The eighth carries the binding.
 
-// The arguments on the stack, as a value that is passed in the same place.
-template <std::size_t kCount>
-using StackWords = std::array<std::uint64_t, kCount>;
 inline constexpr std::size_t kUsualStackWords = 6;
 inline constexpr std::size_t kMostStackWords = 40;
 
@@ -53,11 +51,28 @@ inline void* thunk(std::size_t index) {
   return reinterpret_cast<char*>(&cuguard_thunks) + index * kThunkBytes;
 }
 
-// One routine, under a name for each type.
+// One routine, under a name for each type. The first has no use for its other four registers.
+using Word = std::uint64_t;
+int forward_to(void* real, const Frame* frame, Word, Word, Word, Word,  //
+               Word, Word, Word, Word, Word, Word) asm("cuguard_forward");
 int forward_to(void* real, const Frame* frame,
-               StackWords<kUsualStackWords> stack) asm("cuguard_forward");
-int forward_to(void* real, const Frame* frame,
-               StackWords<kMostStackWords> stack) asm("cuguard_forward_most");
+               std::array<Word, kMostStackWords> stack) asm("cuguard_forward_most");
+
+[[gnu::noinline]] inline int forward_many(void* real, const Frame& frame, std::size_t stack_words) {
+  std::array<Word, kMostStackWords> words{};
+  std::copy_n(frame.stack, stack_words, words.begin());
+  return forward_to(real, &frame, words);
+}
+
+// It reads no word more than the function takes: its caller may be at the very top of a stack.
+[[gnu::always_inline]] inline int forward(void* real, const Frame& frame, std::size_t stack_words) {
+  if (stack_words > kUsualStackWords) return forward_many(real, frame, stack_words);
+  // One by one: an array would be copied in wider loads, which stall behind its stores.
+  const auto word = [&](std::size_t nth) {
+    return frame.return_slot()[std::min(nth, stack_words)];
+  };
+  return forward_to(real, &frame, 0, 0, 0, 0, word(1), word(2), word(3), word(4), word(5), word(6));
+}
 
 }  // namespace cuguard::arch
 
