@@ -59,6 +59,14 @@ int release_of(const Entries& entries) {
   return entries.contains("cudaGetDeviceProperties_v2") ? 12 : kNewestRelease;
 }
 
+// __cudaLaunchKernel only jumps on to cudaLaunchKernel, where its calls are seen as well.
+bool is_seen_further_on(const Function& function, std::span<const std::uint8_t> code,
+                        const Entries& entries, arch::Redirector& redirector) {
+  if (!std::string_view(function.symbol).starts_with("__cudaLaunchKernel")) return false;
+  const auto other = entries.find(function.symbol + 2);
+  return other != entries.end() && redirector.tail_call_of(code) == other->second.data();
+}
+
 // Returns why the runtime's calls will not all be seen, or nothing.
 std::string redirect(const ElfView& elf, const elf::Module& module) {
   StaticRuntimeCopy* const copy = &unused_copy();
@@ -72,6 +80,9 @@ std::string redirect(const ElfView& elf, const elf::Module& module) {
   for (const auto& [name, code] : copy->entries) {
     void* simulated = find_simulated(name.c_str(), release);
     if (Function* function = find_function(name)) {
+      if (simulated == nullptr && is_seen_further_on(*function, code, copy->entries, redirector)) {
+        continue;
+      }
       Binding& binding = copy->bindings.at(bound++);
       binding = {function, simulated, function->exported.per_thread_stream};
       if (!redirector.intercept(code, &binding, binding.real)) {

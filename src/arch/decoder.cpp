@@ -27,6 +27,8 @@ std::optional<Instruction> Decoder::decode(std::span<const std::uint8_t> code) {
     instruction.kind = decoded_->id == X86_INS_JMP ? Instruction::kJump : Instruction::kBranch;
     instruction.target = reinterpret_cast<const std::uint8_t*>(details.operands[0].imm);
   }
+  instruction.leaves =
+      decoded_->id == X86_INS_RET || (decoded_->id == X86_INS_JMP && instruction.target == nullptr);
   if (decoded_->id == X86_INS_CALL) instruction.kind = Instruction::kCall;
   for (const cs_x86_op& operand : std::span(details.operands, details.op_count)) {
     if (operand.type != X86_OP_MEM || operand.mem.base != X86_REG_RIP) continue;

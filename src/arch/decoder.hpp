@@ -19,6 +19,7 @@ struct Instruction {
   };
 
   Kind kind = kPlain;
+  bool leaves = false;  // It returns, or jumps to an address that is not known.
   std::size_t length = 0;
   // The address that it has as a distance from itself, of code or of data.
   const std::uint8_t* target = nullptr;

@@ -134,6 +134,18 @@ bool Redirector::intercept(std::span<std::uint8_t> function, const void* binding
   return true;
 }
 
+const std::uint8_t* Redirector::tail_call_of(std::span<const std::uint8_t> function) {
+  constexpr std::size_t kLongest = 32;
+  for (std::size_t at = 0; at < std::min(function.size(), kLongest);) {
+    const auto instruction = decoder_.decode(function.subspan(at));
+    if (!instruction || instruction->leaves) return nullptr;
+    if (instruction->kind == Instruction::kJump) return instruction->target;
+    if (instruction->kind != Instruction::kPlain) return nullptr;
+    at += instruction->length;
+  }
+  return nullptr;
+}
+
 bool Redirector::commit() {
   if (patches_.empty() || mprotect(islands_, size_, PROT_READ | PROT_EXEC) != 0) return false;
   const auto [lowest, highest] =

@@ -25,6 +25,9 @@ class Redirector {
 
   bool commit();
 
+  // Where the function goes on, if all that it does ends in one jump. Otherwise null.
+  const std::uint8_t* tail_call_of(std::span<const std::uint8_t> function);
+
   // Mapped memory, to be unmapped once the module is gone. It may be empty.
   [[nodiscard]] std::span<std::uint8_t> islands() const {
     return {islands_, islands_ != nullptr ? size_ : 0};

@@ -62,6 +62,16 @@ TEST(Redirect, AShortBranchIntoTheStartIsRefusedAndOneBehindItIsNot) {
   EXPECT_EQ(result_when_moved(body + Code{0x75, 0x81} + no_operations(9)), 7);
 }
 
+TEST(Redirect, ATailCallIsOneOnlyIfNothingCanComeInItsPlace) {
+  Redirector redirector(0, 0, 0);
+  const Code jump{0xe9, 3, 0, 0, 0};
+  const Code framed = Code{0x55, 0x48, 0x89, 0xe5, 0x5d} + jump;
+  EXPECT_EQ(redirector.tail_call_of(framed) - framed.data(), 13);
+  for (const Code& other : {Code{0xc3}, Code{0x74, 5}, Code{0xff, 0xe0}, Code{0xff, 0xd0}}) {
+    EXPECT_EQ(redirector.tail_call_of(other + jump), nullptr);
+  }
+}
+
 TEST(Redirect, SoIsALongOne) {
   const Code body = no_operations(249) + kReturnSeven;
   EXPECT_FALSE(result_when_moved(body + Code{0xe9, 0x00, 0xff, 0xff, 0xff} + no_operations(9)));
