@@ -3,6 +3,7 @@
 #include "device_code/registrations.hpp"
 #include "elf/modules.hpp"
 #include "hooks/hook.hpp"
+#include "intercept/routing.hpp"
 #include "os/files.hpp"
 
 namespace cuguard::preload {
@@ -37,7 +38,7 @@ Status register_kernel(Call& call, const void* const* binary, Unused /*host_func
 bool is_from_cuda_11(const Call& call) {
   const auto* caller = static_cast<const Call*>(call.parent());
   return caller != nullptr && caller->layer() == Layer::runtime &&
-         caller->comes_with("cudaBindTexture");
+         caller->comes_with(kOnlyInCuda11);
 }
 
 Status function_of_module(Call& call, Unused /*function*/, Address module, const char* name) {

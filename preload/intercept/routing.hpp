@@ -23,6 +23,8 @@ inline const Route* known_route(const Function& function, std::uintptr_t caller)
 }
 
 inline constexpr int kNewestRelease = 13;
+// A function that CUDA 12's runtime dropped.
+inline constexpr const char* kOnlyInCuda11 = "cudaBindTexture";
 
 // Null unless the simulated device is in use and defines the symbol. A function of the runtime is
 // the one of that major release, or of the shared runtime that the caller uses.

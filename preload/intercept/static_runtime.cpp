@@ -55,7 +55,7 @@ Entries find_entries(const ElfView& elf, const elf::Module& module) {
 
 // By the functions that each major release dropped.
 int release_of(const Entries& entries) {
-  if (entries.contains("cudaBindTexture")) return 11;
+  if (entries.contains(kOnlyInCuda11)) return 11;
   return entries.contains("cudaGetDeviceProperties_v2") ? 12 : kNewestRelease;
 }
 

@@ -1,4 +1,4 @@
-// Reads the Python frames of the calling thread, under CPython 3.10 to 3.14.
+// Reads the Python frames of the calling thread, under CPython 3.8 to 3.14.
 //
 // A thread's own frames cannot change while it is in a native call, so this takes no GIL. It
 // links to nothing: the interpreter's structures are read by their offsets.

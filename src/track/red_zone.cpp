@@ -6,7 +6,6 @@ namespace cuguard::track {
 namespace {
 
 constexpr std::uint64_t kAlignment = 512;
-constexpr std::uint64_t kHostPage = 4096;
 constexpr std::uint64_t kLeastZone = 256;
 
 std::uint64_t share_of_page(std::uint64_t size) {

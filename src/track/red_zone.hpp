@@ -6,6 +6,7 @@
 namespace cuguard::track {
 
 inline constexpr char kZonePattern = '\xcb';
+inline constexpr std::uint64_t kHostPage = 4096;
 inline constexpr std::uint64_t kDevicePage = std::uint64_t{2} << 20;
 
 // The most that the zones of large blocks may cost by letting fewer of them share a page.

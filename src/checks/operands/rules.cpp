@@ -3,6 +3,7 @@
 #include "checks/findings.hpp"
 #include "os/readable.hpp"
 #include "text/strings.hpp"
+#include "track/red_zone.hpp"
 
 namespace cuguard::checks {
 namespace {
@@ -44,7 +45,7 @@ std::optional<Finding> judge(const Operand& operand, const Shape& shape, std::ui
   }
 }
 
-constexpr std::uint64_t kHostPage = 4096;
+using track::kHostPage;
 
 // Asking takes a system call, and a program passes the same few scalars again and again.
 bool is_pageable(std::uint64_t address, track::Memory& memory) {
