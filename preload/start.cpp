@@ -23,10 +23,8 @@ namespace {
 
 // False if the program was linked with cuguard after one of the libraries that it intercepts.
 bool hooks_come_first() {
-  // Not RTLD_DEFAULT, which from here looks in this library first.
-  void* program = dlopen(nullptr, RTLD_LAZY);
   for (const char* symbol : {"cuInit", "cudaMalloc", "cudnnCreate", "cublasCreate_v2", "dlclose"}) {
-    const elf::Module* first = elf::module_at(real_dlsym(program, symbol));
+    const elf::Module* first = elf::module_at(first_definition(symbol));
     if (first == nullptr || first == &own_module()) continue;
     // Before glibc 2.34, dlclose is in libdl.
     if (is_nvidia_module(first->path) || first->path.ends_with("/libc.so.6") ||

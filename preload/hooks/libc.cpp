@@ -26,7 +26,7 @@ inline void free_unchecked(void* pointer) {
 // As operator delete does, whose malloc may be one that the program has in front of us.
 [[gnu::noinline]] void free_as_the_program_would(void* pointer) {
   static constinit std::atomic<void*> first = nullptr;
-  if (first == nullptr) first = real_dlsym(dlopen(nullptr, RTLD_LAZY), "free");
+  if (first == nullptr) first = first_definition("free");
   if (own_module().contains(reinterpret_cast<std::uintptr_t>(first.load()))) {
     free_unchecked(pointer);
   } else {

@@ -77,9 +77,7 @@ void mend(const elf::Module& module, const elf::Dynamic& dynamic, const elf::Ref
     }
   } else if (is_plugin && (is_call || elf::is_code(bound))) {
     // With RTLD_DEEPBIND it has been given, or will be, the function of its own dependency.
-    static constinit std::atomic<void*> program = nullptr;
-    if (program == nullptr) program = dlopen(nullptr, RTLD_LAZY);
-    void* const first = real_dlsym(program, reference.name);
+    void* const first = first_definition(reference.name);
     if (first != nullptr && is_stand_in(elf::module_at(first))) bind(dynamic, reference, first);
   }
 }

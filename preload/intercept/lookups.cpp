@@ -97,9 +97,8 @@ extern "C" void* cuguard_choose_dlsym(const char* symbol, const void* caller) {
 }  // namespace cuguard::preload
 
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
-  static constinit std::atomic<void*> real = nullptr;
-  if (real == nullptr) real = cuguard::real_dlsym(RTLD_NEXT, "dlclose");
-  const int result = reinterpret_cast<decltype(&dlclose)>(real.load())(handle);
+  static constinit cuguard::preload::next::Next<int(void*) noexcept> real("dlclose");
+  const int result = real.get()(handle);
   cuguard::elf::refresh_modules();
   return result;
 }

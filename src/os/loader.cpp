@@ -25,4 +25,10 @@ void* real_dlsym(void* handle, const char* name) {
   return symbol;
 }
 
+void* first_definition(const char* name) {
+  static constinit std::atomic<void*> program = nullptr;
+  if (program == nullptr) program = dlopen(nullptr, RTLD_LAZY);
+  return real_dlsym(program, name);
+}
+
 }  // namespace cuguard

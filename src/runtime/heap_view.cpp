@@ -16,7 +16,7 @@ HostHeap* find_host_heap() {
 
 bool has_own_malloc() {
   // A program that takes malloc's address may have a stub for it, and no definition.
-  const elf::Module* first = elf::module_at(real_dlsym(dlopen(nullptr, RTLD_LAZY), "malloc"));
+  const elf::Module* first = elf::module_at(first_definition("malloc"));
   return first != nullptr && file_name_of(first->path) != kHeapLibraryFile &&
          elf::Dynamic(*first).find("malloc") != nullptr;
 }
