@@ -23,15 +23,19 @@ inline void free_unchecked(void* pointer) {
   if (auto* function = next::free.get()) function(pointer);
 }
 
-// As operator delete does, whose malloc may be one that the program has in front of us.
-[[gnu::noinline]] void free_as_the_program_would(void* pointer) {
-  static constinit std::atomic<void*> first = nullptr;
-  if (first == nullptr) first = first_definition("free");
-  if (own_module().contains(reinterpret_cast<std::uintptr_t>(first.load()))) {
-    free_unchecked(pointer);
-  } else {
-    reinterpret_cast<void (*)(void*)>(first.load())(pointer);
-  }
+using Free = void(void*);
+
+// The one that operator delete would call, which the program may have in front of us.
+[[gnu::noinline]] Free* find_programs_free() {
+  void* const first = first_definition("free");
+  const bool is_ours = own_module().contains(reinterpret_cast<std::uintptr_t>(first));
+  return is_ours ? free_unchecked : reinterpret_cast<Free*>(first);
+}
+
+inline void free_as_the_program_would(void* pointer) {
+  static constinit std::atomic<Free*> known = nullptr;
+  if (known == nullptr) known = find_programs_free();
+  known.load()(pointer);
 }
 
 template <class... Rest>
