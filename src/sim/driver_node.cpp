@@ -110,8 +110,9 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* l
 CUresult cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUkernelNodeAttrID attribute,
                                        CUkernelNodeAttrValue* value) {
   return with_object<Node>(handle, [&](State&, Node&) {
-    if (attribute != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+    if (attribute != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) {
       return CUDA_ERROR_NOT_SUPPORTED;
+    }
     if (value == nullptr) return CUDA_ERROR_INVALID_VALUE;
     *value = {};
     return CUDA_SUCCESS;

@@ -16,7 +16,7 @@ Number times(Number a, Number b) {
 }
 
 Number floor_of(Number number, Number divisor) {
-  if (divisor == 1 || is_far(number)) return number;
+  if (divisor <= 1 || is_far(number)) return number;
   const Number quotient = number / divisor;
   return quotient * divisor > number ? quotient - 1 : quotient;
 }
@@ -49,7 +49,7 @@ Number Form::alignment() const {
 
 Form Form::over(Number divisor) const {
   Form part = *this;
-  if (divisor == 1) return part;
+  if (divisor <= 1) return part;
   for (Term& term : part.terms) term.factor /= divisor;
   part.constant = floor_of(constant, divisor);
   return part;

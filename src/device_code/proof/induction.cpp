@@ -12,7 +12,7 @@ Induction::Induction(const Loop& loop, Way entry, Machine& machine, Knowledge& k
   for (const Index reg : loop.registers) {
     const Content* first = std::exchange(entry_.registers[reg], nullptr);
     if (first == nullptr || first->form.is_lost()) continue;
-    variables_.push_back({reg, first->form, knowledge.new_symbol().newest().symbol});
+    variables_.push_back({first->form, reg, knowledge.new_symbol().newest().symbol});
   }
 }
 

@@ -27,11 +27,11 @@ class Induction {
  private:
   // A register that holds `first` + `stride` * `count`.
   struct Variable {
-    Index reg;
     Form first;
-    Symbol moved;  // In the rehearsal, it holds `first` + this.
-    Number stride = 0;
+    Index reg;
+    Symbol moved;      // In the rehearsal, it holds `first` + this.
     Symbol count = 0;  // For one that grows by its stride at each turn, that is `turn_`.
+    Number stride = 0;
   };
 
   static Form next_of(const Variable& variable, const Way& way);

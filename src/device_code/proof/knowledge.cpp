@@ -171,7 +171,7 @@ Form Knowledge::quotient(const Form& form, Number divisor, Facts& facts) {
   if (is_far(plus(magnitude(form.constant), divisor))) return new_symbol();
   const Number shared = common_divisor(form.stride(), divisor);
   if (shared == divisor) return form.over(divisor);
-  if (shared != 1) return quotient(form.over(shared), divisor / shared, facts);
+  if (shared > 1) return quotient(form.over(shared), divisor / shared, facts);
   // An address is kept out of it, so that one which is rounded stays in its array.
   Form address;
   for (const Form::Term& term : form.terms) {
@@ -213,8 +213,9 @@ Form Knowledge::either(const Form& a, Facts facts_of_a, const Form& b, Facts fac
   const Form symbol = new_symbol({ceiling_of(own.lowest, stride), floor_of(own.highest, stride)});
   Form value = added(shared, symbol, stride);
   if (symbol.terms.empty()) return value;
-  if (!(a - b).terms.empty())
+  if (!(a - b).terms.empty()) {
     symbols_.back().cases = {(a - shared).over(stride), own_of_b.over(stride)};
+  }
   if (shared.terms.size() != address.terms.size()) {
     const Interval whole = interval_beyond(address);
     for (const Form& fact : {value - address - whole.highest, whole.lowest - (value - address)}) {

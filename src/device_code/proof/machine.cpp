@@ -79,7 +79,7 @@ Form Machine::typed(const Type& type, const Form& form, Way& way) {
 
 Form Machine::selected(const Step& step, Way& way) {
   const Claims claims = claims_of(step.sources[2], way);
-  const Form a = read(step.sources[0], way), b = read(step.sources[1], way);
+  Form a = read(step.sources[0], way), b = read(step.sources[1], way);
   Facts if_a = way.facts, if_b = way.facts;
   if (!assume(claims[0], if_b)) return a;
   if (!assume(claims[1], if_a)) return b;
@@ -88,7 +88,7 @@ Form Machine::selected(const Step& step, Way& way) {
 
 Form Machine::number_from(const Step& step, Way& way) {
   if (step.operation == Step::kSelect) return selected(step, way);
-  const Form a = read(step.sources[0], way);
+  Form a = read(step.sources[0], way);
   if (step.operation == Step::kCopy) return a;
   const Form b = read(step.sources[1], way);
   return Arithmetic(knowledge_, way.facts).result_of(step, a, b);

@@ -18,8 +18,9 @@ class NeedFinder {
   Needs find() && {
     const Routine& routine = *instance_.routine;
     for (std::size_t index = 0; index < routine.body.size(); ++index) {
-      for (const Access& access : accesses_of(routine, routine.body[index]))
+      for (const Access& access : accesses_of(routine, routine.body[index])) {
         add({index, access, {}});
+      }
     }
     if (routine.is_kernel && wishes_.doubtful) {
       keep_only(*wishes_.doubtful, [](const Doubt& doubt) { return doubt.base.has_origin(); });

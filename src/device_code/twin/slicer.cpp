@@ -48,8 +48,9 @@ class Slicer {
   };
 
   void start_block(std::optional<Source> way_in) {
-    if (way_in)
+    if (way_in) {
       slice_.blocks.back().exits.push_back({static_cast<Index>(slice_.blocks.size()), *way_in});
+    }
     slice_.blocks.emplace_back();
   }
 

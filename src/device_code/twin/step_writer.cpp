@@ -198,8 +198,9 @@ StepWriter::Result StepWriter::field_from(const Statement& statement) {
   const auto is_small = [](const Operand& each) {
     return each.kind == Operand::kInteger && each.number >= 0 && each.number <= 32;
   };
-  if (!is_small(start) || !is_small(length) || start.number + length.number > 32)
+  if (!is_small(start) || !is_small(length) || start.number + length.number > 32) {
     return std::nullopt;
+  }
   const auto field_of = [&](const Source& value, std::int64_t shift) {
     const Source mask = number(((std::int64_t{1} << length.number) - 1) << shift);
     return compute(Step::kAnd, type.bits, value, mask);

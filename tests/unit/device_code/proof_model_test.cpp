@@ -37,8 +37,9 @@ class RandomKernel {
   }
   static std::string reg() { return fmt::format("%s{}", pick(6)); }
   static std::string number() {
-    if (pick(12) == 0)
+    if (pick(12) == 0) {
       return std::string(one_of({"0x7fffffff", "0x40000000", "-1431655765", "65535"}));
+    }
     return std::to_string(static_cast<int>(pick(40)) - 8);
   }
   static std::string operand() { return pick(2) == 0 ? reg() : number(); }

@@ -95,6 +95,7 @@ TEST(Proof, FollowsLoopsToTheirLastTurn) {
 }
 
 TEST(Proof, FailsForWhatMayLieAnywhere) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): one kernel takes two lines.
   for (const char* code :
        {"add.s32 %u, %i, -1; PUT", "ld.global.u32 %u, [%a]; PUT",
         "ld.global.u32 %u, [%a]; setp.ge.s32 %p, %u, %m; @%p bra END; PUT",
@@ -109,6 +110,7 @@ TEST(Proof, FailsForWhatMayLieAnywhere) {
         "add.s32 %v, %v, 1; setp.lt.s32 %p, %v, 9; @%p bra L;"}) {
     EXPECT_FALSE(is_proved(twin_that_stores(code), launch_with(1U << 31))) << code;
   }
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 TEST(Proof, NeedsAnAlignedPointerAndRoomBeforeIt) {
