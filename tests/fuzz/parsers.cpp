@@ -75,7 +75,15 @@ void fuzz_ptx(std::string_view text) {
   for (const auto& [name, entry] : unit.functions()) {
     if (!entry.is_kernel) continue;
     twin::footprint_of({&units, 1}, name);
-    twin::make_twin({&units, 1}, name, {checks_all, checks_all});
+    const twin::Twin twin = twin::make_twin({&units, 1}, name, {checks_all, checks_all});
+    proof::Premises premises{Geometry{{3, 2}, {48}}, {}};
+    for (const proof::Input& input : twin.prospect.slice.inputs) {
+      const bool is_array = input.origin != twin::kNone;
+      premises.arguments.push_back(
+          is_array ? proof::Argument{proof::Argument::kAddress, 0, 32, 64, 4096}
+                   : proof::Argument{proof::Argument::kNumber, text.size()});
+    }
+    prove(twin.prospect.slice, premises);
   }
 }
 
