@@ -7,7 +7,6 @@ same cores. Each turn is compared with the native turn beside it.
 
 import argparse
 import importlib.util
-import os
 import shutil
 import statistics
 import subprocess
@@ -15,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,10 +45,11 @@ PROGRAMS = {
         "malloc-async": "`cudaMallocAsync` + `cudaFreeAsync`",
         "host-malloc": "host `malloc` + `free`",
     },
-    "start": {"start": "start and exit of a small program"},
+    "start": {"start": "start and exit, with one twin from the cache"},
 }
 ADDED_COSTS = ("host-malloc", "start")
 WARM_UP_TURNS = 2
+STARTS = 3  # In a round.
 SLOW_SECONDS = 1  # A slow checker takes no more turns at a work once it has had this long.
 
 # By work and checker, one figure for each round: nanoseconds for native, else the cost against it.
@@ -61,13 +61,11 @@ Item = TypeVar("Item")
 class Checker:
     name: str
     prefix: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
     is_slow: bool = False
+    only_for: str = ""  # The one program in which it differs from the defaults.
 
 
 NATIVE = Checker("native", [])
-# Its column has what the check of streams adds, and not its own cost.
-WITHOUT_STREAMS = "cuguard, against `--streams off`"
 
 
 class Worker:
@@ -78,7 +76,6 @@ class Worker:
         self.errors = tempfile.TemporaryFile("w+")
         self.process = subprocess.Popen(
             checker.prefix + command,
-            env=os.environ | checker.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.errors,
@@ -115,15 +112,14 @@ def modes_of(build: Path, label: str) -> list[Checker]:
 def find_checkers(build: Path, baseline: Path | None) -> list[Checker]:
     checkers = [NATIVE, Checker("native again", []), *modes_of(build, "")]
     cuguard = str(build / "bin" / "cuguard")
-    checkers.append(Checker(WITHOUT_STREAMS, [cuguard, "--streams", "off", "--"]))
-    checkers.append(Checker("`--pools off`", [cuguard, "--pools", "off", "--"]))
+    for option, program in (("--proofs", "kernels"), ("--pools", "training-step")):
+        prefix = [cuguard, option, "off", "--"]
+        checkers.append(Checker(f"`{option} off`", prefix, only_for=program))
     if baseline:
         checkers += modes_of(baseline, ", baseline")
     if shutil.which("compute-sanitizer"):
         sanitizer = ["compute-sanitizer", "--leak-check", "full", "--print-limit", "1"]
-        no_patching = {"NV_COMPUTE_SANITIZER_BINARY_PATCHING": "0"}
         checkers.append(Checker("compute-sanitizer", sanitizer, is_slow=True))
-        checkers.append(Checker("the same, patching off", sanitizer, no_patching, is_slow=True))
     return checkers
 
 
@@ -147,8 +143,8 @@ def add_round(figures: Figures, work: str, turns: list[dict[str, float]]) -> Non
     def cost(name: str, turn: dict[str, float]) -> float:
         if name == NATIVE.name:
             return turn[name]
-        own, base = ("cuguard", name) if name == WITHOUT_STREAMS else (name, NATIVE.name)
-        return turn[own] - turn[base] if work in ADDED_COSTS else turn[own] / turn[base]
+        native = turn[NATIVE.name]
+        return turn[name] - native if work in ADDED_COSTS else turn[name] / native
 
     for name in turns[0]:
         figures[work, name].append(statistics.median(cost(name, t) for t in turns if name in t))
@@ -187,7 +183,9 @@ def run_round(
     figures: Figures, program: str, command: list[str], checkers: list[Checker], turns: int
 ) -> None:
     if program == "start":
-        add_round(figures, program, [{c.name: time_start(c, command) for c in checkers}])
+        starts = [{c.name: time_start(c, command) for c in checkers} for _ in range(STARTS + 1)]
+        # The first fills the caches.
+        add_round(figures, program, starts[1:])
         return
     workers = [Worker(checker, command) for checker in checkers]
     # The first answer shows that a worker has finished starting, and will disturb no other.
@@ -245,7 +243,11 @@ def main() -> None:
     figures: Figures = defaultdict(list)
     for program, command in find_commands(args.build).items():
         for number in range(args.rounds if program in args.only else 0):
-            taking_part = [c for c in checkers if number < args.sanitizer_rounds or not c.is_slow]
+            taking_part = [
+                c
+                for c in checkers
+                if c.only_for in ("", program) and (number < args.sanitizer_rounds or not c.is_slow)
+            ]
             run_round(figures, program, command, rotated(taking_part, number), args.turns)
     print_table(checkers, figures)
 

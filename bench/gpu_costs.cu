@@ -11,6 +11,8 @@ constexpr std::size_t kSmall = 4096;
 
 __global__ void do_nothing() {}
 __global__ void add(const float* a, const float* b, float* sum) { *sum = *a + *b; }
+// Its index comes from memory, so it needs a twin.
+__global__ void follow(int* links) { links[0] = links[links[0]]; }
 
 double launch() {
   return time_each(1000, [] { do_nothing<<<1, 1>>>(); });
@@ -86,6 +88,8 @@ int main() {
   // It also keeps the driver from giving its page back at every free.
   void* block = nullptr;
   if (cudaMalloc(&block, kSmall) != cudaSuccess) return 1;
+  cudaMemset(block, 0, kSmall);
+  follow<<<1, 1>>>(static_cast<int*>(block));
   const int status = serve({{"launch", launch},
                             {"launch-threads", launch_on_threads},
                             {"one-stream", [] { return launch_in_turn(1); }},
