@@ -79,9 +79,9 @@ void fuzz_ptx(std::string_view text) {
     proof::Premises premises{Geometry{{3, 2}, {48}}, {}};
     for (const proof::Input& input : twin.prospect.slice.inputs) {
       const bool is_array = input.origin != twin::kNone;
-      premises.arguments.push_back(
-          is_array ? proof::Argument{proof::Argument::kAddress, 0, 32, 64, 4096}
-                   : proof::Argument{proof::Argument::kNumber, text.size()});
+      premises.arguments.push_back(is_array
+                                       ? proof::Argument{proof::Argument::kAddress, 0, 32, 64, 4096}
+                                       : proof::Argument{proof::Argument::kNumber, text.size()});
     }
     prove(twin.prospect.slice, premises);
   }

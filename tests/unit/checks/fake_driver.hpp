@@ -90,7 +90,7 @@ class FakeDriver final : public driver::Driver {
   }
   void forget(driver::Mark /*mark*/) override {}
   bool is_non_blocking(StreamId stream) override { return !blocking.contains(stream); }
-  NodeOfGraph last_captured(StreamId /*stream*/) override { return captured; }
+  NodeOfGraph last_captured(StreamId /*stream*/) override { return {}; }
   bool is_capturing(StreamId stream) override { return capturing.contains(stream); }
 
   Where probe(std::uint64_t address) override {
@@ -176,7 +176,6 @@ class FakeDriver final : public driver::Driver {
   std::map<StreamId, ContextId> stream_contexts;
   std::set<StreamId> blocking;
   std::set<StreamId> capturing;
-  NodeOfGraph captured;
   std::set<ContextId> faulted;
   Status fault_status = status::illegal_address;
   int quiet_polls = 0;  // Before it admits to a fault.
