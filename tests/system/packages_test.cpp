@@ -120,7 +120,11 @@ TEST_F(Consumer, FetchContentLeavesTheParentAlone) {
   ASSERT_TRUE(succeeds({"sh", "-c",
                         "cd origin && git init -qb main && git add . && git -c user.name=test -c "
                         "user.email= commit -qm tree"}));
-  ASSERT_TRUE(builds_consumer({"-DCUGUARD_REPOSITORY=file://" + (folder / "origin").string()}));
+  // Optimizing all of it a third time would take minutes, and is not what is tested here.
+  write("unoptimized.sh", "exec \"$@\" -O0\n");
+  ASSERT_TRUE(builds_consumer(
+      {"-DCUGUARD_REPOSITORY=file://" + (folder / "origin").string(),
+       "-DCMAKE_CXX_COMPILER_LAUNCHER=sh;" + (folder / "unoptimized.sh").string()}));
   expect_the_last_two_tests_to_fail();
   EXPECT_TRUE(has(run({"ctest", "--test-dir", "build", "-N"}).out, "Total Tests: 3\n"));
 }
