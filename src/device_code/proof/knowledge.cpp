@@ -175,6 +175,7 @@ Form Knowledge::quotient(const Form& form, Number divisor, Facts& facts) {
   // An address is kept out of it, so that one which is rounded stays in its array.
   Form address;
   for (const Form::Term& term : form.terms) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): `shared` divides `divisor`, so leaves no 0.
     if (symbols_[term.symbol].is_address && term.factor % divisor == 0) {
       address.terms.push_back(term);
     }

@@ -55,7 +55,7 @@ class Knowledge {
   // Adds it just as it is.
   void note(const Form& form, Facts& facts);
 
-  // Rounded down. The same division always gives the same symbol.
+  // Rounded down, for a divisor above zero. The same division always gives the same symbol.
   Form quotient(const Form& form, Number divisor, Facts& facts);
   // What is one or the other, where two ways meet.
   Form either(const Form& a, Facts facts_of_a, const Form& b, Facts facts_of_b);
