@@ -1,5 +1,7 @@
 #include "typical_kernels.hpp"
 
+#include <cmath>
+
 namespace {
 
 __device__ int position() { return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); }
@@ -90,8 +92,9 @@ __global__ void attend(const float* queries, const float* keys, const float* val
       for (int d = 0; d < kHeadSize; ++d) score += query[d] * key_tile[token][d];
       const float next = fmaxf(highest, score);
       const float kept = __expf(highest - next), weight = __expf(score - next);
-      for (int d = 0; d < kHeadSize; ++d)
+      for (int d = 0; d < kHeadSize; ++d) {
         mixed[d] = mixed[d] * kept + weight * value_tile[token][d];
+      }
       total = total * kept + weight;
       highest = next;
     }
