@@ -15,7 +15,6 @@ int __syncthreads_count(int predicate);
 void __syncwarp(unsigned lanes = ~0U);
 void __threadfence();
 void __trap();
-float __expf(float power) noexcept;
 unsigned __ballot_sync(unsigned lanes, int predicate);
 template <class T>
 T __shfl_xor_sync(unsigned lanes, T value, int distance);
